@@ -1,0 +1,7 @@
+pub struct Drugs;
+
+impl Drugs {
+    pub fn open(_imports: Option<&std::path::Path>) -> anamnesis_core::Result<Self> {
+        Ok(Self)
+    }
+}

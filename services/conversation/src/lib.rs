@@ -1,0 +1,6 @@
+//! From a question to a cited answer.
+
+pub mod chat;
+pub mod planner;
+pub mod reply;
+pub mod safety;

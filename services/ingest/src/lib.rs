@@ -1,0 +1,3 @@
+//! One reader per format, one pipeline.
+
+pub mod readers;

@@ -1,0 +1,1 @@
+//! Finding identifiers, placeholders, restoring them.

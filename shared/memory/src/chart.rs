@@ -1,0 +1,33 @@
+//! An immutable snapshot of what one reader may see of one patient.
+
+use std::sync::OnceLock;
+
+use anamnesis_core::{Fact, Memory, Passage, PatientId, Person, Role};
+
+use crate::{query, recall};
+
+pub struct Chart {
+    pub patient: PatientId,
+    pub person: Memory<Person>,
+    /// By clinical time; facts without one come first.
+    pub facts: Vec<Memory<Fact>>,
+    /// By time, and within a note by position.
+    pub passages: Vec<Memory<Passage>>,
+    /// Facts that this reader may not see. Only safety rules read them, and never name them.
+    pub hidden: Vec<Memory<Fact>>,
+    /// Whether anything is kept from this reader.
+    pub incomplete: bool,
+    /// For each fact, the facts that its links lead to.
+    pub(crate) links: Vec<Vec<(Role, u32)>>,
+    /// Built by the first query, and shared by later ones.
+    pub(crate) catalog: OnceLock<query::Catalog>,
+    /// Built by the first recall.
+    pub(crate) index: OnceLock<recall::Index>,
+}
+
+impl Chart {
+    /// The positions in `facts` of what the fact at `from` links to in `role`.
+    pub fn linked(&self, from: usize, role: Role) -> impl Iterator<Item = usize> {
+        self.links[from].iter().filter(move |link| link.0 == role).map(|link| link.1 as usize)
+    }
+}

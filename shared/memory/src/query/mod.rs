@@ -1,0 +1,2 @@
+//! query
+pub struct Catalog;

@@ -1,0 +1,2 @@
+//! recall
+pub struct Index;

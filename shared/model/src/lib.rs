@@ -1,0 +1,1 @@
+//! The text encoder: embedding and reranking.

@@ -1,0 +1,1 @@
+//! All SQL: records, access checks and the audit log.
