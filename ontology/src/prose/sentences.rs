@@ -1,0 +1,252 @@
+//! Splits a note into sentences, and gives each its section.
+
+use std::ops::Range;
+
+use serde::Deserialize;
+
+use super::phrases::{Table, table};
+use super::sections::{self, LONGEST_HEADING, Section};
+use super::words;
+
+static BREAKS: Table<Break> = table!("breaks.tsv");
+
+/// Longer runs are cut, so that the work per sentence is bounded. In bytes.
+const LONGEST_SENTENCE: usize = 1500;
+/// A line of this many bytes may have been wrapped by an editor.
+const WRAPPED_LINE: usize = 55;
+
+#[derive(Clone, Copy, PartialEq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Break {
+    Title,
+    Abbreviation,
+    Unfinished,
+}
+
+pub struct Sentence {
+    /// In bytes, with its bullet and heading.
+    pub range: Range<usize>,
+    /// Where its own words start.
+    pub body: usize,
+    pub section: Section,
+    /// It follows a blank line, or starts with a heading.
+    pub opens_block: bool,
+    /// It carries on the last sentence that was no continuation: it is an item of the list that the other
+    /// announced, or the rest of a run that was too long.
+    pub is_continuation: bool,
+}
+
+impl Sentence {
+    pub fn is_heading(&self) -> bool {
+        self.body == self.range.end
+    }
+}
+
+pub fn split(text: &str) -> Sentences<'_> {
+    Sentences { text, next: 0, section: Section::Other, ends_with_block: false, in_list: false, was_cut: false }
+}
+
+pub struct Sentences<'a> {
+    text: &'a str,
+    next: usize,
+    section: Section,
+    /// The heading shared its line with its text, so a blank line ends its section.
+    ends_with_block: bool,
+    in_list: bool,
+    was_cut: bool,
+}
+
+impl Iterator for Sentences<'_> {
+    type Item = Sentence;
+
+    fn next(&mut self) -> Option<Sentence> {
+        let text = self.text;
+        let start = self.next + text[self.next..].find(|next: char| !next.is_whitespace())?;
+        let gap = &text[self.next..start];
+        let breaks = gap.matches('\n').count().max(gap.matches('\r').count());
+        let follows_blank = breaks > 1 || self.next == 0;
+        let bullet = bullet_length(&text[start..]);
+        let (end, is_cut) = sentence_end(text, start, start + bullet);
+        let sentence = text[start..end].trim_end();
+        let (end, mut body) = (start + sentence.len(), start + bullet.min(sentence.len()));
+
+        if follows_blank && self.ends_with_block {
+            self.section = Section::Other;
+        }
+        let own = &text[body..end];
+        let label = own.split_once(':').or_else(|| own.split_once(" - "));
+        // "- Allergies" in a list of problems is a problem.
+        let is_bare_heading = (breaks > 0 || follows_blank) && bullet == 0 && !own.ends_with('.');
+        let heading = match label {
+            Some((label, rest)) => sections::named(label).map(|section| (section, rest.trim_start_matches(['*', ' ']))),
+            None => sections::named(own).filter(|_| is_bare_heading).map(|section| (section, "")),
+        };
+        let is_unknown_heading = (follows_blank || own.ends_with(':')) && sections::looks_like_heading(sentence);
+        if let Some((section, rest)) = heading {
+            (self.section, self.ends_with_block, body) = (section, !rest.is_empty(), end - rest.len());
+        } else if is_unknown_heading {
+            self.section = Section::Other;
+        }
+
+        let follows_lead = text[..self.next].ends_with(':');
+        let is_item = self.in_list && (bullet > 0 || follows_lead && breaks == 1) && heading.is_none();
+        let is_continuation = is_item || self.was_cut;
+        self.in_list = is_item || heading.is_none() && sentence.ends_with(':');
+        (self.next, self.was_cut) = (end, is_cut);
+        let opens_block = follows_blank || heading.is_some() && breaks > 0;
+        Some(Sentence { range: start..end, body, section: self.section, opens_block, is_continuation })
+    }
+}
+
+/// The bytes of a leading "- ", "• ", "2. " or "3) ".
+fn bullet_length(text: &str) -> usize {
+    let digits = text.bytes().take(3).take_while(u8::is_ascii_digit).count();
+    let rest = match digits {
+        0 => text.strip_prefix(['•', '·', '●', '◦']).or_else(|| text.strip_prefix("- ")).or(text.strip_prefix("* ")),
+        1 | 2 => text[digits..].strip_prefix(". ").or_else(|| text[digits..].strip_prefix(") ")),
+        _ => None,
+    };
+    rest.map_or(0, |rest| text.len() - rest.len())
+}
+
+/// Where the sentence ends, and whether it had to be cut short.
+fn sentence_end(text: &str, start: usize, body: usize) -> (usize, bool) {
+    let limit = text.floor_char_boundary(start + LONGEST_SENTENCE);
+    let bytes = text.as_bytes();
+    for at in body..limit {
+        let end = match bytes[at] {
+            b'\n' | b'\r' => (!is_wrapped(text, at)).then_some(at),
+            b'.' | b'!' | b'?' => full_stop(text, body, at),
+            b':' => run_on_heading(text, body, at),
+            // The next number of a list that is written on one line.
+            b' ' if bytes.get(at + 2) == Some(&b')') && !text[body..at].contains('(') => {
+                (at > body && bytes[at + 1].is_ascii_digit()).then_some(at)
+            }
+            _ => None,
+        };
+        if let Some(end) = end {
+            return (end, false);
+        }
+    }
+    if limit == text.len() {
+        return (limit, false);
+    }
+    (start + natural_cut(&text[start..limit]), true)
+}
+
+/// Where to cut a run of text that is too long: after its last comma or word.
+pub fn natural_cut(run: &str) -> usize {
+    let late = |at: &usize| *at > run.len() / 2;
+    let after_mark = run.rfind([',', ';']).filter(late).map(|at| at + 1);
+    after_mark.or_else(|| run.rfind(char::is_whitespace).filter(late)).unwrap_or(run.len())
+}
+
+/// The end of the sentence, if the mark at `at` ends one.
+fn full_stop(text: &str, body: usize, at: usize) -> Option<usize> {
+    let closers = text[at + 1..].chars().take(3).take_while(|next| "\"')]”’".contains(*next));
+    let end = at + 1 + closers.map(char::len_utf8).sum::<usize>();
+    let rest = &text[end..];
+    let before = &text[body..at];
+    let last = last_word(before);
+    if rest.starts_with(|next: char| !next.is_whitespace()) {
+        // "No fever.Cough is worse."
+        let mut next = rest.chars();
+        let starts_anew = next.next().is_some_and(char::is_uppercase) && next.next().is_some_and(char::is_lowercase);
+        return (starts_anew && last.len() > 3 && kind_of(last).is_none()).then_some(end);
+    }
+    if text.as_bytes()[at] != b'.' {
+        return (!last.is_empty() || before.ends_with([')', '?', '!'])).then_some(end);
+    }
+    let next = rest.trim_start_matches(' ').chars().next();
+    let starts_anew = next.is_none_or(|next| next.is_uppercase() || next.is_whitespace());
+    let earlier = &before[..before.len() - last.len()];
+    let is_initial = last.len() == 1 && last.starts_with(char::is_alphabetic);
+    let ends = match kind_of(last) {
+        // "MS." and "MR." are also diseases.
+        Some(Break::Title) => last.bytes().all(|byte| byte.is_ascii_uppercase()) && last != "DR",
+        Some(Break::Abbreviation) => starts_anew,
+        _ if is_initial && earlier.ends_with(". ") => false,
+        _ if is_initial && (last == "g" || last == "e") && earlier.ends_with('.') => false,
+        _ => starts_anew || !is_initial,
+    };
+    ends.then_some(end)
+}
+
+fn last_word(text: &str) -> &str {
+    &text[text.trim_end_matches(char::is_alphanumeric).len()..]
+}
+
+fn kind_of(word: &str) -> Option<Break> {
+    let lower = word.to_ascii_lowercase();
+    BREAKS.whole(&words::split(&lower, 0..lower.len()))
+}
+
+/// Whether the line break at `at` falls within a sentence.
+fn is_wrapped(text: &str, at: usize) -> bool {
+    let rest = &text[at..];
+    let next = rest.strip_prefix("\r\n").unwrap_or(&rest[1..]).trim_start_matches([' ', '\t']);
+    if !next.starts_with(char::is_alphanumeric) || bullet_length(next) > 0 {
+        return false;
+    }
+    let before = text[text.floor_char_boundary(at.saturating_sub(WRAPPED_LINE + 1))..at].trim_end_matches('\r');
+    let is_long = before.len() >= WRAPPED_LINE && !before.contains(['\n', '\r']);
+    let before = before.trim_end_matches(' ');
+    let last = last_word(before);
+    before.ends_with(',')
+        || !last.starts_with(char::is_uppercase) && kind_of(last) == Some(Break::Unfinished)
+        || is_long && !before.ends_with(':') && next.starts_with(char::is_lowercase)
+}
+
+/// Where a heading starts that ends at `colon` and has run into the sentence before it.
+fn run_on_heading(text: &str, body: usize, colon: usize) -> Option<usize> {
+    if sections::named(&text[body..colon]).is_some() {
+        return None;
+    }
+    let bytes = text.as_bytes();
+    (colon.saturating_sub(LONGEST_HEADING).max(body + 1)..colon).find(|&at| {
+        bytes[at].is_ascii_uppercase()
+            && bytes[at - 1].is_ascii_whitespace()
+            && sections::named(&text[at..colon]).is_some()
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn bodies(text: &str) -> Vec<(&str, Section)> {
+        let sentences = split(text).filter(|sentence| !sentence.is_heading());
+        sentences.map(|sentence| (text[sentence.body..sentence.range.end].trim(), sentence.section)).collect()
+    }
+
+    fn texts(text: &str) -> Vec<&str> {
+        bodies(text).into_iter().map(|(text, _)| text).collect()
+    }
+
+    #[test]
+    fn abbreviations_and_decimals_end_no_sentence() {
+        assert_eq!(
+            texts("Dr. A. Reyes gave 2.5 mg p.o. b.i.d. for E. coli. Has MS. No rash.Cough is worse."),
+            ["Dr. A. Reyes gave 2.5 mg p.o. b.i.d. for E. coli.", "Has MS.", "No rash.", "Cough is worse."]
+        );
+    }
+
+    #[test]
+    fn wrapped_lines_are_joined_and_list_lines_are_not() {
+        assert_eq!(texts("Denies fever,\r\nchills or\nCOPD\nno rash\ncough").len(), 3);
+    }
+
+    #[test]
+    fn headings_are_found_on_their_own_line_inline_and_run_on() {
+        assert_eq!(
+            bodies("## Family History\n\nGout\nMeds: none ALLERGIES: latex\n\nWell.\nPMH\n- Allergies"),
+            [
+                ("Gout", Section::FamilyHistory),
+                ("none", Section::Medications),
+                ("latex", Section::Allergies),
+                ("Well.", Section::Other),
+                ("Allergies", Section::PastHistory),
+            ]
+        );
+    }
+}
