@@ -1,0 +1,192 @@
+//! A linear layer in 8 bits: weights with a scale per output, activations with a scale and an offset per row.
+
+use candle_core::{Error, Result};
+use rten_gemm::{GemmExecutor, GemmInputA, GemmInputB, GemmOptions, PackedBMatrix};
+use rten_simd::SimdOp;
+use rten_tensor::Matrix;
+use rten_vecmath::MinMax;
+
+#[cfg(target_arch = "x86_64")]
+use super::vnni;
+use super::{floats, vectorised};
+
+type Gemm = GemmExecutor<u8, i8, i32>;
+
+#[derive(Clone, Copy)]
+pub enum Kernel {
+    #[cfg(target_arch = "x86_64")]
+    Vnni(vnni::Supported),
+    /// `rten-gemm`, which has kernels for AVX2 and Arm.
+    Portable,
+}
+
+impl Kernel {
+    pub fn best() -> Self {
+        #[cfg(target_arch = "x86_64")]
+        if let Some(supported) = vnni::Supported::detect() {
+            return Self::Vnni(supported);
+        }
+        Self::Portable
+    }
+
+    pub fn name(self) -> String {
+        match self {
+            #[cfg(target_arch = "x86_64")]
+            Self::Vnni(_) => "AVX-512 VNNI".to_owned(),
+            Self::Portable => Gemm::new().kernel_name().to_owned(),
+        }
+    }
+
+    /// AVX2 adds pairs of products in 16 bits, which full-range weights would overflow.
+    fn largest_weight(self) -> f32 {
+        if matches!(self, Self::Portable) && Gemm::new().may_saturate() { 63.0 } else { 127.0 }
+    }
+}
+
+pub struct Linear {
+    inputs: usize,
+    weights: Packed,
+    columns: Columns,
+}
+
+enum Packed {
+    #[cfg(target_arch = "x86_64")]
+    Vnni(vnni::Panels),
+    Portable(PackedBMatrix<i8>),
+}
+
+/// What turns each output's integer product back into a number.
+pub struct Columns {
+    pub scales: Vec<f32>,
+    /// Of the output's weights, as quantised.
+    pub sums: Vec<f32>,
+    pub biases: Vec<f32>,
+}
+
+/// Activations: each is its row's `offset + scale * level`.
+pub struct Rows {
+    pub levels: Vec<u8>,
+    pub scales: Vec<f32>,
+    pub offsets: Vec<f32>,
+}
+
+impl Linear {
+    /// `rows` holds the bytes of each output's 32-bit weights.
+    pub fn quantise(kernel: Kernel, inputs: usize, rows: &[&[u8]], biases: Vec<f32>) -> Self {
+        let largest = kernel.largest_weight();
+        let mut columns = Columns { scales: Vec::new(), sums: Vec::new(), biases };
+        let (mut levels, mut row) = (vec![0; inputs * rows.len()], Vec::new());
+        vectorised(
+            #[inline(always)]
+            || {
+                for (bytes, levels) in rows.iter().zip(levels.chunks_mut(inputs)) {
+                    row.clear();
+                    row.extend(floats(bytes));
+                    let (min, max) = MinMax::new(&row).dispatch();
+                    let scale = (max.max(-min) / largest).max(f32::MIN_POSITIVE);
+                    let inverse = scale.recip();
+                    for (level, weight) in levels.iter_mut().zip(&row) {
+                        *level = nearest_byte(weight * inverse) as i8;
+                    }
+                    columns.scales.push(scale);
+                    columns.sums.push(scale * levels.iter().map(|&level| i32::from(level)).sum::<i32>() as f32);
+                }
+            },
+        );
+        let weights = match kernel {
+            #[cfg(target_arch = "x86_64")]
+            Kernel::Vnni(supported) => Packed::Vnni(vnni::Panels::pack(supported, &levels, inputs)),
+            Kernel::Portable => {
+                let by_output = Matrix::from_data([rows.len(), inputs], levels.as_slice());
+                Packed::Portable(Gemm::new().prepack_b(by_output.transposed()))
+            }
+        };
+        Self { inputs, weights, columns }
+    }
+
+    pub fn outputs(&self) -> usize {
+        self.columns.biases.len()
+    }
+
+    pub fn apply(&self, x: &[f32]) -> Result<Vec<f32>> {
+        let rows = Rows::quantise(x, self.inputs);
+        match &self.weights {
+            #[cfg(target_arch = "x86_64")]
+            Packed::Vnni(panels) => Ok(panels.multiply(&rows, &self.columns)),
+            Packed::Portable(weights) => self.multiply(&rows, weights),
+        }
+    }
+
+    fn multiply(&self, rows: &Rows, weights: &PackedBMatrix<i8>) -> Result<Vec<f32>> {
+        let levels = GemmInputA::Unpacked(Matrix::from_data([rows.scales.len(), self.inputs], rows.levels.as_slice()));
+        let mut products = vec![0; rows.scales.len() * self.outputs()];
+        Gemm::new()
+            .gemm(&mut products, levels, GemmInputB::Packed(weights), GemmOptions::default())
+            .map_err(Error::msg)?;
+        let (Columns { scales, sums, biases }, mut y) = (&self.columns, Vec::with_capacity(products.len()));
+        for ((products, row_scale), offset) in products.chunks(self.outputs()).zip(&rows.scales).zip(&rows.offsets) {
+            let columns = products.iter().zip(scales).zip(sums).zip(biases);
+            y.extend(columns.map(|(((&p, scale), sum), bias)| p as f32 * scale * row_scale + offset * sum + bias));
+        }
+        Ok(y)
+    }
+}
+
+impl Rows {
+    fn quantise(x: &[f32], width: usize) -> Self {
+        let mut rows = Self { levels: vec![0; x.len()], scales: Vec::new(), offsets: Vec::new() };
+        vectorised(
+            #[inline(always)]
+            || {
+                for (row, levels) in x.chunks(width).zip(rows.levels.chunks_mut(width)) {
+                    let (min, max) = MinMax::new(row).dispatch();
+                    let scale = ((max - min) / 255.0).max(f32::MIN_POSITIVE);
+                    let inverse = scale.recip();
+                    for (level, x) in levels.iter_mut().zip(row) {
+                        *level = nearest_byte((x - min) * inverse);
+                    }
+                    rows.scales.push(scale);
+                    rows.offsets.push(min);
+                }
+            },
+        );
+        rows
+    }
+}
+
+/// Adding 1.5 * 2^23 leaves the rounded number in the low bits. Unlike a saturating cast, this vectorises.
+#[inline(always)]
+fn nearest_byte(x: f32) -> u8 {
+    (x + 12_582_912.0).to_bits() as u8
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn wave(count: usize, step: f32) -> Vec<f32> {
+        (0..count).map(|i| (i as f32 * step).sin()).collect()
+    }
+
+    #[test]
+    fn each_kernel_is_close_to_the_exact_product_for_any_number_of_rows() {
+        let (inputs, outputs) = (192, 128);
+        let (weights, biases) = (wave(inputs * outputs, 0.73), wave(outputs, 1.9));
+        let bytes: Vec<u8> = weights.iter().flat_map(|weight| weight.to_le_bytes()).collect();
+        for kernel in [Kernel::best(), Kernel::Portable] {
+            let linear = Linear::quantise(kernel, inputs, &Vec::from_iter(bytes.chunks(4 * inputs)), biases.clone());
+            for rows in 1..=13 {
+                let mut x = wave(rows * inputs, 2.3);
+                // A constant row has no range to scale by.
+                x[..inputs].fill(0.5);
+                let y = linear.apply(&x).unwrap();
+                assert_eq!(y.len(), rows * outputs);
+                for (i, y) in y.iter().enumerate() {
+                    let (x, w) = (&x[i / outputs * inputs..][..inputs], &weights[i % outputs * inputs..][..inputs]);
+                    let exact = x.iter().zip(w).map(|(x, w)| x * w).sum::<f32>() + biases[i % outputs];
+                    assert!((y - exact).abs() < 0.25, "{}: {y} is not {exact}", kernel.name());
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,108 @@
+//! The 8-bit matrix product on AVX-512 VNNI, scaled back to numbers while it is still in registers.
+
+use std::arch::x86_64::*;
+use std::mem::MaybeUninit;
+
+use super::linear::{Columns, Rows};
+
+/// Outputs in a panel: four vectors of sixteen.
+const PANEL: usize = 64;
+/// Rows at a time. Their 24 sums, four vectors of weights and one of levels just fit the registers.
+const TILE: usize = 6;
+
+/// Proof that this CPU has the instructions.
+#[derive(Clone, Copy)]
+pub struct Supported(());
+
+impl Supported {
+    pub fn detect() -> Option<Self> {
+        (is_x86_feature_detected!("avx512f") && is_x86_feature_detected!("avx512vnni")).then_some(Self(()))
+    }
+}
+
+/// Four consecutive weights of each of a panel's outputs.
+#[derive(Clone, Copy)]
+#[repr(C, align(64))]
+struct Step([[i8; 4]; PANEL]);
+
+/// Weights in the order in which the kernel reads them.
+pub struct Panels {
+    steps: Vec<Step>,
+    inputs: usize,
+}
+
+impl Panels {
+    /// `levels` holds `inputs` weights for each output, and whole panels of outputs.
+    pub fn pack(_: Supported, levels: &[i8], inputs: usize) -> Self {
+        let (fours, depth) = (levels.as_chunks::<4>().0, inputs / 4);
+        let mut steps = Vec::with_capacity(fours.len() / PANEL);
+        for panel in fours.chunks_exact(PANEL * depth) {
+            steps.extend((0..depth).map(|step| Step(std::array::from_fn(|output| panel[output * depth + step]))));
+        }
+        Self { steps, inputs }
+    }
+
+    pub fn multiply(&self, rows: &Rows, columns: &Columns) -> Vec<f32> {
+        let (count, outputs) = (rows.scales.len(), columns.scales.len());
+        assert_eq!(outputs * self.inputs, self.steps.len() * PANEL * 4);
+        let mut y = Vec::with_capacity(count * outputs);
+        for panel in 0..outputs / PANEL {
+            for row in (0..count).step_by(TILE) {
+                let tile = match count - row {
+                    1 => Self::tile::<1>,
+                    2 => Self::tile::<2>,
+                    3 => Self::tile::<3>,
+                    4 => Self::tile::<4>,
+                    5 => Self::tile::<5>,
+                    _ => Self::tile::<TILE>,
+                };
+                // SAFETY: panels are made only with the proof that the CPU has these instructions.
+                unsafe { tile(self, rows, columns, row, panel, y.spare_capacity_mut()) };
+            }
+        }
+        // SAFETY: the tiles have covered every row of every panel.
+        unsafe { y.set_len(count * outputs) };
+        y
+    }
+
+    #[target_feature(enable = "avx512f,avx512vnni")]
+    fn tile<const ROWS: usize>(
+        &self,
+        rows: &Rows,
+        columns: &Columns,
+        first_row: usize,
+        panel: usize,
+        y: &mut [MaybeUninit<f32>],
+    ) {
+        let depth = self.inputs / 4;
+        let levels = rows.levels[first_row * self.inputs..][..ROWS * self.inputs].as_ptr().cast::<i32>();
+        let mut products = [[_mm512_setzero_si512(); 4]; ROWS];
+        for (at, step) in self.steps[panel * depth..][..depth].iter().enumerate() {
+            // SAFETY: a step has the size and alignment of four vectors.
+            let weights = unsafe { std::ptr::from_ref(step).cast::<[__m512i; 4]>().read() };
+            for (row, products) in products.iter_mut().enumerate() {
+                // SAFETY: `levels` spans `ROWS` rows of `depth` fours.
+                let four = _mm512_set1_epi32(unsafe { levels.add(row * depth + at).read_unaligned() });
+                for (product, weights) in products.iter_mut().zip(weights) {
+                    *product = _mm512_dpbusd_epi32(*product, four, weights);
+                }
+            }
+        }
+
+        let (outputs, first) = (columns.scales.len(), panel * PANEL);
+        let [scales, sums, biases] =
+            [&columns.scales, &columns.sums, &columns.biases].map(|all| all[first..][..PANEL].as_ptr());
+        for (row, products) in (first_row..).zip(products) {
+            let (row_scale, offset) = (_mm512_set1_ps(rows.scales[row]), _mm512_set1_ps(rows.offsets[row]));
+            let y = y[row * outputs + first..][..PANEL].as_mut_ptr().cast::<f32>();
+            for (at, product) in (0..PANEL).step_by(16).zip(products) {
+                // SAFETY: each of the four pointers spans a panel.
+                unsafe {
+                    let base = _mm512_fmadd_ps(offset, _mm512_loadu_ps(sums.add(at)), _mm512_loadu_ps(biases.add(at)));
+                    let scaled = _mm512_mul_ps(_mm512_cvtepi32_ps(product), _mm512_loadu_ps(scales.add(at)));
+                    _mm512_storeu_ps(y.add(at), _mm512_fmadd_ps(scaled, row_scale, base));
+                }
+            }
+        }
+    }
+}
