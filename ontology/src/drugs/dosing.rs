@@ -1,0 +1,88 @@
+//! Doses and frequencies, as prescribers write them.
+
+use std::borrow::Cow;
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use anamnesis_core::Quantity;
+use rustc_hash::FxHashSet;
+
+use super::formulary::word_list;
+use super::phrases::{Phrases, key};
+use super::table::{list, rows};
+
+const FREQUENCIES: &str = include_str!("../../data/drugs/frequencies.tsv");
+
+static UNITS: LazyLock<FxHashSet<&str>> = LazyLock::new(|| word_list("dose unit").collect());
+
+static TIMES_PER_DAY: LazyLock<Phrases<f64>> = LazyLock::new(|| {
+    let mut known = Phrases::default();
+    for [times, days, names] in rows(FREQUENCIES) {
+        let per_day = times.parse::<f64>().unwrap_or_default() / days.parse::<f64>().unwrap_or(1.0);
+        for name in list(names) {
+            known.entry(name).or_insert(per_day);
+        }
+    }
+    for hours in 1..=72 {
+        // "q4-6h" allows a dose every four hours.
+        let spans = [format!("{hours}"), format!("{hours}-{}", hours + 2), format!("{hours} to {}", hours + 2)];
+        for (span, unit) in itertools::iproduct!(spans, ["h", "hr", "hrs", "hour", "hours", "hourly"]) {
+            for (every, gap) in itertools::iproduct!(["q", "q ", "every "], ["", " "]) {
+                known.entry(&format!("{every}{span}{gap}{unit}")).or_insert(24.0 / f64::from(hours));
+            }
+        }
+    }
+    known
+});
+
+/// How often a day the first frequency in the text is: 2 for "BID", 1/7 for "weekly".
+pub fn times_per_day(text: &str) -> Option<f64> {
+    frequencies(text).first().map(|(_, times)| *times)
+}
+
+/// Each frequency in the text, with its place, as times a day.
+pub fn frequencies(text: &str) -> Vec<(Range<usize>, f64)> {
+    TIMES_PER_DAY.scan(text).into_iter().map(|(range, times)| (range, *times)).collect()
+}
+
+/// Each amount of a drug in the text, such as "1,000 mg" or "2g", with its place. Concentrations are left out.
+pub fn doses(text: &str) -> Vec<(Range<usize>, Quantity)> {
+    let bytes = text.as_bytes();
+    let is_in_number = |at: usize| bytes[at].is_ascii_alphanumeric() || matches!(bytes[at], b'.' | b',');
+    let starts = (0..bytes.len()).filter(|&at| is_in_number(at) && (at == 0 || !is_in_number(at - 1)));
+    starts.filter_map(|at| dose_at(&text[at..]).map(|(length, dose)| (at..at + length, dose))).collect()
+}
+
+fn dose_at(text: &str) -> Option<(usize, Quantity)> {
+    let after_number = text.trim_start_matches(|c: char| c.is_ascii_digit() || c == '.' || c == ',');
+    let digits = &text[..text.len() - after_number.len()];
+    let is_grouped = !digits.starts_with('0') && digits.split(',').skip(1).all(|group| group.len() == 3);
+    let number = digits.replace(',', if is_grouped { "" } else { "." }).parse().ok()?;
+    let from_unit = after_number.strip_prefix(' ').unwrap_or(after_number);
+    let rest = from_unit.trim_start_matches(char::is_alphabetic);
+    let unit = from_unit[..from_unit.len() - rest.len()].to_lowercase();
+    let divisor = rest.strip_prefix('/').map(|per| per.trim_start_matches(|c: char| c.is_ascii_digit() || c == ' '));
+    let divisor = divisor.map(|per| key(per.split(|c: char| !c.is_alphabetic()).next().unwrap_or_default()));
+    let is_amount = divisor.is_none_or(|per| matches!(per.as_str(), "" | "d" | "day") || UNITS.contains(per.as_str()));
+    (UNITS.contains(unit.as_str()) && is_amount).then(|| (text.len() - rest.len(), Quantity::new(number, unit)))
+}
+
+pub(super) fn starts_with_dose(text: &str) -> bool {
+    dose_at(text.trim_start_matches(' ')).is_some()
+}
+
+/// Parts a strength from a name that it was run into: "Lisinopril10mg".
+pub(super) fn space_strengths(label: &str) -> Cow<'_, str> {
+    let is_joint = |run: &[u8]| run[..5].iter().all(u8::is_ascii_alphabetic) && run[5].is_ascii_digit();
+    if !label.as_bytes().windows(6).any(is_joint) {
+        return label.into();
+    }
+    let mut spaced = String::with_capacity(label.len() + 4);
+    for (at, c) in label.char_indices() {
+        if at >= 5 && is_joint(&label.as_bytes()[at - 5..=at]) {
+            spaced.push(' ');
+        }
+        spaced.push(c);
+    }
+    spaced.into()
+}

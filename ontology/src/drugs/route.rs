@@ -1,0 +1,63 @@
+//! How a drug is given.
+
+use std::sync::LazyLock;
+
+use super::phrases::Phrases;
+use super::table::{list, rows};
+
+const ROUTES: &str = include_str!("../../data/drugs/routes.tsv");
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Route {
+    name: &'static str,
+    /// The route that this is a kind of, or nothing.
+    parent: &'static str,
+    is_local: bool,
+}
+
+struct Routes {
+    names: Phrases<Route>,
+    /// The words of a label or an instruction that tell the route: "ophthalmic", "cream".
+    cues: Phrases<Route>,
+}
+
+static KNOWN: LazyLock<Routes> = LazyLock::new(|| {
+    let (mut names, mut cues) = (Phrases::default(), Phrases::default());
+    for [name, parent, reach, aliases, forms] in rows(ROUTES) {
+        let route = Route { name, parent, is_local: reach == "local" };
+        for alias in list(aliases).chain([name]) {
+            names.entry(alias).or_insert(route);
+        }
+        for cue in list(forms).chain([name]) {
+            cues.entry(cue).or_insert(route);
+        }
+    }
+    Routes { names, cues }
+});
+
+impl Route {
+    pub(super) fn named(phrase: &str) -> Option<Self> {
+        let phrase = super::phrases::key(phrase);
+        let bare = ["route qualifier value", "route", "use"].iter().find_map(|tail| phrase.strip_suffix(tail));
+        KNOWN.names.get(bare.unwrap_or(&phrase)).copied()
+    }
+
+    /// The first route that a label such as "timolol 5 MG/ML Ophthalmic Solution" implies.
+    pub fn implied_by(label: &str) -> Option<Self> {
+        KNOWN.cues.scan(label).first().map(|(_, route)| **route)
+    }
+
+    pub fn name(self) -> &'static str {
+        self.name
+    }
+
+    /// Whether it is `other`, or a kind of it: a drip is intravenous.
+    pub fn within(self, other: Self) -> bool {
+        self == other || self.parent == other.name
+    }
+
+    /// Whether little of a drug given this way reaches the blood.
+    pub fn is_local(self) -> bool {
+        self.is_local
+    }
+}
