@@ -1,8 +1,21 @@
 //! One reader per format. A reader knows its format and nothing of patients, codes or storage.
 
+mod absence;
+mod fhir;
+mod format;
+pub mod limits;
+mod original;
+mod relatives;
+mod schedule;
+mod systems;
+mod text;
+
+use std::collections::BTreeMap;
 use std::io::BufRead;
 
-use anamnesis_core::{Record, Result};
+use anamnesis_core::{ClinicalTime, Code, Error, Original, Record, Reference, Result};
+
+use format::Format;
 
 /// A file or a request body.
 pub struct Input<'a> {
@@ -15,8 +28,21 @@ pub struct Input<'a> {
 }
 
 /// What a user can say about files that do not describe themselves.
-#[derive(Default)]
-pub struct Options {}
+#[derive(Clone, Default)]
+pub struct Options {
+    /// Whose note or table it is.
+    pub patient: Option<Reference>,
+    /// When a note was written, or the date of rows that have none.
+    pub date: Option<ClinicalTime>,
+    /// A table's headings, by the field that each holds: `value` to `Wert`, say.
+    pub columns: BTreeMap<String, String>,
+    /// Whether 03/04/2025 is 3 April. Unset, a table must settle that itself.
+    pub day_first: Option<bool>,
+    /// Whether 1,250 is one and a quarter. Unset, a table must settle that itself.
+    pub decimal_comma: Option<bool>,
+    /// The character set of a table or note that is not Unicode, such as `windows-1252`.
+    pub encoding: Option<String>,
+}
 
 /// What became of one part of an input.
 pub enum Read {
@@ -37,8 +63,40 @@ pub enum Read {
     },
 }
 
+impl Read {
+    fn skipped(kind: impl Into<String>) -> Self {
+        Self::Skipped { kind: kind.into() }
+    }
+
+    fn rejected(source: impl ToString, reason: impl ToString) -> Self {
+        Self::Rejected { source: source.to_string(), reason: reason.to_string() }
+    }
+}
+
+impl From<Record> for Read {
+    fn from(record: Record) -> Self {
+        Self::Record(Box::new(record))
+    }
+}
+
+type Sink<'a> = dyn FnMut(Vec<Read>) -> Result<()> + 'a;
+
+/// How many records a sink gets at a time.
+const BATCH: usize = 4096;
+
 /// Hands the input to `sink` a few thousand records at a time, in order, except that a bundle's or a message's patients
 /// come before its other records. An input that cannot be parsed at all is an error, and `sink` gets nothing of it.
-pub fn read(_input: Input<'_>, _sink: &mut dyn FnMut(Vec<Read>) -> Result<()>) -> Result<()> {
-    Ok(())
+pub fn read(input: Input<'_>, sink: &mut dyn FnMut(Vec<Read>) -> Result<()>) -> Result<()> {
+    let name = input.name;
+    let (format, input) = format::open(input).map_err(|error| error.at(name))?;
+    match format {
+        Format::Fhir => fhir::read_document(input, sink),
+        Format::FhirLines => fhir::read_lines(input, sink),
+        _ => Err(Error::new(Code::UnsupportedFormat, "only FHIR JSON is read").at(name)),
+    }
+}
+
+/// Reads a stored source record again.
+pub fn reread(original: &Original) -> Result<Record> {
+    original::reread(original)
 }

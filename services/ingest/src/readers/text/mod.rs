@@ -1,0 +1,60 @@
+//! The plain text of a note, whatever it was written in.
+
+mod pdf;
+mod rtf;
+
+use anamnesis_core::{Error, Result};
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD_NO_PAD;
+use encoding_rs::Encoding;
+use html2text::render::TrivialDecorator;
+
+use super::format::{self, Format};
+
+/// `media_type` may name a `charset`.
+pub fn extract(bytes: &[u8], media_type: &str) -> Result<String> {
+    let mut parts = media_type.split(';').map(str::trim);
+    let format = parts.next().and_then(format::named);
+    let charset = parts.filter_map(|part| part.split_once('=')).find(|(key, _)| key.eq_ignore_ascii_case("charset"));
+    let charset = charset.map(|(_, name)| name.trim_matches('"'));
+    let text = match format {
+        Some(Format::Note("application/pdf")) => pdf::text(bytes)?,
+        Some(Format::Note(_)) if bytes.trim_ascii_start().starts_with(b"{\\rtf") => rtf::text(bytes)?,
+        Some(Format::Note("application/rtf")) => return Err(Error::invalid("not RTF: it does not begin with {\\rtf")),
+        Some(Format::Note("text/html") | Format::Cda) => html(&decode(bytes, charset)?)?,
+        Some(Format::Note(_) | Format::Csv) => decode(bytes, charset)?,
+        _ => return Err(Error::invalid("its media type is not text, HTML, RTF or PDF")),
+    };
+    if text.trim().is_empty() {
+        return Err(Error::invalid("it holds no text (a scanned page is not read)"));
+    }
+    Ok(text)
+}
+
+/// UTF-8 unless a byte order mark or `charset` says otherwise.
+pub fn decode(bytes: &[u8], charset: Option<&str>) -> Result<String> {
+    let encoding = Encoding::for_label(charset.unwrap_or("utf-8").as_bytes());
+    let (text, used, is_malformed) = encoding.ok_or_else(|| Error::invalid("unknown character set"))?.decode(bytes);
+    if is_malformed {
+        return Err(Error::invalid(format!("not {} text; save it as UTF-8, or name its encoding", used.name())));
+    }
+    Ok(text.into_owned())
+}
+
+pub fn html(markup: &str) -> Result<String> {
+    let renderer = html2text::config::with_decorator(TrivialDecorator::new()).raw_mode(true).allow_width_overflow();
+    let text = guarded("HTML", || renderer.string_from_read(markup.as_bytes(), 1 << 20).ok())?;
+    Ok(text.replace('\u{a0}', " ").trim().into())
+}
+
+/// Runs a library over a user's file, on which it may panic.
+pub fn guarded<T>(format: &str, parse: impl FnOnce() -> Option<T>) -> Result<T> {
+    let parsed = std::panic::catch_unwind(std::panic::AssertUnwindSafe(parse));
+    parsed.ok().flatten().ok_or_else(|| Error::invalid(format!("the {format} is damaged or protected")))
+}
+
+/// Senders wrap its lines and drop its padding.
+pub fn from_base64(data: &str) -> Result<Vec<u8>> {
+    let bare: Vec<u8> = data.bytes().filter(|byte| !byte.is_ascii_whitespace() && *byte != b'=').collect();
+    STANDARD_NO_PAD.decode(bare).map_err(|_| Error::invalid("its data is not base64"))
+}
