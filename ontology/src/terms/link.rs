@@ -1,0 +1,143 @@
+//! From a phrase to codes: by its spelling, then its meaning, then the closest name if that is close enough.
+
+use anamnesis_core::{Coding, Found, system};
+use itertools::Itertools;
+
+use super::pack::{Hit, Id, Section};
+use super::release::{Class, Rank};
+use super::{Terms, icd, names, words};
+
+/// Longer text is a sentence, not a name.
+pub(super) const LONGEST_PHRASE: usize = 300;
+const CLOSE: f32 = 0.5;
+/// A code that goes into a chart is held to more than one offered to a person.
+const CLOSE_FOR_CHART: f32 = 0.7;
+/// Two different codes that score this alike leave the phrase uncoded.
+const MARGIN: f32 = 0.01;
+const MOST_RIVALS: usize = 40;
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Wanted {
+    Anything,
+    /// A chart's problem or procedure. Its code never says more than its label does.
+    Problem,
+    Procedure,
+}
+
+impl Wanted {
+    fn admits(self, class: Class) -> bool {
+        self == Self::Anything || (self == Self::Procedure) == (class == Class::Procedure)
+    }
+}
+
+impl Terms {
+    /// At most one ICD-10-CM and one SNOMED CT code, the surer first. Empty when unsure.
+    pub fn link(&self, phrase: &str) -> Vec<Coding> {
+        self.link_as(phrase, Wanted::Anything)
+    }
+
+    pub(super) fn link_as(&self, phrase: &str, wanted: Wanted) -> Vec<Coding> {
+        if phrase.len() > LONGEST_PHRASE {
+            return Vec::new();
+        }
+        let phrase = Class::split_tag(phrase.trim()).0;
+        let phrase = without_own_abbreviation(phrase).unwrap_or(phrase);
+        let mut hits = self.named(phrase);
+        hits.retain(|hit| wanted.admits(self.pack().entry(hit.id).class));
+        let mut codings = self.codings_of(&hits);
+        let is_procedure = hits.first().is_some_and(|hit| self.pack().entry(hit.id).class == Class::Procedure);
+        let missing = [system::ICD10CM, system::SNOMED].into_iter();
+        let missing = missing.filter(|&system| codings.iter().all(|coding| coding.system != system)).collect_vec();
+        if !missing.is_empty() && !is_procedure {
+            codings.extend(self.closest(phrase, &missing, wanted));
+        }
+        codings
+    }
+
+    /// The entries that bear this name, those that spell it the same way first.
+    pub(super) fn named(&self, phrase: &str) -> Vec<Hit> {
+        let pack = self.pack();
+        let forms = [phrase.to_owned(), names::plain(phrase)].into_iter().dedup();
+        let mut hits = Vec::new();
+        for form in forms {
+            let mut spelt = pack.hits(Section::Spellings, &words::spelling(&form));
+            let meaning = words::meaning(&form);
+            // A lone word's stem may be another word's: "patch" is not "patchy".
+            if meaning.len() > 1 || !self.is_everyday(&form) {
+                spelt.extend(pack.hits(Section::Meanings, &meaning.join(" ")));
+            }
+            spelt.sort_by_key(|hit| hit.rank == Rank::Related);
+            hits.extend(spelt);
+        }
+        hits
+    }
+
+    /// The best code of each system among the entries that bear one name.
+    pub(super) fn codings_of(&self, hits: &[Hit]) -> Vec<Coding> {
+        let pack = self.pack();
+        let own = |system| hits.iter().find(|hit| pack.system(&pack.entry(hit.id)) == system);
+        let code = |system| {
+            let other = hits.iter().find_map(|hit| Some((hit, self.counterpart(hit, system)?)));
+            match (own(system), other) {
+                // A table's map outranks a name that the classification lists in passing.
+                (Some(own), Some((hit, id))) if system == system::ICD10CM && hit.rank < own.rank && id != own.id => {
+                    Some(self.coding(id, Found::Mapped))
+                }
+                (Some(own), _) => Some(self.coding(self.lowest(own.id), Found::Matched)),
+                (None, other) => Some(self.coding(other?.1, Found::Mapped)),
+            }
+        };
+        let mut codings = [system::ICD10CM, system::SNOMED].into_iter().filter_map(code).collect_vec();
+        codings.sort_by_key(|coding| coding.found != Found::Matched);
+        codings
+    }
+
+    /// The entry that stands in `system` for a hit of the other system.
+    fn counterpart(&self, hit: &Hit, system: &str) -> Option<Id> {
+        let entry = self.pack().entry(hit.id);
+        match system {
+            _ if self.pack().system(&entry) == system => None,
+            system::SNOMED if hit.rank == Rank::Related => None,
+            _ => self.mapped(hit.id, system),
+        }
+    }
+
+    fn closest(&self, phrase: &str, systems: &[&str], wanted: Wanted) -> Vec<Coding> {
+        let pack = self.pack();
+        let floor = if wanted == Wanted::Anything { CLOSE } else { CLOSE_FOR_CHART };
+        let mut similar = self.similar().find(&words::meaning(phrase), floor);
+        similar.retain(|name| wanted == Wanted::Anything || name.implied);
+        let best_of = |&system: &&str| {
+            let scored = similar.iter().take(MOST_RIVALS).filter_map(|name| {
+                let mut hits = pack.hits_at(name.hits);
+                hits.retain(|hit| wanted.admits(pack.entry(hit.id).class));
+                let coding = self.codings_of(&hits).into_iter().find(|coding| coding.system == system)?;
+                Some((name.score, Coding { found: Found::Inferred, ..coding }))
+            });
+            let mut distinct = scored.unique_by(|(_, coding)| match system {
+                system::ICD10CM => icd::category(&coding.code).to_owned(),
+                _ => coding.code.clone(),
+            });
+            let (score, best) = distinct.next()?;
+            distinct.next().is_none_or(|(rival, _)| score - rival > MARGIN).then_some(best)
+        };
+        systems.iter().filter_map(best_of).collect()
+    }
+}
+
+/// The long part of "COPD - chronic obstructive pulmonary disease" or "Atrial fibrillation (AF)".
+fn without_own_abbreviation(phrase: &str) -> Option<&str> {
+    let leading = phrase.split_once(" - ").or_else(|| phrase.split_once(['-', ':']));
+    let trailing = phrase.strip_suffix(')').and_then(|rest| rest.rsplit_once('(')).map(|(long, short)| (short, long));
+    let stands_for = |short: &str, long: &str| {
+        let mut letters = long.trim().chars().map(|c| c.to_ascii_uppercase()).peekable();
+        names::is_abbreviation(short)
+            && letters.peek().is_some_and(|&first| short.starts_with(first))
+            && short.chars().all(|c| letters.any(|letter| letter == c.to_ascii_uppercase()))
+    };
+    leading
+        .into_iter()
+        .chain(trailing)
+        .find(|(short, long)| stands_for(short.trim(), long))
+        .map(|(_, long)| long.trim())
+}

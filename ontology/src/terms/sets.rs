@@ -1,0 +1,215 @@
+//! What a question means by a name: the concept, and everything below it.
+
+use std::sync::LazyLock;
+
+use anamnesis_core::{Concept, FactKind, system};
+use itertools::Itertools;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::link::LONGEST_PHRASE;
+use super::pack::{Hit, Id, Section};
+use super::release::{Class, Rank};
+use super::tables::{self, items, rows};
+use super::words::{self, DENIED};
+use super::{Terms, icd};
+
+/// Each group's row, by the spelling of each of its names.
+static GROUPS: LazyLock<FxHashMap<String, [&str; 3]>> = LazyLock::new(|| {
+    rows(tables::GROUPS)
+        .flat_map(|row: [&str; 3]| items(row[0]).map(move |name| (words::spelling(name), row)))
+        .collect()
+});
+/// A label with one of these is about the condition without saying that the patient has it.
+static DISTANCING: LazyLock<FxHashSet<String>> = LazyLock::new(|| words::with_role("distancing"));
+
+#[derive(Clone, Default, PartialEq)]
+pub struct ConceptSet {
+    name: String,
+    is_procedure: bool,
+    /// SNOMED CT concepts, each with its descendants.
+    roots: Vec<Id>,
+    within: Vec<CodeRange>,
+    except: Vec<CodeRange>,
+    /// Whether its ICD-10-CM ranges are the whole of it, so that a problem coded elsewhere is not in it.
+    is_group: bool,
+    /// The ICD-10-CM chapter letter of its concept.
+    chapter: Option<char>,
+    /// A label that holds one of these meanings is in the set, unless it holds one of `unlike`.
+    like: Vec<Vec<String>>,
+    unlike: Vec<Vec<String>>,
+}
+
+anamnesis_core::opaque_debug!(ConceptSet);
+
+impl ConceptSet {
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    pub fn is_procedure(&self) -> bool {
+        self.is_procedure
+    }
+
+    fn has_code(&self, code: &str) -> bool {
+        self.within.iter().any(|range| range.holds(code)) && !self.except.iter().any(|range| range.holds(code))
+    }
+
+    fn has_label(&self, label: &str, code: Option<&str>) -> bool {
+        let label = words::meaning(Class::split_tag(label).0);
+        let holds = |meaning: &Vec<String>| !meaning.is_empty() && meaning.iter().all(|word| label.contains(word));
+        // One shared word proves little across chapters: "heat stroke" is no stroke.
+        let same_chapter = self.chapter.zip(code).is_none_or(|(chapter, code)| code.starts_with(chapter));
+        let is_meant = |meaning: &Vec<String>| {
+            let distanced = label.iter().any(|word| DISTANCING.contains(word) && !meaning.contains(word));
+            holds(meaning) && !distanced && (same_chapter || meaning.len() > 1 || label.iter().any(|word| word == PAST))
+        };
+        self.like.iter().any(is_meant) && !self.unlike.iter().any(holds)
+    }
+}
+
+/// The meaning of "history of".
+const PAST: &str = "histor";
+
+/// ICD-10-CM codes from `first` to `last` and all below them.
+#[derive(Clone, PartialEq)]
+struct CodeRange {
+    first: String,
+    last: String,
+}
+
+impl CodeRange {
+    fn parse(range: &str) -> Self {
+        let (first, last) = range.split_once('-').unwrap_or((range, range));
+        Self { first: first.into(), last: last.into() }
+    }
+
+    fn holds(&self, code: &str) -> bool {
+        code >= self.first.as_str() && (code <= self.last.as_str() || code.starts_with(&self.last))
+    }
+}
+
+impl Terms {
+    /// The set that the whole phrase names. Nothing is guessed: a phrase with a word to spare is not known.
+    pub fn lookup(&self, phrase: &str) -> Option<ConceptSet> {
+        if phrase.len() > LONGEST_PHRASE {
+            return None;
+        }
+        let pack = self.pack();
+        let (spelling, meaning) = (words::spelling(phrase), words::meaning(phrase));
+        let mut hits = pack.hits(Section::Spellings, &spelling);
+        let is_bare = |word: Option<&str>| word.is_some_and(|word| !words::meaning(word).is_empty());
+        let mut spelt = spelling.split(' ');
+        if meaning.len() > 1 && is_bare(spelt.next()) && is_bare(spelt.next_back()) {
+            hits.extend(pack.hits(Section::Meanings, &meaning.join(" ")));
+        }
+        if !spelling.contains(' ') && self.is_everyday(phrase) {
+            hits.retain(|hit| hit.rank == Rank::Listed || (hit.rank == Rank::Title && self.is_illness(hit.id)));
+        }
+        let own = self.set_of(&hits, meaning.clone());
+        // "HTN" is a name of the concept whose title names a group.
+        let by_title = || GROUPS.get(&words::spelling(&own.as_ref()?.name));
+        let Some([names, ranges, unlike]) = GROUPS.get(&spelling).or_else(by_title) else {
+            return own;
+        };
+        let (except, within): (Vec<_>, Vec<_>) = ranges.split(' ').partition(|range| range.starts_with('!'));
+        Some(ConceptSet {
+            name: items(names).next()?.into(),
+            roots: own.map(|own| own.roots).unwrap_or_default(),
+            within: within.into_iter().map(CodeRange::parse).collect(),
+            except: except.into_iter().map(|range| CodeRange::parse(&range[1..])).collect(),
+            is_group: true,
+            like: items(names).map(words::meaning).collect(),
+            unlike: items(unlike).map(words::meaning).collect(),
+            ..ConceptSet::default()
+        })
+    }
+
+    fn is_illness(&self, id: Id) -> bool {
+        let entry = self.pack().entry(id);
+        entry.class == Class::Disorder || (self.pack().system(&entry) == system::ICD10CM && icd::is_illness(entry.code))
+    }
+
+    fn set_of(&self, hits: &[Hit], meaning: Vec<String>) -> Option<ConceptSet> {
+        let pack = self.pack();
+        let of = |system| hits.iter().find(|hit| pack.system(&pack.entry(hit.id)) == system);
+        let (snomed, icd) = (of(system::SNOMED), of(system::ICD10CM));
+        let main = pack.entry(snomed.or(icd)?.id);
+        let root = snomed.map(|hit| hit.id).or_else(|| main.twin.filter(|_| hits[0].rank == Rank::Title));
+        let mut like = vec![meaning];
+        if let Some(root) = root.map(|id| pack.entry(id)) {
+            let listed =
+                root.names.iter().filter(|(rank, name)| *rank == Rank::Listed && !super::names::is_abbreviation(name));
+            like.extend(listed.map(|name| name.1).chain([root.title]).map(words::meaning));
+        }
+        let code = self.codings_of(hits).into_iter().find(|coding| coding.system == system::ICD10CM);
+        let scope = code.as_ref().and_then(|coding| self.scope(&coding.code, &like));
+        // The classification's title is no name for a phrase that it only lists.
+        let is_titled = root.is_some() || hits[0].rank == Rank::Title || scope.is_some();
+        Some(ConceptSet {
+            name: if is_titled { super::names::plain(main.title) } else { self.listed_name(&main, &like[0]) },
+            is_procedure: main.class == Class::Procedure,
+            roots: root.into_iter().collect(),
+            within: scope.iter().map(|code| CodeRange::parse(code)).collect(),
+            chapter: code.and_then(|coding| coding.code.chars().next()),
+            like: like.into_iter().unique().collect(),
+            ..ConceptSet::default()
+        })
+    }
+
+    fn listed_name(&self, entry: &super::pack::Entry, meaning: &[String]) -> String {
+        let names = entry.names.iter().map(|(_, name)| super::names::plain(name));
+        names.into_iter().find(|name| words::meaning(name) == meaning).unwrap_or_else(|| entry.title.into())
+    }
+
+    /// The broadest ICD-10-CM code at or above `code` that means no more than the concept does. A rare disease is
+    /// filed under "other disorders of the kidney", and not everyone with that code has it.
+    fn scope(&self, code: &str, names: &[Vec<String>]) -> Option<String> {
+        let pack = self.pack();
+        let is_within = |code: &&str| {
+            pack.find(system::ICD10CM, code).map(|id| pack.entry(id).title).is_some_and(|title| {
+                let mut stated = words::meaning(&super::names::plain(title));
+                stated.retain(|word| !word.starts_with(DENIED));
+                let lists_others = title.contains(" and ") || title.contains(" or ");
+                let says_all = |name: &Vec<String>| name.iter().all(|word| stated.contains(word));
+                names.iter().any(|name| *name == stated || (!lists_others && says_all(name)))
+            })
+        };
+        icd::lineage(code).filter(is_within).last().map(Into::into)
+    }
+
+    /// Whether a concept is the set's own or lies below it.
+    pub fn covers(&self, set: &ConceptSet, concept: &Concept) -> bool {
+        let concept = self.coded(concept, if set.is_procedure { FactKind::Procedure } else { FactKind::Problem });
+        let codes = concept.codes(system::ICD10CM).filter_map(|code| icd::dotted(system::ICD10CM, code)).collect_vec();
+        if codes.iter().any(|code| set.has_code(code)) {
+            return true;
+        }
+        if codes.iter().any(|code| set.except.iter().any(|range| range.holds(code))) {
+            return false;
+        }
+        let mut snomed = concept.codes(system::SNOMED).filter_map(|code| self.pack().find(system::SNOMED, code));
+        let code = codes.first().map(String::as_str);
+        let titles = concept.codings.iter().filter(|coding| coding.system == system::SNOMED);
+        let titles = titles.filter_map(|coding| self.pack().find(system::SNOMED, &coding.code));
+        let mut labels = concept.names().chain(titles.map(|id| self.pack().entry(id).title));
+        let by_label = !set.is_group || code.is_none_or(|code| !icd::is_illness(code) && is_past(&concept.label));
+        snomed.any(|id| self.descends(id, &set.roots)) || (by_label && labels.any(|label| set.has_label(label, code)))
+    }
+
+    fn descends(&self, id: Id, roots: &[Id]) -> bool {
+        let (mut seen, mut waiting) = (FxHashSet::default(), vec![id]);
+        while let Some(id) = waiting.pop() {
+            if roots.contains(&id) {
+                return true;
+            }
+            let entry = self.pack().entry(id);
+            let successors = entry.maps.iter().filter(|_| entry.retired);
+            waiting.extend(entry.parents.iter().chain(successors).filter(|&&above| seen.insert(above)));
+        }
+        false
+    }
+}
+
+fn is_past(label: &str) -> bool {
+    words::meaning(label).iter().any(|word| word == PAST)
+}

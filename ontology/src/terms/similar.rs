@@ -1,0 +1,175 @@
+//! Names whose meaning is close to a phrase's. Rare words count for more than common ones.
+
+use std::sync::LazyLock;
+
+use fst::Streamer;
+use itertools::Itertools;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::pack::{Pack, Section};
+use super::tables;
+use super::words::{self, DENIED};
+
+/// Words that say little, such as "disease", keep this share of their weight.
+const LIGHT: f32 = 0.2;
+/// What a name denies and the phrase does not mention: "without complication" is the default.
+const UNMENTIONED_DENIAL: f32 = 0.1;
+/// A name that says more than the phrase claims what nobody said, which is worse than one that says less.
+const CLAIM_PENALTY: f32 = 1.5;
+const NEAR_WORD: f32 = 0.85;
+
+static LIGHT_WORDS: LazyLock<FxHashSet<String>> = LazyLock::new(|| words::with_role("light"));
+/// A phrase and a name must agree on each of these.
+static DECISIVE: LazyLock<FxHashSet<String>> =
+    LazyLock::new(|| &words::with_role("distancing") | &words::with_role("decisive"));
+/// Beside these stands a drug's name, in which one letter matters.
+static DRUG_CONTEXT: LazyLock<FxHashSet<String>> = LazyLock::new(|| words::with_role("drug context"));
+static OPPOSITES: LazyLock<Vec<Vec<String>>> =
+    LazyLock::new(|| tables::role("opposites").map(words::meaning).collect());
+
+type WordId = u32;
+
+struct Word {
+    text: String,
+    weight: f32,
+    decisive: bool,
+    /// The names that hold it.
+    names: Vec<u32>,
+}
+
+pub struct SimilarNames {
+    ids: FxHashMap<String, WordId>,
+    words: Vec<Word>,
+    /// Each name's words, and where its hits are.
+    names: Vec<(Box<[WordId]>, u64)>,
+}
+
+pub struct Similar {
+    /// 1 where the meanings are the same.
+    pub score: f32,
+    /// Whether the phrase holds all that the name says.
+    pub implied: bool,
+    pub hits: u64,
+}
+
+/// A word of the phrase, with the known words that may stand for it and how well.
+struct Sought {
+    weight: f32,
+    decisive: bool,
+    forms: Vec<(WordId, f32)>,
+    /// Words that contradict it.
+    opposites: Vec<WordId>,
+}
+
+impl SimilarNames {
+    pub fn new(pack: &Pack) -> Self {
+        let mut index = Self { ids: FxHashMap::default(), words: Vec::new(), names: Vec::new() };
+        let meanings = pack.map(Section::Meanings);
+        let mut stream = meanings.stream();
+        while let Some((meaning, hits)) = stream.next() {
+            let words = str::from_utf8(meaning).unwrap_or_default().split(' ').map(|word| index.add(word)).collect();
+            index.names.push((words, hits));
+        }
+        for word in &mut index.words {
+            word.weight = weight(&word.text, word.names.len(), index.names.len());
+        }
+        index
+    }
+
+    fn add(&mut self, text: &str) -> WordId {
+        let id = self.ids.get(text).copied().unwrap_or_else(|| {
+            self.ids.insert(text.into(), self.words.len() as WordId);
+            self.words.push(Word {
+                text: text.into(),
+                weight: 0.0,
+                decisive: DECISIVE.contains(text),
+                names: Vec::new(),
+            });
+            self.words.len() as WordId - 1
+        });
+        self.words[id as usize].names.push(self.names.len() as u32);
+        id
+    }
+
+    /// The names that score `floor` or more, best first.
+    pub fn find(&self, meaning: &[String], floor: f32) -> Vec<Similar> {
+        let exact_only = meaning.iter().any(|word| DRUG_CONTEXT.contains(word));
+        let sought = meaning.iter().map(|word| self.sought(word, meaning, exact_only)).collect_vec();
+        let total: f32 = sought.iter().map(|word| word.weight).sum();
+        let mut shared: FxHashMap<u32, f32> = FxHashMap::default();
+        for word in &sought {
+            for &name in word.forms.iter().flat_map(|&(id, _)| &self.words[id as usize].names) {
+                *shared.entry(name).or_default() += word.weight;
+            }
+        }
+        let candidates = shared.into_iter().filter(|&(_, weight)| weight >= floor * total);
+        let scored = candidates.filter_map(|(name, _)| self.compare(&sought, name)).filter(|name| name.score >= floor);
+        scored.sorted_by(|a, b| b.score.total_cmp(&a.score).then(a.hits.cmp(&b.hits))).collect()
+    }
+
+    /// Where the hits are of the names that hold every word, shortest name first.
+    pub fn holding(&self, meaning: &[String]) -> Vec<u64> {
+        let wanted: Vec<_> = meaning.iter().map(|word| self.ids.get(word)).collect::<Option<_>>().unwrap_or_default();
+        let rarest = wanted.iter().map(|&&id| &self.words[id as usize].names).min_by_key(|names| names.len());
+        let names = rarest.into_iter().flatten().map(|&name| &self.names[name as usize]);
+        let names = names.filter(|(words, _)| wanted.iter().all(|id| words.contains(id)));
+        names.sorted_by_key(|(words, _)| words.len()).map(|(_, hits)| *hits).collect()
+    }
+
+    fn sought(&self, text: &str, meaning: &[String], exact_only: bool) -> Sought {
+        let same = self.ids.get(text).copied();
+        let mut forms = same.map(|id| (id, 1.0)).into_iter().collect_vec();
+        if !exact_only && text.len() > 5 {
+            let near = (0..).zip(&self.words).filter(|(_, word)| is_near(text, &word.text, same.is_none()));
+            forms.extend(near.map(|(id, _)| (id, NEAR_WORD)));
+        }
+        let uses = forms.first().map_or(0, |&(id, _)| self.words[id as usize].names.len());
+        let denial = text.strip_prefix(DENIED).map_or_else(|| format!("{DENIED}{text}"), Into::into);
+        let negation = text.strip_prefix("non").map_or_else(|| format!("non{text}"), Into::into);
+        let listed = OPPOSITES.iter().filter(|set| set.iter().any(|word| word == text)).flatten();
+        let opposites = listed.chain([&denial, &negation]).filter(|word| !meaning.contains(word));
+        Sought {
+            weight: weight(text, uses, self.names.len()),
+            decisive: DECISIVE.contains(text),
+            forms,
+            opposites: opposites.filter_map(|word| self.ids.get(word).copied()).collect(),
+        }
+    }
+
+    fn compare(&self, sought: &[Sought], name: u32) -> Option<Similar> {
+        let (words, hits) = &self.names[name as usize];
+        let (mut shared, mut missed, mut claimed, mut implied) = (0.0, 0.0, 0.0, true);
+        for word in sought {
+            let likeness = word.forms.iter().find(|(id, _)| words.contains(id)).map_or(0.0, |form| form.1);
+            if likeness == 0.0 && (word.decisive || word.opposites.iter().any(|id| words.contains(id))) {
+                return None;
+            }
+            shared += likeness * word.weight;
+            missed += (1.0 - likeness) * word.weight;
+        }
+        for id in words.iter().filter(|&id| !sought.iter().flat_map(|word| &word.forms).any(|form| form.0 == *id)) {
+            let word = &self.words[*id as usize];
+            if word.decisive {
+                return None;
+            }
+            let denied = word.text.starts_with(DENIED);
+            claimed += word.weight * if denied { UNMENTIONED_DENIAL } else { CLAIM_PENALTY };
+            implied &= denied || LIGHT_WORDS.contains(&word.text);
+        }
+        Some(Similar { score: shared / (shared + missed + claimed), implied, hits: *hits })
+    }
+}
+
+fn weight(word: &str, uses: usize, names: usize) -> f32 {
+    let rarity = (1.0 + names as f32 / (uses as f32 + 5.0)).ln();
+    if LIGHT_WORDS.contains(word) { LIGHT * rarity } else { rarity }
+}
+
+/// Two forms of one word, or a slip of the pen. Both begin alike, so "hyper" is never taken for "hypo".
+fn is_near(word: &str, known: &str, may_be_misspelt: bool) -> bool {
+    let common = word.bytes().zip(known.bytes()).take_while(|(a, b)| a == b).count();
+    let (shorter, longer) = (word.len().min(known.len()), word.len().max(known.len()));
+    let same_stem = common >= 6 && shorter - common <= 1 && longer - common <= 3;
+    let misspelt = || may_be_misspelt && common >= 2 && longer - shorter <= 1 && strsim::osa_distance(word, known) == 1;
+    word != known && (same_stem || misspelt())
+}
