@@ -1,13 +1,35 @@
-//! Reads clinical prose.
+//! Reads clinical prose into typed, coded facts. A wrong fact is worse than none, so every rule gives up when unsure.
+//!
+//! A note is cut into [`sentences`], each becomes a [`context`], the dictionaries find what it [`named`], and one
+//! reader for each kind of fact decides what is said of it. The cue words are the tables in `data/prose`.
 
+mod allergies;
+mod assertion;
+mod coding;
+mod context;
+mod dates;
+mod dosage;
+mod grammar;
+mod medication;
+mod named;
+mod note;
+mod numbers;
 mod paragraphs;
-#[allow(dead_code)]
+mod people;
 mod phrases;
+mod problems;
+mod procedures;
+mod reasons;
+mod results;
 mod sections;
-#[allow(dead_code)]
 mod sentences;
-#[allow(dead_code)]
+mod side;
+mod subject;
+mod timing;
+mod units;
 mod words;
 
+pub use coding::{CodedMention, Span, code};
+pub use note::read;
 pub use paragraphs::{Paragraph, paragraphs};
 pub use sections::Section;

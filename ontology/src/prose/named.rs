@@ -1,0 +1,86 @@
+//! What the dictionaries find in a sentence.
+
+use anamnesis_core::Coding;
+
+use super::context::{Context, Span};
+use super::people;
+use crate::Ontology;
+use crate::drugs::DrugSet;
+use crate::terms::MentionKind;
+
+pub struct Named<T> {
+    pub span: Span,
+    pub what: T,
+}
+
+#[derive(Default)]
+pub struct Names {
+    pub problems: Vec<Named<Vec<Coding>>>,
+    pub procedures: Vec<Named<Vec<Coding>>>,
+    pub drugs: Vec<Named<DrugSet>>,
+    pub vaccines: Vec<Named<DrugSet>>,
+}
+
+pub fn overlap(one: &Span, two: &Span) -> bool {
+    one.start < two.end && two.start < one.end
+}
+
+impl Names {
+    /// Of two names that overlap, the longer stands: "flu shot" is no illness, and "warfarin toxicity" no drug.
+    pub fn find(ontology: &Ontology, context: &Context) -> Self {
+        let mut names = Self::default();
+        let mut drugs: Vec<Named<DrugSet>> = Vec::new();
+        for mention in ontology.drugs.mentions(context.body()) {
+            let span = context.span_in_body(&mention.range);
+            match drugs.last_mut() {
+                Some(last) if is_same_product(context, last, &span, &mention.set) => {
+                    last.span.end = span.end + usize::from(context.word(last.span.end) == "(" && context.word(span.end) == ")");
+                }
+                _ if span.is_empty() || people::is_surname(context, &span) => {}
+                _ => drugs.push(Named { span, what: mention.set }),
+            }
+        }
+        for mention in ontology.terms.mentions(context.body()) {
+            let span = context.span_in_body(&mention.range);
+            let is_drug = drugs.iter().any(|drug| overlap(&drug.span, &span) && (drug.span.len() >= span.len() || drug.what.is_vaccine()));
+            if span.is_empty() || is_drug || people::is_surname(context, &span) {
+                continue;
+            }
+            let named = Named { span, what: mention.codings };
+            match mention.kind {
+                MentionKind::Problem => names.problems.push(named),
+                MentionKind::Procedure => names.procedures.push(named),
+            }
+        }
+        (names.vaccines, names.drugs) = drugs.into_iter().partition(|drug| drug.what.is_vaccine());
+        names
+    }
+
+    /// Drops every name within words that another fact has used.
+    pub fn remove(&mut self, used: &[Span]) {
+        let is_free = |span: &Span| !used.iter().any(|other| overlap(span, other));
+        self.problems.retain(|named| is_free(&named.span));
+        self.procedures.retain(|named| is_free(&named.span));
+        self.drugs.retain(|named| is_free(&named.span));
+        self.vaccines.retain(|named| is_free(&named.span));
+    }
+
+    pub fn problem_at(&self, start: usize) -> Option<&Named<Vec<Coding>>> {
+        self.problems.iter().find(|problem| problem.span.start == start)
+    }
+
+    pub fn spans(&self) -> impl Iterator<Item = &Span> {
+        let terms = self.problems.iter().chain(&self.procedures).map(|named| &named.span);
+        terms.chain(self.drugs.iter().chain(&self.vaccines).map(|named| &named.span))
+    }
+}
+
+/// "Lasix (furosemide)" and "lisinopril-hydrochlorothiazide" each name one product.
+fn is_same_product(context: &Context, last: &Named<DrugSet>, span: &Span, set: &DrugSet) -> bool {
+    span.start == last.span.end + 1
+        && match context.word(last.span.end) {
+            "(" => last.what == *set,
+            "-" | "/" => context.touches_previous(span.start) && !set.is_class() && !last.what.is_class(),
+            _ => false,
+        }
+}

@@ -1,0 +1,47 @@
+//! Reads a whole note, sentence by sentence.
+
+use anamnesis_core::{ClinicalTime, Fact, FactKind};
+
+use super::context::{self, Context};
+use super::named::Names;
+use super::{allergies, medication, people, problems, procedures, results};
+use crate::Ontology;
+
+/// The facts that a note states, in the order of its sentences.
+///
+/// Each is `documented` at `written`, and has a `time` only where the text gives one.
+pub fn read(ontology: &Ontology, text: &str, written: Option<ClinicalTime>) -> Vec<Fact> {
+    let lower = text.to_ascii_lowercase();
+    let mut facts = Vec::new();
+    let mut last_sentence = 0;
+    for context in context::contexts(text, &lower, written) {
+        let first = facts.len();
+        read_sentence(ontology, &context, &mut facts, last_sentence);
+        last_sentence = first;
+    }
+    facts
+}
+
+/// Adds the sentence's facts. Those of the sentence before it start at `last_sentence`.
+pub fn read_sentence(ontology: &Ontology, context: &Context, facts: &mut Vec<Fact>, last_sentence: usize) {
+    if context.words.len() == context.first {
+        return;
+    }
+    let mut names = Names::find(ontology, context);
+    if names.drugs.is_empty() {
+        let mut drugs = facts[last_sentence..].iter_mut().filter(|fact| fact.kind == FactKind::DrugReported);
+        if let (Some(drug), None) = (drugs.next(), drugs.next()) {
+            medication::follow_up(context, drug);
+        }
+    }
+    let used = allergies::read(ontology, context, &names, facts);
+    names.remove(&used);
+    let used = results::read(ontology, context, &names, facts);
+    names.remove(&used);
+    problems::read(context, &names, facts);
+    procedures::read(context, &names, facts);
+    if !names.drugs.is_empty() {
+        medication::read(ontology, context, &names, facts);
+    }
+    people::read(context, &names, facts);
+}

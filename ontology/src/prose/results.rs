@@ -1,0 +1,142 @@
+//! Measured values: "creatinine 1.4 mg/dL", "BP was 142/88". A goal or a threshold is no result.
+
+use anamnesis_core::{Comparator, Component, Concept, Fact, FactKind, Quantity, Status, Value};
+use serde::Deserialize;
+
+use super::assertion::{self, Stance};
+use super::context::{Context, Span};
+use super::dates::{self, Tense};
+use super::grammar::Class;
+use super::named::Names;
+use super::phrases::{Table, table};
+use super::units::{self, Unit};
+use super::timing;
+use crate::Ontology;
+use crate::measures::{Kind, Measure};
+
+static LINKS: Table<Link> = table!("results.tsv");
+
+/// What a word between a test and its value does. `results.tsv` explains each.
+#[derive(Clone, Copy, PartialEq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Link {
+    Filler,
+    Goal,
+    Above,
+    AtLeast,
+    AtMost,
+    Below,
+}
+
+/// Adds the sentence's results, and gives the words that they used.
+pub fn read(ontology: &Ontology, context: &Context, names: &Names, facts: &mut Vec<Fact>) -> Vec<Span> {
+    let mut used: Vec<Span> = Vec::new();
+    if !context.body().bytes().any(|byte| byte.is_ascii_digit()) {
+        return used;
+    }
+    for mention in ontology.measures.mentions(context.body()) {
+        let name = context.span_in_body(&mention.range);
+        let is_part = names.spans().any(|other| other.start <= name.start && name.end <= other.end && other.len() > name.len());
+        if name.is_empty() || is_part || used.last().is_some_and(|last| last.end > name.start) {
+            continue;
+        }
+        let Some((at, comparator)) = value_after(context, name.end) else { continue };
+        let mut concept = mention.measure.concept();
+        concept.label = mention.measure.name().into();
+        let mut fact = context.fact(FactKind::Result, concept, &name, Stance::Present);
+        let is_drug = names.drugs.iter().any(|drug| drug.span.contains(&name.start));
+        let Some(end) = fill(ontology, context, &mention.measure, at, comparator, &mut fact) else { continue };
+        let has_unit = end > at + 1;
+        if is_drug && !has_unit && !(name.start..at).any(|index| matches!(context.word(index), "level" | "trough")) && at == name.end && context.section != super::Section::Results {
+            continue;
+        }
+        let span = name.start..end;
+        let when = timing::occasion(context, names, &span).filter(|when| when.tense != Tense::Duration);
+        if !is_goal(context, &name, end) && when.is_none_or(|when| when.tense != Tense::Future) {
+            facts.push(Fact { status: Status::Completed, time: when.and_then(|when| when.time), ..fact });
+        }
+        used.push(span);
+    }
+    used
+}
+
+/// The word that holds the value, and its comparator.
+fn value_after(context: &Context, mut next: usize) -> Option<(usize, Option<Comparator>)> {
+    let (start, mut comparator) = (next, None);
+    loop {
+        let word = context.words.get(next)?;
+        let date = context.date_at(next).filter(|date| date.end > next + 1 || context.word_before(next) == "in" || word.number().is_none());
+        if let Some(date) = date {
+            next = date.end;
+        } else if word.number().is_some() {
+            if context.word_before(next) != "from" {
+                // "Strep -1" is rare, but "base excess -4" must not read as 4.
+                let is_signed = context.word_before(next) == "-" && context.touches_previous(next) && !context.touches_previous(next - 1);
+                let is_place = next > start && matches!(context.word_before(next), "in" | "on");
+                return (!is_signed && !is_place).then_some((next, comparator));
+            }
+            // "Rose from 1.1 to 1.9."
+            next = (next..next + 6).find(|&index| context.word(index) == "to")?;
+        } else if let Some(cue) = LINKS.at(&context.words, next) {
+            comparator = match cue.meaning {
+                Link::Goal => return None,
+                Link::Filler => comparator,
+                Link::Above => Some(Comparator::Above),
+                Link::AtLeast => Some(Comparator::AtLeast),
+                Link::AtMost => Some(Comparator::AtMost),
+                Link::Below => Some(Comparator::Below),
+            };
+            next = cue.end;
+        } else if matches!(context.class(next), Some(Class::Auxiliary | Class::Adverb)) {
+            next += 1;
+        } else {
+            return None;
+        }
+    }
+}
+
+/// Gives the fact its value, and the word after it.
+fn fill(
+    ontology: &Ontology,
+    context: &Context,
+    measure: &Measure,
+    at: usize,
+    comparator: Option<Comparator>,
+    fact: &mut Fact,
+) -> Option<usize> {
+    let words = &context.words;
+    let number = |index: usize| words.get(index)?.number();
+    let first = number(at)?;
+    let measures = &ontology.measures;
+    if measures.lookup("blood pressure").as_ref() == Some(measure) {
+        let second = number(at + 2).filter(|second| matches!(context.word(at + 1), "/" | "over") && *second < first && first > 40.0)?;
+        for (name, pressure) in [("systolic blood pressure", first), ("diastolic blood pressure", second)] {
+            let concept = measures.lookup(name).map_or_else(|| Concept::named(name), |part| part.concept());
+            let value = Some(Value::Quantity(Quantity::new(pressure, "mmHg")));
+            fact.components.push(Component { concept, value, normal: None });
+        }
+        return Some(units::at(words, at + 3).map_or(at + 3, |unit| unit.end));
+    }
+    let unit = units::at(words, at + 1);
+    let end = unit.map_or(at + 1, |unit| unit.end);
+    let is_dose = unit.is_some_and(|unit| unit.meaning != Unit::Measure);
+    // A range, a clock time, a decimal comma, or feet and then inches.
+    let is_compound = matches!(context.word(end), "-" | ":" | "," | "'" | "/" | "to") && number(end + 1).is_some() && (context.touches_previous(end + 1) || context.word(end) == "to")
+        || unit.is_some() && number(end).is_some() && context.date_at(end).is_none();
+    let is_score = measure.kind() == Kind::Score && context.word(end) == "/";
+    let is_count = unit.is_none() && (dates::unit_at(words, end).is_some() || matches!(context.word(end), "times" | "x" | "+") || context.touches_previous(end) && words[end].is_alphabetic());
+    if is_dose || is_count || is_compound && !is_score || measure.kind() == Kind::Panel {
+        return None;
+    }
+    let unit = unit.map_or_else(String::new, |unit| context.phrase(&(unit.start..unit.end)));
+    fact.value = Some(Value::Quantity(Quantity { comparator, ..Quantity::new(first, unit) }));
+    Some(end)
+}
+
+fn is_goal(context: &Context, name: &Span, end: usize) -> bool {
+    let start = (0..name.start).rfind(|&index| matches!(context.word(index), "," | ";" | "(" | ")")).unwrap_or(0);
+    let is_goal = |index| LINKS.at(&context.words, index).is_some_and(|cue| cue.meaning == Link::Goal);
+    let is_threshold = (name.end..end).any(|index| LINKS.at(&context.words, index).is_some_and(|cue| !matches!(cue.meaning, Link::Filler | Link::Goal)))
+        && matches!(context.word_before(context.skip_back(name.start, &[Class::Article])), "for" | "when" | "until" | "once");
+    (start..name.start).any(is_goal) || is_threshold || assertion::of_act(context, name) != Stance::Present
+}
