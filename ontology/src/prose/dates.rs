@@ -46,6 +46,13 @@ pub fn unit_at(words: &[Word], index: usize) -> Option<Unit> {
     UNITS.at(words, index).map(|cue| cue.meaning)
 }
 
+/// Whether the words hold a date, a month, a weekday or a time of day.
+pub fn is_mentioned(words: &[Word]) -> bool {
+    let is_named = |index| MONTHS.at(words, index).is_some() || WEEKDAYS.at(words, index).is_some();
+    let is_clock = |index| numbers::at(words, index).is_some() && matches!(text_at(words, index + 1), ":" | "am" | "pm");
+    (0..words.len()).any(|index| is_named(index) || is_clock(index)) || !find(words, None).is_empty()
+}
+
 pub fn find(words: &[Word], written: Option<ClinicalTime>) -> Vec<Cue<When>> {
     let today = written.filter(|time| time.precision >= Precision::Day).map(|time| time.start.date());
     let reader = Reader { words, today };
@@ -156,7 +163,9 @@ impl Reader<'_> {
 
     fn looks_ahead(&self, at: usize) -> bool {
         let marks = ["will", "scheduled", "planned", "due", "upcoming", "booked", "by", "until", "plan", "plans"];
-        self.words[..at].iter().any(|word| marks.contains(&word.text))
+        let verb = text_before(self.words, at - usize::from(text_before(self.words, at) == "on"));
+        let has = |wanted: &[&str]| self.words[..at].iter().any(|word| wanted.contains(&word.text));
+        has(&marks) || verb == "is" || has(&["appointment", "deadline"]) && !has(&["was", "had", "missed"])
     }
 
     /// Three days ago, in two weeks, for a month, x5 days, a 3-day history.

@@ -64,10 +64,16 @@ impl<T: Copy + Deserialize<'static>> Phrases<T> {
 
     /// The longest phrase that starts at word `start`.
     pub fn at(&self, words: &[Word], start: usize) -> Option<Cue<T>> {
-        let rest = words.get(start..)?;
-        let fits = |phrase: &[&str]| phrase.len() <= rest.len() && phrase.iter().zip(rest).all(|(a, b)| *a == b.text);
-        let (phrase, meaning) = self.by_first_word.get(rest.first()?.text)?.iter().find(|(phrase, _)| fits(phrase))?;
-        Some(Cue { meaning: *meaning, start, end: start + phrase.len() })
+        self.all_at(words, start).next()
+    }
+
+    /// Every phrase that starts at word `start`, the longest first.
+    pub fn all_at(&self, words: &[Word], start: usize) -> impl Iterator<Item = Cue<T>> {
+        let rest = words.get(start..).unwrap_or_default();
+        let phrases = rest.first().and_then(|first| self.by_first_word.get(first.text)).map_or(&[][..], Vec::as_slice);
+        let fits = move |phrase: &[&str]| phrase.len() <= rest.len() && phrase.iter().zip(rest).all(|(a, b)| *a == b.text);
+        let fitting = phrases.iter().filter(move |(phrase, _)| fits(phrase));
+        fitting.map(move |(phrase, meaning)| Cue { meaning: *meaning, start, end: start + phrase.len() })
     }
 
     /// The meaning of `words`, if they are exactly one phrase.

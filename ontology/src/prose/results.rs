@@ -108,7 +108,7 @@ fn fill(
     let number = |index: usize| words.get(index)?.number();
     let first = number(at)?;
     let measures = &ontology.measures;
-    if measures.lookup("blood pressure").as_ref() == Some(measure) {
+    if measures.lookup("blood pressure") == Some(measure) {
         let second = number(at + 2).filter(|second| matches!(context.word(at + 1), "/" | "over") && *second < first && first > 40.0)?;
         for (name, pressure) in [("systolic blood pressure", first), ("diastolic blood pressure", second)] {
             let concept = measures.lookup(name).map_or_else(|| Concept::named(name), |part| part.concept());

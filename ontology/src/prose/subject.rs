@@ -189,7 +189,7 @@ pub fn follow<'a>(context: &Context<'a>, last: &mut Option<LastPerson<'a>>, open
     });
     let antecedent = carried.as_ref().map(|last| last.subject.clone());
     let start = context.skip(0, &[Class::Possessive, Class::Article]);
-    let named = person_at(&context.words, start).filter(|person| owns(context, start..person.end));
+    let named = person_at(&context.words, start).filter(|person| pronoun == "my" || owns(context, start..person.end));
     *last = named.map(|person| LastPerson { subject: person.meaning, possessive: pronoun }).or(carried);
     antecedent
 }

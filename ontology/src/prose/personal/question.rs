@@ -1,0 +1,135 @@
+//! Reads a question about a personal fact: whom it is about, what it names, and what kind of answer it wants.
+
+use anamnesis_core::Subject;
+
+use super::notions::{self, Term};
+use super::owner;
+use crate::prose::grammar::{self, Class};
+use crate::prose::words::{self, Word, text_at, text_before};
+
+/// In bytes.
+const LONGEST_QUESTION: usize = 500;
+
+/// The kind of answer that the question word wants.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Wanted {
+    Anything,
+    Which,
+    Who,
+    When,
+    Where,
+    /// "Where is it?", which a name does not answer.
+    Whereabouts,
+    Number,
+}
+
+#[derive(Clone)]
+pub struct PersonalQuestion {
+    pub subject: Subject,
+    /// What is asked for, in the wording of stored attributes where the tables know it.
+    pub attribute: String,
+    pub(super) terms: Vec<Asked>,
+    pub(super) wanted: Wanted,
+    /// It asks about one occasion ("what did I eat?"), which no favourite answers.
+    pub(super) is_episodic: bool,
+}
+
+#[derive(Clone)]
+pub(super) struct Asked {
+    pub term: Term,
+    /// It follows "my", "which" or the like. An unknown verb may be a turn of phrase; an unknown noun is another thing.
+    pub is_noun: bool,
+    /// It is all that "what is my ...?" asks for, so a hint is not enough.
+    pub is_head: bool,
+}
+
+anamnesis_core::opaque_debug!(PersonalQuestion);
+
+/// Reads `text` as a question about an attribute. That it can be so read does not mean that it is not a clinical one:
+/// only [`PersonalQuestion::answers`] tells whether a fact fits.
+pub fn personal_question(text: &str) -> Option<PersonalQuestion> {
+    let lower = Some(text).filter(|text| text.len() <= LONGEST_QUESTION)?.to_ascii_lowercase();
+    let words = words::split(&lower, 0..lower.len());
+    let mut terms = notions::of_words(&words, 0..words.len(), true);
+    let wanted = wanted(&words, &terms)?;
+    let subject = take_subject(&words, &mut terms, wanted);
+    let attribute = if terms.is_empty() { "name".into() } else { notions::label(&terms) };
+    let is_episodic = (0..words.len()).any(|index| {
+        matches!(words[index].text, "did" | "was" | "today" | "yesterday" | "will")
+            || matches!(text_before(&words, index), "i" | "she" | "he") && words[index].text.ends_with("ing")
+    });
+    let terms = mark_nouns(text, &words, terms, wanted);
+    (!terms.is_empty() || subject != Subject::Patient)
+        .then_some(PersonalQuestion { subject, attribute, terms, wanted, is_episodic })
+}
+
+fn wanted(words: &[Word], terms: &[Term]) -> Option<Wanted> {
+    let Some(at) = (0..words.len()).find(|&index| grammar::class(words, index) == Some(Class::Question)) else {
+        return Some(Wanted::Anything);
+    };
+    // "Which time of year" and "what time zone" ask for no time.
+    let is_phrase = terms.iter().any(|term| term.span.start == at + 1 && term.span.len() > 1);
+    Some(match (words[at].text, text_at(words, at + 1)) {
+        ("why", _) => return None,
+        ("who" | "whom", _) => Wanted::Who,
+        ("when", _) => Wanted::When,
+        ("what" | "which", "day" | "date" | "month" | "year" | "time") if !is_phrase => Wanted::When,
+        ("where", "is" | "'s" | "are") if !words.iter().any(|word| word.text.ends_with("ing")) => Wanted::Whereabouts,
+        ("where", _) => Wanted::Where,
+        ("how", "many" | "much" | "old" | "tall" | "long" | "far" | "often" | "big" | "heavy") => Wanted::Number,
+        ("which", _) => Wanted::Which,
+        _ => Wanted::Anything,
+    })
+}
+
+/// Whom the question is about. The words that name them leave `terms`.
+fn take_subject(words: &[Word], terms: &mut Vec<Term>, wanted: Wanted) -> Subject {
+    let person = (0..words.len()).find_map(|start| {
+        let person = owner::at(words, start)?;
+        // "Mother tongue" is no relative.
+        let is_part = terms.iter().any(|term| person.overlaps(&term.span) && term.span.len() > person.end - start);
+        (!is_part).then_some(person)
+    });
+    let mut subject = Subject::Patient;
+    if let Some(person) = person {
+        terms.retain(|term| !person.overlaps(&term.span));
+        subject = person.meaning;
+    }
+    // "Who am I married to?" asks for the spouse.
+    let implied = terms.iter().enumerate().find_map(|(index, term)| {
+        Some((index, term.hints.iter().find_map(|hint| hint.strip_suffix("'s name"))?))
+    });
+    if let Some((index, relation)) = implied.filter(|_| wanted == Wanted::Who) {
+        if owner::relation(&subject) != relation {
+            subject = owner::of(&subject, Subject::Other(relation.into()));
+        }
+        terms.remove(index);
+    }
+    subject
+}
+
+fn mark_nouns(text: &str, words: &[Word], terms: Vec<Term>, wanted: Wanted) -> Vec<Asked> {
+    let opens_noun = |index: usize| {
+        let is_determiner = matches!(grammar::class(words, index), Some(Class::Possessive | Class::Article));
+        is_determiner && !matches!(text_before(words, index), "what" | "who" | "where" | "when")
+            || matches!(text_at(words, index), "what" | "which" | "many" | "of")
+    };
+    let is_plain = words.iter().all(|word| !matches!(word.text, "i" | "she" | "he" | "we" | "do" | "does" | "did"));
+    let count = terms.len();
+    let mut asked: Vec<Asked> = Vec::new();
+    for term in terms {
+        let start = term.span.start;
+        let last = asked.last();
+        // In "which book tops my list", "tops" is a verb and "my list" only its object.
+        let has_object = matches!(grammar::class(words, term.span.end), Some(Class::Possessive | Class::Article))
+            && text_at(words, term.span.end) != "'s";
+        let is_object = last.is_some_and(|last| !last.is_noun && !last.term.is_known && last.term.span.end + 1 == start)
+            && asked.len() > 1;
+        let is_compound = last.is_some_and(|last| last.is_noun && last.term.span.end == start) && !has_object;
+        let is_proper = text[words[start].start..].starts_with(char::is_uppercase);
+        let is_noun = is_compound || start > 0 && (opens_noun(start - 1) && !is_object || is_proper);
+        let is_head = is_plain && is_noun && count == 1 && term.span.len() == 1 && wanted == Wanted::Anything;
+        asked.push(Asked { term, is_noun, is_head });
+    }
+    asked
+}
