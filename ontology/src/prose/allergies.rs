@@ -65,7 +65,9 @@ pub fn read(ontology: &Ontology, context: &Context, names: &Names, facts: &mut V
     let denial = cues.iter().find_map(|cue| reader.denial(*cue));
     match (denial, exception) {
         (Some(_), Some(exception)) => reader.list(exception.end, exception.end),
-        (Some(fact), None) if reader.facts.is_empty() || context.section == Section::Allergies => reader.facts.push(fact),
+        (Some(fact), None) if reader.facts.is_empty() || context.section == Section::Allergies => {
+            reader.facts.push(fact)
+        }
         _ => {}
     }
     if context.section == Section::Allergies {
@@ -73,7 +75,8 @@ pub fn read(ontology: &Ontology, context: &Context, names: &Names, facts: &mut V
         // What is named here is a reaction or an allergen, not a problem or a drug that she takes.
         reader.used.push(0..context.words.len());
     }
-    let denials = cues.iter().filter(|cue| matches!(cue.meaning, Sign::NoAllergy | Sign::NoDrugAllergy | Sign::NoFoodAllergy));
+    let denials =
+        cues.iter().filter(|cue| matches!(cue.meaning, Sign::NoAllergy | Sign::NoDrugAllergy | Sign::NoFoodAllergy));
     reader.used.extend(denials.map(|cue| cue.start..cue.end));
     facts.append(&mut reader.facts);
     reader.used
@@ -86,7 +89,8 @@ impl Reader<'_> {
 
     fn denial(&self, cue: Cue<Sign>) -> Option<Fact> {
         let context = self.context;
-        let is_alone = context.section == Section::Allergies && cue.start == context.first && context.is_border(cue.end);
+        let is_alone =
+            context.section == Section::Allergies && cue.start == context.first && context.is_border(cue.end);
         let (label, code) = match cue.meaning {
             _ if context.word(cue.end) == "to" => return None,
             Sign::NoDrugAllergy => ("No known drug allergy", "409137002"),
@@ -97,7 +101,8 @@ impl Reader<'_> {
         let coding = Coding { found: Found::Matched, ..Coding::sent(system::SNOMED, code, Some(label)) };
         let concept = Concept { label: label.into(), codings: vec![coding] };
         let span = cue.start..cue.end;
-        (!assertion::is_conditional(context, &span)).then(|| context.fact(FactKind::Allergy, concept, &span, Stance::Absent))
+        (!assertion::is_conditional(context, &span))
+            .then(|| context.fact(FactKind::Allergy, concept, &span, Stance::Absent))
     }
 
     /// The drug, food or substance that a table knows at this word.
@@ -120,7 +125,9 @@ impl Reader<'_> {
         let is_other = self.names.spans().any(|other| overlap(other, &span))
             || context.signs().iter().any(|cue| cue.overlaps(&span))
             || span.clone().any(|index| !context.words[index].is_alphabetic() || self.known_at(index).is_some());
-        let is_whole = context.is_border(end) || self.cue_at(end).is_some_and(|cue| cue.meaning == Sign::Causes) || matches!(context.word(end), "which" | "with");
+        let is_whole = context.is_border(end)
+            || self.cue_at(end).is_some_and(|cue| cue.meaning == Sign::Causes)
+            || matches!(context.word(end), "which" | "with");
         (!span.is_empty() && is_whole && !is_other).then_some(Allergen { span, category: None })
     }
 
@@ -133,7 +140,8 @@ impl Reader<'_> {
         while next < context.words.len() {
             let cue = self.cue_at(next);
             let allergen = self.known_at(next).filter(|allergen| cue.is_none_or(|cue| cue.end < allergen.span.end));
-            let allergen = allergen.or_else(|| self.unknown_at(next).filter(|_| opens_item && !in_brackets && !has_reaction));
+            let allergen =
+                allergen.or_else(|| self.unknown_at(next).filter(|_| opens_item && !in_brackets && !has_reaction));
             let word = context.word(next);
             if let Some(allergen) = allergen {
                 next = allergen.span.end;
@@ -142,7 +150,9 @@ impl Reader<'_> {
                     self.add(allergen, assertion::of_act(context, &at));
                 }
                 (opens_item, has_reaction) = (false, false);
-            } else if let Some(reaction) = self.reaction_at(next).filter(|_| is_section || in_brackets || !opens_item || has_reaction) {
+            } else if let Some(reaction) =
+                self.reaction_at(next).filter(|_| is_section || in_brackets || !opens_item || has_reaction)
+            {
                 next = reaction.end;
                 self.add_reaction(first, reaction);
                 (opens_item, has_reaction) = (false, true);
@@ -150,9 +160,14 @@ impl Reader<'_> {
                 next = cue.map_or(next + 1, |cue| cue.end);
             } else {
                 let is_joint = matches!(word, "," | "and" | "or" | "/" | "&") || word == ";" && is_section;
-                let is_lead_in = matches!(context.class(next), Some(Class::Article | Class::Modifier)) || word == ":" && next == start;
-                let is_story = cue.is_some_and(|cue| cue.meaning == Sign::Causes) || context.words[next].is_mark() && word != ";" || matches!(word, "which" | "with" | "her" | "him" | "me");
-                let is_tolerated = cue.is_some_and(|cue| cue.meaning == Sign::Except) && self.facts.len() > first || word.starts_with("tolerat") || matches!(word, "takes" | "taking");
+                let is_lead_in = matches!(context.class(next), Some(Class::Article | Class::Modifier))
+                    || word == ":" && next == start;
+                let is_story = cue.is_some_and(|cue| cue.meaning == Sign::Causes)
+                    || context.words[next].is_mark() && word != ";"
+                    || matches!(word, "which" | "with" | "her" | "him" | "me");
+                let is_tolerated = cue.is_some_and(|cue| cue.meaning == Sign::Except) && self.facts.len() > first
+                    || word.starts_with("tolerat")
+                    || matches!(word, "takes" | "taking");
                 if !in_brackets && (is_tolerated || !is_section && !is_joint && !is_lead_in && !is_story) {
                     break;
                 }
@@ -170,7 +185,10 @@ impl Reader<'_> {
     fn reaction_at(&self, start: usize) -> Option<Span> {
         let cue = self.cue_at(start).filter(|cue| matches!(cue.meaning, Sign::Reaction | Sign::Effect));
         let problem = self.names.problem_at(start).filter(|_| self.cue_at(start).is_none() || cue.is_some());
-        cue.map(|cue| cue.start..cue.end).into_iter().chain(problem.map(|problem| problem.span.clone())).max_by_key(|span| span.end)
+        cue.map(|cue| cue.start..cue.end)
+            .into_iter()
+            .chain(problem.map(|problem| problem.span.clone()))
+            .max_by_key(|span| span.end)
     }
 
     /// "Penicillin allergy", "sulfa and latex allergies".
@@ -178,17 +196,22 @@ impl Reader<'_> {
         let context = self.context;
         let mut end = cue.start - usize::from(context.word_before(cue.start) == "-");
         let first = self.facts.len();
-        while let Some(allergen) = (end.saturating_sub(3)..end).find_map(|start| self.known_at(start).filter(|one| one.span.end == end)) {
+        while let Some(allergen) =
+            (end.saturating_sub(3)..end).find_map(|start| self.known_at(start).filter(|one| one.span.end == end))
+        {
             let start = allergen.span.start;
             self.add(allergen, assertion::of_finding(context, &(start..cue.end)));
             self.used.push(cue.start..cue.end);
-            let is_list = matches!(context.word_before(start), "and" | "or" | "/") && context.word(cue.start) != "allergic";
+            let is_list =
+                matches!(context.word_before(start), "and" | "or" | "/") && context.word(cue.start) != "allergic";
             if !is_list {
                 break;
             }
             end = start - 1;
         }
-        if let Some(reaction) = self.reaction_at(cue.end + 1).filter(|_| matches!(context.word(cue.end), "(" | "-" | ":" | "with")) {
+        if let Some(reaction) =
+            self.reaction_at(cue.end + 1).filter(|_| matches!(context.word(cue.end), "(" | "-" | ":" | "with"))
+        {
             self.add_reaction(first, reaction);
         }
     }
@@ -196,15 +219,52 @@ impl Reader<'_> {
     /// "Got hives from cephalexin", "amoxicillin gives her a rash".
     fn story(&mut self, reaction: Cue<Sign>) {
         let context = self.context;
-        let links = ["from", "with", "to", "after", "on", "following", "due", "secondary", "caused", "by", "taking", "eating", "starting", "receiving", "when", "she", "he", "i", "takes", "took", "eats", "ate", "take", "eat", "a", "dose", "of", "being", "given"];
+        let links = [
+            "from",
+            "with",
+            "to",
+            "after",
+            "on",
+            "following",
+            "due",
+            "secondary",
+            "caused",
+            "by",
+            "taking",
+            "eating",
+            "starting",
+            "receiving",
+            "when",
+            "she",
+            "he",
+            "i",
+            "takes",
+            "took",
+            "eats",
+            "ate",
+            "take",
+            "eat",
+            "a",
+            "dose",
+            "of",
+            "being",
+            "given",
+        ];
         let mut after = reaction.end;
         while let Some(other) = self.reaction_at(after + 1).filter(|_| matches!(context.word(after), "," | "and")) {
             after = other.end;
         }
         let named = (after..).find(|&index| !links.contains(&context.word(index))).unwrap_or(after);
         // "Rash, improving on prednisone" and "hives with diphenhydramine given" name the cure.
-        let is_cause = named > after && !self.is_remedy(named) || context.word(after) == "from" || context.word(after) == "to";
-        let following = self.known_at(named).filter(|_| is_cause && !matches!(context.word(after), "she" | "he" | "i" | "taking" | "takes" | "took" | "given" | "starting" | "receiving"));
+        let is_cause =
+            named > after && !self.is_remedy(named) || context.word(after) == "from" || context.word(after) == "to";
+        let following = self.known_at(named).filter(|_| {
+            is_cause
+                && !matches!(
+                    context.word(after),
+                    "she" | "he" | "i" | "taking" | "takes" | "took" | "given" | "starting" | "receiving"
+                )
+        });
         let preceding = || {
             let start = context.skip_back(reaction.start, &[Class::Article, Class::Modifier]);
             let verb = self.cues.iter().find(|cue| cue.meaning == Sign::Causes && cue.end == start)?;
@@ -229,8 +289,12 @@ impl Reader<'_> {
     /// Whether the drug at this word is one that allergic reactions are treated with.
     fn is_remedy(&self, start: usize) -> bool {
         let drug = self.names.drugs.iter().find(|drug| drug.span.start == start);
-        let remedies = ["antihistamine", "corticosteroid", "epinephrine"].into_iter().filter_map(|name| self.ontology.drugs.lookup(name));
-        drug.is_some_and(|drug| remedies.into_iter().any(|remedy| remedy == drug.what || remedy.matches(drug.what.members())))
+        let remedies = ["antihistamine", "corticosteroid", "epinephrine"]
+            .into_iter()
+            .filter_map(|name| self.ontology.drugs.lookup(name));
+        drug.is_some_and(|drug| {
+            remedies.into_iter().any(|remedy| remedy == drug.what || remedy.matches(drug.what.members()))
+        })
     }
 
     fn add(&mut self, allergen: Allergen, stance: Stance) {
@@ -249,7 +313,8 @@ impl Reader<'_> {
             Stance::Absent => Status::Unknown,
             _ => Status::Active,
         };
-        fact.details.extend(allergen.category.map(|name| Detail { kind: DetailKind::Category, value: Concept::named(name) }));
+        fact.details
+            .extend(allergen.category.map(|name| Detail { kind: DetailKind::Category, value: Concept::named(name) }));
         self.facts.push(fact);
     }
 

@@ -111,8 +111,12 @@ pub fn is_conditional(context: &Context, span: &Span) -> bool {
 
 /// Whether an "if" follows within the clause that goes on at word `end`: "stop it if the rash spreads".
 pub fn is_conditional_on(context: &Context, end: usize) -> bool {
-    let mut clause = (end..context.words.len()).take_while(|&index| !matches!(context.word(index), "," | ";" | "and" | "but"));
-    clause.any(|index| matches!(context.word(index), "if" | "should") && !matches!(context.word(index + 1), "needed" | "be" | "tolerated"))
+    let mut clause =
+        (end..context.words.len()).take_while(|&index| !matches!(context.word(index), "," | ";" | "and" | "but"));
+    clause.any(|index| {
+        matches!(context.word(index), "if" | "should")
+            && !matches!(context.word(index + 1), "needed" | "be" | "tolerated")
+    })
 }
 
 /// Whether the cue that denies the words stands after word `verb`: "takes no aspirin", but not "no fever on aspirin".
@@ -236,7 +240,9 @@ fn is_alternative(context: &Context, separator: usize, span: &Span) -> bool {
 /// In "no fever, mild cough" and "no fever, cough is worse", the second item speaks for itself.
 fn is_affirmed_item(context: &Context, start: usize, span: &Span) -> bool {
     let is_graded = |index| {
-        context.word(index) == "+" || context.word(index + 1) == "+" || class_at(context, index) == Some(Predicate::Ongoing)
+        context.word(index) == "+"
+            || context.word(index + 1) == "+"
+            || class_at(context, index) == Some(Predicate::Ongoing)
     };
     let verb = context.skip(span.end, &[Class::Auxiliary, Class::Adverb]);
     is_graded(start) || class_at(context, verb) == Some(Predicate::Ongoing)
@@ -256,12 +262,15 @@ fn predicate(context: &Context, span: &Span) -> Option<Predicate> {
             Some((Predicate::Topic | Predicate::Free, _)) if next > span.end => return None,
             Some((Predicate::Filler | Predicate::Experienced, _)) => {}
             // "Gout, negative cultures" and "fever: no cause found" say nothing against the finding.
-            Some((Predicate::Negative, end)) if !context.is_border(end) && !is_circumstance(context, end) => return None,
+            Some((Predicate::Negative, end)) if !context.is_border(end) && !is_circumstance(context, end) => {
+                return None;
+            }
             Some((Predicate::Ongoing, _)) if is_direct => return None,
             Some((meaning, end)) if meaning != Predicate::Ongoing => {
                 let is_tag = passed == [","] && context.is_border(end) && meaning != Predicate::Negative;
                 let is_list = is_plural && passed.iter().any(|word| matches!(*word, "and" | "or"));
-                let has_object = meaning == Predicate::Possible && !context.is_border(end) && !is_circumstance(context, end);
+                let has_object =
+                    meaning == Predicate::Possible && !context.is_border(end) && !is_circumstance(context, end);
                 let is_treatment = context.word(end) == "by" && !is_direct;
                 return ((is_direct || is_tag || is_list) && !has_object && !is_treatment).then_some(meaning);
             }

@@ -6,7 +6,9 @@ use anamnesis_core::{Assertion, Fact, Status, Subject};
 pub fn brief(fact: &Fact) -> String {
     let lower = |debug: String| debug.to_lowercase();
     let mut parts = vec![format!("{:?} {}", fact.kind, fact.concept.label.to_lowercase())];
-    parts.extend(fact.value.iter().chain(fact.components.iter().flat_map(|part| &part.value)).map(|value| format!("={value}")));
+    parts.extend(
+        fact.value.iter().chain(fact.components.iter().flat_map(|part| &part.value)).map(|value| format!("={value}")),
+    );
     parts.extend((fact.assertion != Assertion::Present).then(|| lower(format!("{:?}", fact.assertion))));
     parts.extend((fact.status != Status::Unknown).then(|| lower(format!("{:?}", fact.status))));
     if let Subject::Relative(relation) | Subject::Other(relation) = &fact.subject {

@@ -49,13 +49,20 @@ pub fn code(ontology: &Ontology, text: &str, spans: Option<&[Span]>) -> Result<V
     let ranges = byte_ranges(text, spans)?;
     let mut order: Vec<usize> = (0..spans.len()).collect();
     order.sort_by_key(|&index| ranges[index].start);
-    let mut mentions: Vec<_> = spans.iter().zip(&ranges).map(|(span, range)| linked(ontology, *span, &text[range.clone()])).collect();
+    let mut mentions: Vec<_> =
+        spans.iter().zip(&ranges).map(|(span, range)| linked(ontology, *span, &text[range.clone()])).collect();
     let mut pending = order.into_iter().peekable();
     for context in contexts {
         while let Some(index) = pending.next_if(|&index| ranges[index].start < context.range.end) {
             let words = context.span(&ranges[index]);
             if !words.is_empty() {
-                judge(&context, &Names::default(), &words, assertion::of_finding(&context, &words), &mut mentions[index]);
+                judge(
+                    &context,
+                    &Names::default(),
+                    &words,
+                    assertion::of_finding(&context, &words),
+                    &mut mentions[index],
+                );
             }
         }
     }
@@ -89,7 +96,8 @@ fn judge(context: &Context, names: &Names, words: &context::Span, stance: Stance
 
 fn found_in(ontology: &Ontology, context: &Context) -> Vec<CodedMention> {
     let names = Names::find(ontology, context);
-    let problems = names.problems.iter().map(|one| (&one.span, one.what.clone(), assertion::of_finding(context, &one.span)));
+    let problems =
+        names.problems.iter().map(|one| (&one.span, one.what.clone(), assertion::of_finding(context, &one.span)));
     let procedures = names.procedures.iter().map(|one| (&one.span, one.what.clone()));
     let drugs = names.drugs.iter().map(|one| (&one.span, drug_codes(ontology, &context.phrase(&one.span))));
     let acts = procedures.chain(drugs).map(|(words, codes)| (words, codes, assertion::of_act(context, words)));
@@ -106,7 +114,10 @@ fn found_in(ontology: &Ontology, context: &Context) -> Vec<CodedMention> {
 
 fn byte_ranges(text: &str, spans: &[Span]) -> Result<Vec<Range<usize>>> {
     if spans.len() > MOST_SPANS {
-        return Err(Error::new(Code::TooLarge, format!("spans: more than {MOST_SPANS}; send them in several requests")));
+        return Err(Error::new(
+            Code::TooLarge,
+            format!("spans: more than {MOST_SPANS}; send them in several requests"),
+        ));
     }
     let offsets: Vec<usize> = text.char_indices().map(|(at, _)| at).chain([text.len()]).collect();
     let length = offsets.len() - 1;

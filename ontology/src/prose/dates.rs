@@ -49,7 +49,8 @@ pub fn unit_at(words: &[Word], index: usize) -> Option<Unit> {
 /// Whether the words hold a date, a month, a weekday or a time of day.
 pub fn is_mentioned(words: &[Word]) -> bool {
     let is_named = |index| MONTHS.at(words, index).is_some() || WEEKDAYS.at(words, index).is_some();
-    let is_clock = |index| numbers::at(words, index).is_some() && matches!(text_at(words, index + 1), ":" | "am" | "pm");
+    let is_clock =
+        |index| numbers::at(words, index).is_some() && matches!(text_at(words, index + 1), ":" | "am" | "pm");
     (0..words.len()).any(|index| is_named(index) || is_clock(index)) || !find(words, None).is_empty()
 }
 
@@ -58,9 +59,10 @@ pub fn find(words: &[Word], written: Option<ClinicalTime>) -> Vec<Cue<When>> {
     let reader = Reader { words, today };
     let (mut dates, mut next) = (Vec::new(), 0);
     while next < words.len() {
-        let found = [Reader::digits, Reader::named_month, Reader::counted, Reader::relative, Reader::weekday, Reader::year]
-            .into_iter()
-            .find_map(|read| read(&reader, next));
+        let found =
+            [Reader::digits, Reader::named_month, Reader::counted, Reader::relative, Reader::weekday, Reader::year]
+                .into_iter()
+                .find_map(|read| read(&reader, next));
         dates.extend(found.map(|(meaning, end)| Cue { meaning, start: next, end }));
         next = found.map_or(next + 1, |(_, end)| end);
     }
@@ -98,11 +100,14 @@ impl Reader<'_> {
     /// 2024-03-14, 3/14/24 or 3/2024. The month comes first unless it cannot.
     fn digits(&self, at: usize) -> Option<(When, usize)> {
         let (first, mark, second) = (self.integer(at)?, self.text(at + 1), self.integer(at + 2)?);
-        if !matches!(mark, "/" | "-") || text_before(self.words, at) == mark && self.integer(at.wrapping_sub(2)).is_some() {
+        if !matches!(mark, "/" | "-")
+            || text_before(self.words, at) == mark && self.integer(at.wrapping_sub(2)).is_some()
+        {
             return None;
         }
         let Some(third) = self.integer(at + 4).filter(|_| self.text(at + 3) == mark) else {
-            let (year, month) = if mark == "/" { (self.full_year(at + 2)?, first) } else { (self.full_year(at)?, second) };
+            let (year, month) =
+                if mark == "/" { (self.full_year(at + 2)?, first) } else { (self.full_year(at)?, second) };
             let is_dose = super::units::at(self.words, at + 3).is_some();
             return Some((self.dated(date(year, month, 1).filter(|_| !is_dose)?, Precision::Month), at + 3));
         };

@@ -32,14 +32,16 @@ pub struct Directions<'a> {
 impl<'a> Directions<'a> {
     pub fn new(ontology: &'a Ontology, context: &'a Context<'a>, names: &'a Names) -> Self {
         let doses = drugs::doses(context.body()).into_iter().map(|(at, dose)| (context.span_in_body(&at), dose));
-        let times = drugs::frequencies(context.body()).into_iter().map(|(at, times)| (context.span_in_body(&at), times));
+        let times =
+            drugs::frequencies(context.body()).into_iter().map(|(at, times)| (context.span_in_body(&at), times));
         Self { ontology, context, names, doses: doses.collect(), frequencies: times.collect() }
     }
 
     /// Whether the sentence lists products as a pharmacy system names them, with no word on how they are taken.
     /// Such lists are generated, and often hold every drug that the patient ever had.
     pub fn is_catalogue(&self) -> bool {
-        self.frequencies.is_empty() && WORDS.find(&self.context.words).iter().any(|cue| cue.meaning == Part::ProductForm)
+        self.frequencies.is_empty()
+            && WORDS.find(&self.context.words).iter().any(|cue| cue.meaning == Part::ProductForm)
     }
 
     /// Reads "10 mg of", "IV" or "daily" before the name, no further back than `limit`.
@@ -68,7 +70,9 @@ impl<'a> Directions<'a> {
         let context = self.context;
         let (mut next, mut end) = (within.start, within.start);
         while next < within.end {
-            if let Some(after) = self.dose(next, dosage).or_else(|| self.frequency(next, dosage)).or_else(|| self.route(next, dosage)) {
+            if let Some(after) =
+                self.dose(next, dosage).or_else(|| self.frequency(next, dosage)).or_else(|| self.route(next, dosage))
+            {
                 (next, end) = (after, after);
             } else if let Some(cue) = WORDS.at(&context.words, next) {
                 dosage.as_needed |= cue.meaning == Part::AsNeeded;
@@ -96,8 +100,8 @@ impl<'a> Directions<'a> {
         let context = self.context;
         let (span, dose) = self.doses.iter().find(|(span, _)| span.start == at)?;
         let other = at.checked_sub(2).and_then(|index| context.words[index].number());
-        let is_change = context.word_before(at) == "to"
-            && (other.is_none() || context.word_before(at.saturating_sub(2)) == "from");
+        let is_change =
+            context.word_before(at) == "to" && (other.is_none() || context.word_before(at.saturating_sub(2)) == "from");
         let value = match (other, context.word_before(at)) {
             _ if is_change => Some(Value::Quantity(dose.clone())),
             (_, "from" | "by") => None,
@@ -106,7 +110,11 @@ impl<'a> Directions<'a> {
                 Some(Value::Range(Range { low: Some(Quantity::new(low, &dose.unit)), high: Some(dose.clone()) }))
             }
             (Some(_), "-" | "/") => None,
-            _ if context.word(span.end) == "/" && context.words.get(span.end + 1).is_some_and(|word| word.number().is_some()) => None,
+            _ if context.word(span.end) == "/"
+                && context.words.get(span.end + 1).is_some_and(|word| word.number().is_some()) =>
+            {
+                None
+            }
             _ => Some(Value::Quantity(dose.clone())),
         };
         if is_change || dosage.dose.is_none() {
@@ -130,8 +138,12 @@ impl<'a> Directions<'a> {
 
     fn route(&self, at: usize, dosage: &mut Dosage) -> Option<usize> {
         let words = &self.context.words;
-        let ends = (at + 1..=words.len().min(at + 3)).rev().filter(|&end| words[at].is_alphabetic() && words[end - 1].is_alphabetic());
-        let (route, end) = ends.into_iter().find_map(|end| Some((self.ontology.drugs.route(&self.context.phrase(&(at..end)))?, end)))?;
+        let ends = (at + 1..=words.len().min(at + 3))
+            .rev()
+            .filter(|&end| words[at].is_alphabetic() && words[end - 1].is_alphabetic());
+        let (route, end) = ends
+            .into_iter()
+            .find_map(|end| Some((self.ontology.drugs.route(&self.context.phrase(&(at..end)))?, end)))?;
         dosage.route.get_or_insert_with(|| Concept::named(route.name()));
         Some(end)
     }

@@ -102,8 +102,9 @@ fn verbs(context: &Context) -> Vec<Cue<Act>> {
         let start = context.skip_back(verb.start, &[Class::Adverb, Class::Auxiliary]);
         let start = start - usize::from(context.word_before(start) == "to" && start > 0);
         if matches!(context.word_before(start), "not" | "never" | "denies" | "denied") {
-            let is_order = matches!(context.word_before(start - 1), "should" | "must" | "advised" | "told" | "instructed")
-                || context.word_before(start - 1) == "do" && context.word_before(start.saturating_sub(2)) != "i";
+            let is_order =
+                matches!(context.word_before(start - 1), "should" | "must" | "advised" | "told" | "instructed")
+                    || context.word_before(start - 1) == "do" && context.word_before(start.saturating_sub(2)) != "i";
             verb.start = start - 1;
             verb.meaning = match verb.meaning {
                 Act::Stop | Act::Hold | Act::Change | Act::Switch => Act::Takes,
@@ -115,8 +116,11 @@ fn verbs(context: &Context) -> Vec<Cue<Act>> {
     }
     // "Consider starting", "refused to take": the first verb governs the second.
     verbs.dedup_by(|second, first| {
-        let governs = matches!(first.meaning, Act::Discussed | Act::NotTaking | Act::Avoid | Act::Stop | Act::Hold | Act::Start | Act::Took)
-            && (first.end == second.start || first.end + 1 == second.start && context.word(first.end) == "to");
+        let governs = matches!(
+            first.meaning,
+            Act::Discussed | Act::NotTaking | Act::Avoid | Act::Stop | Act::Hold | Act::Start | Act::Took
+        ) && (first.end == second.start
+            || first.end + 1 == second.start && context.word(first.end) == "to");
         first.end = if governs { second.end } else { first.end };
         governs
     });
@@ -144,7 +148,8 @@ fn verb_after(context: &Context, names: &Names, verbs: &[Cue<Act>], end: usize) 
 /// "Aspirin and clopidogrel were stopped."
 fn share_with_list(context: &Context, earlier: &mut [Entry], last: &Entry) {
     let is_singular = (last.name.end..last.end).any(|index| matches!(context.word(index), "is" | "was" | "has"));
-    let is_plural = (last.name.end..last.end).any(|index| matches!(context.word(index), "are" | "were" | "have" | "both"));
+    let is_plural =
+        (last.name.end..last.end).any(|index| matches!(context.word(index), "are" | "were" | "have" | "both"));
     let mut start = last.name.start;
     if is_singular || context.word_before(start) != "and" {
         return;
@@ -160,29 +165,40 @@ fn share_with_list(context: &Context, earlier: &mut [Entry], last: &Entry) {
 }
 
 fn verb_before(context: &Context, verbs: &[Cue<Act>], name: &Span) -> Option<Cue<Act>> {
-    let is_near = |verb: &Cue<Act>| verb.meaning != Act::On || context.is_one_clause(&(verb.end..name.start)) && on_reaches(context, verb, name);
+    let is_near = |verb: &Cue<Act>| {
+        verb.meaning != Act::On || context.is_one_clause(&(verb.end..name.start)) && on_reaches(context, verb, name)
+    };
     let verb = verbs.iter().filter(|verb| verb.end <= name.start).rfind(|verb| is_near(verb))?;
     let is_ahead = verb.end <= context.first || context.is_one_clause(&(verb.end..name.start));
     // "Stop naproxen while on warfarin" has a verb of its own; "stop naproxen because of the warfarin" has none.
-    let is_aside = matches!(verb.meaning, Act::Stop | Act::Hold | Act::Avoid | Act::NotTaking | Act::Start | Act::Change)
-        && verb.end > context.first
-        && reasons::is_within_reason(context, verb.end..name.start);
+    let is_aside =
+        matches!(verb.meaning, Act::Stop | Act::Hold | Act::Avoid | Act::NotTaking | Act::Start | Act::Change)
+            && verb.end > context.first
+            && reasons::is_within_reason(context, verb.end..name.start);
     (is_ahead && !is_aside).then_some(*verb)
 }
 
 /// "On" is a verb only where a drug directly follows it.
 fn on_reaches(context: &Context, on: &Cue<Act>, name: &Span) -> bool {
     let object = context.skip(on.end, &[Class::Article, Class::Possessive, Class::Modifier]);
-    let is_dose = context.words.get(object).is_some_and(|word| word.number().is_some()) && context.date_at(object).is_none();
-    object >= name.start || is_dose || context.date_at(object).is_none() && (object..name.start).any(|index| matches!(context.word(index), "," | "and"))
+    let is_dose =
+        context.words.get(object).is_some_and(|word| word.number().is_some()) && context.date_at(object).is_none();
+    object >= name.start
+        || is_dose
+        || context.date_at(object).is_none()
+            && (object..name.start).any(|index| matches!(context.word(index), "," | "and"))
 }
 
 /// A switch stops one drug and starts another; "to" and "from" tell which.
 fn settle(context: &Context, verb: Cue<Act>, entries: &[Entry], index: usize) -> Act {
     let entry = &entries[index];
-    let is_between = |other: &Entry| other.name.start >= verb.end && context.is_one_clause(&(verb.end..other.name.start));
+    let is_between =
+        |other: &Entry| other.name.start >= verb.end && context.is_one_clause(&(verb.end..other.name.start));
     let marker = |other: &Entry| {
-        (verb.end..other.name.start).rev().map(|at| context.word(at)).find(|word| matches!(*word, "to" | "with" | "by" | "from" | "for"))
+        (verb.end..other.name.start)
+            .rev()
+            .map(|at| context.word(at))
+            .find(|word| matches!(*word, "to" | "with" | "by" | "from" | "for"))
     };
     let is_new = |other: &Entry| is_between(other) && marker(other).is_some_and(|word| word != "from");
     match verb.meaning {
@@ -194,12 +210,20 @@ fn settle(context: &Context, verb: Cue<Act>, entries: &[Entry], index: usize) ->
     }
 }
 
-fn describe(ontology: &Ontology, context: &Context, names: &Names, entry: &Entry, verb: Option<Cue<Act>>) -> Option<Fact> {
+fn describe(
+    ontology: &Ontology,
+    context: &Context,
+    names: &Names,
+    entry: &Entry,
+    verb: Option<Cue<Act>>,
+) -> Option<Fact> {
     let when = timing::occasion(context, names, &(entry.name.start..entry.end)).or_else(|| {
         // "Stopped lisinopril and started losartan last week", "switched from one to the other last week".
         let date = context.dates().iter().find(|date| date.start >= entry.end)?;
-        let is_shared = verb.is_some_and(|verb| verb.end <= entry.name.start || ACTS.at(&context.words, verb.start).is_some_and(|cue| cue.meaning == Act::Switch))
-            && ACTS.find(&context.words[entry.end..date.start]).iter().all(|cue| cue.meaning == Act::On)
+        let is_shared = verb.is_some_and(|verb| {
+            verb.end <= entry.name.start
+                || ACTS.at(&context.words, verb.start).is_some_and(|cue| cue.meaning == Act::Switch)
+        }) && ACTS.find(&context.words[entry.end..date.start]).iter().all(|cue| cue.meaning == Act::On)
             && names.drugs.iter().any(|drug| drug.span.start >= entry.end && drug.span.end <= date.start)
             && verb.is_some_and(|verb| matches!(verb.meaning, Act::Start | Act::Stop));
         is_shared.then_some(date.meaning)
@@ -211,7 +235,9 @@ fn describe(ontology: &Ontology, context: &Context, names: &Names, entry: &Entry
             Stance::Hypothetical
         }
         _ if act == Act::NotTaking => Stance::Absent,
-        Stance::Absent if verb.is_none_or(|verb| assertion::is_denied_after(context, verb.start, &entry.name)) => Stance::Absent,
+        Stance::Absent if verb.is_none_or(|verb| assertion::is_denied_after(context, verb.start, &entry.name)) => {
+            Stance::Absent
+        }
         Stance::Possible if matches!(act, Act::Takes | Act::On | Act::Took) => Stance::Possible,
         _ => Stance::Present,
     };
@@ -237,7 +263,9 @@ fn describe(ontology: &Ontology, context: &Context, names: &Names, entry: &Entry
         Act::Stop | Act::Hold => fact.end = time,
         Act::Change => dosage.start = time,
         Act::Start | Act::Given | Act::Took => fact.time = time,
-        Act::Takes | Act::On => fact.time = when.filter(|when| has_lasted(context, entry, when)).and_then(|when| when.time),
+        Act::Takes | Act::On => {
+            fact.time = when.filter(|when| has_lasted(context, entry, when)).and_then(|when| when.time)
+        }
         _ => {}
     }
     if dosage != Dosage::default() {
@@ -268,7 +296,9 @@ fn implied(context: &Context, entry: &Entry) -> Option<Act> {
         Section::PastMedications => Some(Act::Stop),
         Section::Medications | Section::CurrentMedications => Some(Act::Takes),
         Section::Plan if entry.dosage.dose.is_some() => Some(Act::Takes),
-        _ if has_schedule || context.class(entry.name.start.wrapping_sub(1)) == Some(Class::Possessive) => Some(Act::Takes),
+        _ if has_schedule || context.class(entry.name.start.wrapping_sub(1)) == Some(Class::Possessive) => {
+            Some(Act::Takes)
+        }
         _ => None,
     }
 }
@@ -282,7 +312,10 @@ fn later_stop(context: &Context, verbs: &[Cue<Act>], within: Span) -> Option<Cue
             || context.date_at(verb.end).is_some();
         let start = context.skip_back(verb.start, &[Class::Auxiliary, Class::Adverb]);
         // In "and the bleeding stopped", it is not the drug that stopped.
-        let has_other_subject = start > 0 && !context.is_border(start - 1) && context.class(start - 1).is_none() && context.word(verb.end) != "it";
+        let has_other_subject = start > 0
+            && !context.is_border(start - 1)
+            && context.class(start - 1).is_none()
+            && context.word(verb.end) != "it";
         matches!(verb.meaning, Act::Stop | Act::Hold)
             && within.contains(&verb.start)
             && has_no_object

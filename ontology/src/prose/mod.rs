@@ -5,6 +5,8 @@
 
 mod allergies;
 mod assertion;
+#[cfg(test)]
+mod brief;
 mod coding;
 mod context;
 mod dates;
@@ -27,6 +29,8 @@ mod sentences;
 mod side;
 mod statement;
 mod subject;
+#[cfg(test)]
+mod tests;
 mod timing;
 mod units;
 mod words;

@@ -34,7 +34,8 @@ impl Names {
             let span = context.span_in_body(&mention.range);
             match drugs.last_mut() {
                 Some(last) if is_same_product(context, last, &span, &mention.set) => {
-                    last.span.end = span.end + usize::from(context.word(last.span.end) == "(" && context.word(span.end) == ")");
+                    last.span.end =
+                        span.end + usize::from(context.word(last.span.end) == "(" && context.word(span.end) == ")");
                 }
                 _ if span.is_empty() || people::is_surname(context, &span) => {}
                 _ => drugs.push(Named { span, what: mention.set }),
@@ -42,7 +43,9 @@ impl Names {
         }
         for mention in ontology.terms.mentions(context.body()) {
             let span = context.span_in_body(&mention.range);
-            let is_drug = drugs.iter().any(|drug| overlap(&drug.span, &span) && (drug.span.len() >= span.len() || drug.what.is_vaccine()));
+            let is_drug = drugs
+                .iter()
+                .any(|drug| overlap(&drug.span, &span) && (drug.span.len() >= span.len() || drug.what.is_vaccine()));
             if span.is_empty() || is_drug || people::is_surname(context, &span) {
                 continue;
             }

@@ -45,7 +45,9 @@ pub fn is_surname(context: &Context, span: &Span) -> bool {
     let is_titled = |start: usize| {
         let has_title = part_at(context, start).is_some_and(|cue| matches!(cue.meaning, Part::Title | Part::Courtesy));
         // "MS" and "MR" in capitals are diseases.
-        has_title && context.original(start).ends_with(char::is_lowercase) && name_from(context, after_title(context, start)) >= span.end
+        has_title
+            && context.original(start).ends_with(char::is_lowercase)
+            && name_from(context, after_title(context, start)) >= span.end
     };
     let credential = span.end + usize::from(context.word(span.end) == ",");
     let has_credential = part_at(context, credential).is_some_and(|cue| cue.meaning == Part::Credential)
@@ -72,7 +74,9 @@ fn name_from(context: &Context, start: usize) -> usize {
         if context.is_capitalised(next) && !is_other {
             next += 1 + usize::from(is_initial);
             end = next;
-        } else if matches!(word, "van" | "von" | "de" | "der" | "del" | "la" | "al" | "bin") || matches!(word, "-" | "'") && context.touches_previous(next) && context.touches_previous(next + 1) {
+        } else if matches!(word, "van" | "von" | "de" | "der" | "del" | "la" | "al" | "bin")
+            || matches!(word, "-" | "'") && context.touches_previous(next) && context.touches_previous(next + 1)
+        {
             next += 1;
         } else {
             break;
@@ -133,23 +137,39 @@ pub fn read(context: &Context, names: &Names, facts: &mut Vec<Fact>) {
         let limit = verbs.get(index + 1).map_or(context.words.len(), |next| next.start);
         let after = |marks: &[&str]| {
             let marked = (verb.end..limit.min(verb.end + 14)).filter(|&index| marks.contains(&context.word(index)));
-            marked.take_while(|&index| !(verb.end..index).any(|at| matches!(context.word(at), ";" | "and" | "but" | "who"))).find_map(|index| clinician_at(context, index + 1))
+            marked
+                .take_while(|&index| {
+                    !(verb.end..index).any(|at| matches!(context.word(at), ";" | "and" | "but" | "who"))
+                })
+                .find_map(|index| clinician_at(context, index + 1))
         };
         let direct = || clinician_at(context, verb.end + usize::from(context.word(verb.end) == ":"));
         let (requester, performer) = match verb.meaning {
-            Verb::Referred | Verb::Refer => (after(&["by", "from"]).or_else(|| clinician_before(context, verb.start)), after(&["to"])),
+            Verb::Referred | Verb::Refer => {
+                (after(&["by", "from"]).or_else(|| clinician_before(context, verb.start)), after(&["to"]))
+            }
             Verb::Referrer => (direct(), None),
             Verb::Seen => (None, after(&["by", "with"])),
-            Verb::Saw | Verb::Sees | Verb::WillSee => (None, direct().or_else(|| clinician_before(context, verb.start).filter(|_| matches!(context.word(verb.end), "her" | "him" | "me" | "the")))),
+            Verb::Saw | Verb::Sees | Verb::WillSee => (
+                None,
+                direct().or_else(|| {
+                    clinician_before(context, verb.start)
+                        .filter(|_| matches!(context.word(verb.end), "her" | "him" | "me" | "the"))
+                }),
+            ),
         };
         let Some(end) = requester.iter().chain(&performer).map(|name| name.end).max() else { continue };
         let span = verb.start..end.max(verb.end);
-        let before = context.word_before(context.skip_back(verb.start, &[Class::Auxiliary, Class::Adverb, Class::Article]));
-        if matches!(before, "not" | "never" | "no" | "declined" | "declines" | "consider") || assertion::is_conditional(context, &span) {
+        let before =
+            context.word_before(context.skip_back(verb.start, &[Class::Auxiliary, Class::Adverb, Class::Article]));
+        if matches!(before, "not" | "never" | "no" | "declined" | "declines" | "consider")
+            || assertion::is_conditional(context, &span)
+        {
             continue;
         }
         let object = usize::from(matches!(context.word(span.end), "her" | "him" | "me"));
-        let when = timing::occasion(context, names, &(span.start..span.end + object)).filter(|when| when.tense != Tense::Duration);
+        let when = timing::occasion(context, names, &(span.start..span.end + object))
+            .filter(|when| when.tense != Tense::Duration);
         let is_ahead = verb.meaning == Verb::WillSee
             || when.is_some_and(|when| when.tense == Tense::Future)
             || matches!(context.word_before(verb.start), "be" | "will");
@@ -161,8 +181,13 @@ pub fn read(context: &Context, names: &Names, facts: &mut Vec<Fact>) {
         };
         let mut fact = Fact { status, ..context.fact(kind, Concept::named(label), &span, Stance::Present) };
         fact.time = when.and_then(|when| when.time);
-        let service = (verb.end..span.end + 3).filter_map(|index| part_at(context, index)).find(|cue| cue.meaning == Part::Service && requester.as_ref().is_none_or(|name| !cue.overlaps(name)));
-        fact.details.extend(service.map(|cue| Detail { kind: DetailKind::Service, value: Concept::named(context.phrase(&(cue.start..cue.end))) }));
+        let service = (verb.end..span.end + 3)
+            .filter_map(|index| part_at(context, index))
+            .find(|cue| cue.meaning == Part::Service && requester.as_ref().is_none_or(|name| !cue.overlaps(name)));
+        fact.details.extend(service.map(|cue| Detail {
+            kind: DetailKind::Service,
+            value: Concept::named(context.phrase(&(cue.start..cue.end))),
+        }));
         fact.details.extend(reasons::indication(context, names, &(verb.end..span.end + object)));
         fact.links.extend(requester.map(|name| link(context, Role::Requester, &name)));
         fact.links.extend(performer.map(|name| link(context, Role::Performer, &name)));

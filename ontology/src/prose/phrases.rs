@@ -71,7 +71,8 @@ impl<T: Copy + Deserialize<'static>> Phrases<T> {
     pub fn all_at(&self, words: &[Word], start: usize) -> impl Iterator<Item = Cue<T>> {
         let rest = words.get(start..).unwrap_or_default();
         let phrases = rest.first().and_then(|first| self.by_first_word.get(first.text)).map_or(&[][..], Vec::as_slice);
-        let fits = move |phrase: &[&str]| phrase.len() <= rest.len() && phrase.iter().zip(rest).all(|(a, b)| *a == b.text);
+        let fits =
+            move |phrase: &[&str]| phrase.len() <= rest.len() && phrase.iter().zip(rest).all(|(a, b)| *a == b.text);
         let fitting = phrases.iter().filter(move |(phrase, _)| fits(phrase));
         fitting.map(move |(phrase, meaning)| Cue { meaning: *meaning, start, end: start + phrase.len() })
     }

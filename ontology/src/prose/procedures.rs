@@ -36,7 +36,9 @@ pub fn read(context: &Context, names: &Names, facts: &mut Vec<Fact>) {
         let is_ahead = when.is_some_and(|when| when.tense == Tense::Future);
         let stance = assertion::of_act(context, span);
         let (kind, status, stance) = match (act, stance) {
-            (_, Stance::Hypothetical | Stance::Possible | Stance::Resolved) | (None | Some(Act::Discussed), _) => continue,
+            (_, Stance::Hypothetical | Stance::Possible | Stance::Resolved) | (None | Some(Act::Discussed), _) => {
+                continue;
+            }
             (Some(Act::Planned), Stance::Absent) => continue,
             (Some(Act::Declined), _) => (kind, Status::NotDone, Stance::Present),
             (_, Stance::Absent) => (kind, Status::NotDone, Stance::Absent),
@@ -61,14 +63,19 @@ fn act_after(context: &Context, span: &Span) -> Option<(Act, usize)> {
     }
     // "CT of the chest showed".
     if context.word(next) == "of" {
-        let is_verb = |&index: &usize| ACTS.at(&context.words, index).is_some() || context.class(index) == Some(Class::Auxiliary);
+        let is_verb =
+            |&index: &usize| ACTS.at(&context.words, index).is_some() || context.class(index) == Some(Class::Auxiliary);
         next = (next..next + 6).take_while(|&index| !context.is_border(index)).find(is_verb)?;
     }
     loop {
         if let Some(cue) = ACTS.at(&context.words, next) {
-            return (cue.meaning != Act::Had).then_some((cue.meaning, cue.end)).filter(|_| !has_object(context, cue.meaning, cue.end));
+            return (cue.meaning != Act::Had)
+                .then_some((cue.meaning, cue.end))
+                .filter(|_| !has_object(context, cue.meaning, cue.end));
         }
-        if !matches!(context.class(next), Some(Class::Auxiliary | Class::Adverb)) && !matches!(context.word(next), ":" | "-") {
+        if !matches!(context.class(next), Some(Class::Auxiliary | Class::Adverb))
+            && !matches!(context.word(next), ":" | "-")
+        {
             return None;
         }
         next += 1;
@@ -98,7 +105,9 @@ fn implied(context: &Context, when: Option<When>) -> Option<Act> {
         (_, Some(Tense::Future)) => Some(Act::Planned),
         (_, Some(Tense::Past)) => Some(Act::Done),
         (Section::Plan | Section::Instructions, _) => Some(Act::Planned),
-        (Section::PastHistory | Section::SurgicalHistory | Section::Procedures | Section::Immunizations, _) => Some(Act::Done),
+        (Section::PastHistory | Section::SurgicalHistory | Section::Procedures | Section::Immunizations, _) => {
+            Some(Act::Done)
+        }
         (Section::Results, _) => Some(Act::Done),
         _ => None,
     }

@@ -38,15 +38,20 @@ pub fn cause(context: &Context, act: Span) -> Option<Span> {
     let is_cause = |link| matches!(link, Link::Because | Link::Purpose);
     let mut later = cues.iter().filter(|cue| cue.start >= act.end && context.date_at(cue.start).is_none());
     let after = later.find(|cue| cue.meaning != Link::Aside).filter(|cue| {
-        is_cause(cue.meaning) && context.date_at(cue.end).is_none() && !(act.end..cue.start).any(|index| context.word(index) == ";")
+        is_cause(cue.meaning)
+            && context.date_at(cue.end).is_none()
+            && !(act.end..cue.start).any(|index| context.word(index) == ";")
     });
     let before = || {
-        let cue = cues.iter().rfind(|cue| cue.end <= act.start && matches!(cue.meaning, Link::Because | Link::Therefore))?;
+        let cue =
+            cues.iter().rfind(|cue| cue.end <= act.start && matches!(cue.meaning, Link::Because | Link::Therefore))?;
         match cue.meaning {
             Link::Because if cue.start == context.first => words_from(cue.end).filter(|span| span.end <= act.start),
             Link::Therefore => {
                 let end = cue.start - usize::from(matches!(context.word_before(cue.start), "," | "and"));
-                let start = (context.first..end).rfind(|&index| matches!(context.word(index), ";" | "but")).map_or(context.first, |index| index + 1);
+                let start = (context.first..end)
+                    .rfind(|&index| matches!(context.word(index), ";" | "but"))
+                    .map_or(context.first, |index| index + 1);
                 Some(start..end).filter(|span| (1..=LONGEST_REASON).contains(&span.len()))
             }
             _ => None,

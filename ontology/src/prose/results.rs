@@ -9,8 +9,8 @@ use super::dates::{self, Tense};
 use super::grammar::Class;
 use super::named::Names;
 use super::phrases::{Table, table};
-use super::units::{self, Unit};
 use super::timing;
+use super::units::{self, Unit};
 use crate::Ontology;
 use crate::measures::{Kind, Measure};
 
@@ -36,7 +36,8 @@ pub fn read(ontology: &Ontology, context: &Context, names: &Names, facts: &mut V
     }
     for mention in ontology.measures.mentions(context.body()) {
         let name = context.span_in_body(&mention.range);
-        let is_part = names.spans().any(|other| other.start <= name.start && name.end <= other.end && other.len() > name.len());
+        let is_part =
+            names.spans().any(|other| other.start <= name.start && name.end <= other.end && other.len() > name.len());
         if name.is_empty() || is_part || used.last().is_some_and(|last| last.end > name.start) {
             continue;
         }
@@ -47,7 +48,12 @@ pub fn read(ontology: &Ontology, context: &Context, names: &Names, facts: &mut V
         let is_drug = names.drugs.iter().any(|drug| drug.span.contains(&name.start));
         let Some(end) = fill(ontology, context, &mention.measure, at, comparator, &mut fact) else { continue };
         let has_unit = end > at + 1;
-        if is_drug && !has_unit && !(name.start..at).any(|index| matches!(context.word(index), "level" | "trough")) && at == name.end && context.section != super::Section::Results {
+        if is_drug
+            && !has_unit
+            && !(name.start..at).any(|index| matches!(context.word(index), "level" | "trough"))
+            && at == name.end
+            && context.section != super::Section::Results
+        {
             continue;
         }
         let span = name.start..end;
@@ -65,13 +71,17 @@ fn value_after(context: &Context, mut next: usize) -> Option<(usize, Option<Comp
     let (start, mut comparator) = (next, None);
     loop {
         let word = context.words.get(next)?;
-        let date = context.date_at(next).filter(|date| date.end > next + 1 || context.word_before(next) == "in" || word.number().is_none());
+        let date = context
+            .date_at(next)
+            .filter(|date| date.end > next + 1 || context.word_before(next) == "in" || word.number().is_none());
         if let Some(date) = date {
             next = date.end;
         } else if word.number().is_some() {
             if context.word_before(next) != "from" {
                 // "Strep -1" is rare, but "base excess -4" must not read as 4.
-                let is_signed = context.word_before(next) == "-" && context.touches_previous(next) && !context.touches_previous(next - 1);
+                let is_signed = context.word_before(next) == "-"
+                    && context.touches_previous(next)
+                    && !context.touches_previous(next - 1);
                 let is_place = next > start && matches!(context.word_before(next), "in" | "on");
                 return (!is_signed && !is_place).then_some((next, comparator));
             }
@@ -109,7 +119,8 @@ fn fill(
     let first = number(at)?;
     let measures = &ontology.measures;
     if measures.lookup("blood pressure") == Some(measure) {
-        let second = number(at + 2).filter(|second| matches!(context.word(at + 1), "/" | "over") && *second < first && first > 40.0)?;
+        let second = number(at + 2)
+            .filter(|second| matches!(context.word(at + 1), "/" | "over") && *second < first && first > 40.0)?;
         for (name, pressure) in [("systolic blood pressure", first), ("diastolic blood pressure", second)] {
             let concept = measures.lookup(name).map_or_else(|| Concept::named(name), |part| part.concept());
             let value = Some(Value::Quantity(Quantity::new(pressure, "mmHg")));
@@ -121,10 +132,15 @@ fn fill(
     let end = unit.map_or(at + 1, |unit| unit.end);
     let is_dose = unit.is_some_and(|unit| unit.meaning != Unit::Measure);
     // A range, a clock time, a decimal comma, or feet and then inches.
-    let is_compound = matches!(context.word(end), "-" | ":" | "," | "'" | "/" | "to") && number(end + 1).is_some() && (context.touches_previous(end + 1) || context.word(end) == "to")
+    let is_compound = matches!(context.word(end), "-" | ":" | "," | "'" | "/" | "to")
+        && number(end + 1).is_some()
+        && (context.touches_previous(end + 1) || context.word(end) == "to")
         || unit.is_some() && number(end).is_some() && context.date_at(end).is_none();
     let is_score = measure.kind() == Kind::Score && context.word(end) == "/";
-    let is_count = unit.is_none() && (dates::unit_at(words, end).is_some() || matches!(context.word(end), "times" | "x" | "+") || context.touches_previous(end) && words[end].is_alphabetic());
+    let is_count = unit.is_none()
+        && (dates::unit_at(words, end).is_some()
+            || matches!(context.word(end), "times" | "x" | "+")
+            || context.touches_previous(end) && words[end].is_alphabetic());
     if is_dose || is_count || is_compound && !is_score || measure.kind() == Kind::Panel {
         return None;
     }
@@ -136,7 +152,11 @@ fn fill(
 fn is_goal(context: &Context, name: &Span, end: usize) -> bool {
     let start = (0..name.start).rfind(|&index| matches!(context.word(index), "," | ";" | "(" | ")")).unwrap_or(0);
     let is_goal = |index| LINKS.at(&context.words, index).is_some_and(|cue| cue.meaning == Link::Goal);
-    let is_threshold = (name.end..end).any(|index| LINKS.at(&context.words, index).is_some_and(|cue| !matches!(cue.meaning, Link::Filler | Link::Goal)))
-        && matches!(context.word_before(context.skip_back(name.start, &[Class::Article])), "for" | "when" | "until" | "once");
+    let is_threshold = (name.end..end).any(|index| {
+        LINKS.at(&context.words, index).is_some_and(|cue| !matches!(cue.meaning, Link::Filler | Link::Goal))
+    }) && matches!(
+        context.word_before(context.skip_back(name.start, &[Class::Article])),
+        "for" | "when" | "until" | "once"
+    );
     (start..name.start).any(is_goal) || is_threshold || assertion::of_act(context, name) != Stance::Present
 }

@@ -35,15 +35,21 @@ pub fn of(context: &Context, names: &Names, span: &Span) -> Option<Side> {
     let is_verb = context.word(start) == "left" && matches!(context.word_before(start), "she" | "he" | "i" | "they");
     let before = (start + usize::from(is_verb)..span.end).find_map(|index| at(context, index));
     let after = || {
-        let mut next = span.end + usize::from(matches!(context.word(span.end), "in" | "of" | "on" | "to" | "at" | "over" | "," | "(" | "-"));
+        let mut next = span.end
+            + usize::from(matches!(
+                context.word(span.end),
+                "in" | "of" | "on" | "to" | "at" | "over" | "," | "(" | "-"
+            ));
         let is_bare = matches!(context.word(span.end), "," | "-");
         if context.word(next) != "both" {
             next = context.skip(next, &[Class::Article, Class::Possessive]);
         }
         let (side, end) = at(context, next)?;
-        let is_next_item = names.spans().any(|other| other.start >= span.end && other.start <= end + 1 && !context.is_border(end));
+        let is_next_item =
+            names.spans().any(|other| other.start >= span.end && other.start <= end + 1 && !context.is_border(end));
         let is_adverb = next > span.end || context.is_border(end) || context.word(next).ends_with("ly");
-        (is_adverb && !is_next_item && (!is_bare || context.is_border(end + 1) || context.is_border(end))).then_some((side, end))
+        (is_adverb && !is_next_item && (!is_bare || context.is_border(end + 1) || context.is_border(end)))
+            .then_some((side, end))
     };
     before.or_else(after).map(|(side, _)| side)
 }

@@ -53,11 +53,14 @@ fn after_preamble(context: &Context) -> usize {
 }
 
 fn is_asking(context: &Context, start: usize) -> bool {
-    let has_subject = |index| matches!(context.class(index), Some(Class::Pronoun | Class::Possessive)) && context.word(index) != "no";
-    let is_inverted = context.class(start) == Some(Class::Auxiliary) && has_subject(start + 1) && context.word(start + 1) != "not"
-        || matches!(context.word(start), "is" | "does" | "has" | "was" | "did") && context.word(start + 1) == "the";
+    let has_subject =
+        |index| matches!(context.class(index), Some(Class::Pronoun | Class::Possessive)) && context.word(index) != "no";
+    let is_inverted =
+        context.class(start) == Some(Class::Auxiliary) && has_subject(start + 1) && context.word(start + 1) != "not"
+            || matches!(context.word(start), "is" | "does" | "has" | "was" | "did") && context.word(start + 1) == "the";
     // "When she takes it she gets a rash" tells; "when did she take it" asks.
-    let is_open = context.class(start) == Some(Class::Question) && !(context.word(start) == "when" && has_subject(start + 1));
+    let is_open =
+        context.class(start) == Some(Class::Question) && !(context.word(start) == "when" && has_subject(start + 1));
     context.words.iter().rev().take_while(|word| word.is_mark()).any(|word| word.text == "?")
         || is_inverted
         || is_open

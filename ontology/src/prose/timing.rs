@@ -28,13 +28,16 @@ pub fn onset(context: &Context, names: &Names, span: &Span) -> Option<When> {
         let has_begun = (span.end..date.start).any(|index| link_at(context, index) == Some(Link::Began));
         let lasts = date.meaning.tense == Tense::Duration || context.word_before(date.start) == "since";
         let is_year = context.words[date.end - 1].number().is_some();
-        has_befallen || has_begun || lasts || is_year || date.meaning.tense == Tense::Past && !is_visit_reason(context, span)
+        has_befallen
+            || has_begun
+            || lasts
+            || is_year
+            || date.meaning.tense == Tense::Past && !is_visit_reason(context, span)
     });
     let shared = || {
         let last = last_of_list(context, names, span);
-        let is_lasting = |date: &Cue<When>| {
-            date.meaning.tense == Tense::Duration || context.word_before(date.start) == "since"
-        };
+        let is_lasting =
+            |date: &Cue<When>| date.meaning.tense == Tense::Duration || context.word_before(date.start) == "since";
         // "Fever and cough for three days", but not "gout and a cough for three days".
         self::trailing(context, last).filter(|date| is_lasting(date) && is_short(context, date))
     };
@@ -59,14 +62,16 @@ pub fn occasion(context: &Context, names: &Names, span: &Span) -> Option<When> {
 }
 
 fn is_short(context: &Context, date: &Cue<When>) -> bool {
-    let days = date.meaning.time.zip(context.written).map(|(time, written)| (written.instant() - time.instant()) / 86_400_000);
+    let days =
+        date.meaning.time.zip(context.written).map(|(time, written)| (written.instant() - time.instant()) / 86_400_000);
     days.is_some() && !(0..date.start).any(|index| matches!(context.word(index), "history" | "known"))
 }
 
 /// "Seen for gout last week" dates the visit.
 fn is_visit_reason(context: &Context, span: &Span) -> bool {
     let start = context.skip_back(span.start, &[Class::Modifier]);
-    matches!(context.word_before(start), "for" | "about") || start > 0 && context.class(start - 1) == Some(Class::Possessive)
+    matches!(context.word_before(start), "for" | "about")
+        || start > 0 && context.class(start - 1) == Some(Class::Possessive)
 }
 
 fn link_at(context: &Context, index: usize) -> Option<Link> {
@@ -107,10 +112,12 @@ fn leading(context: &Context, names: &Names, span: &Span) -> Option<Cue<When>> {
     let date = context.dates().iter().rfind(|date| date.end <= first)?;
     let gap = date.end..first;
     let is_taken = names.spans().any(|other| {
-        gap.contains(&other.start) || other.end <= date.start && trailing(context, other.end).is_some_and(|own| own.start == date.start)
+        gap.contains(&other.start)
+            || other.end <= date.start && trailing(context, other.end).is_some_and(|own| own.start == date.start)
     });
     let after_comma = gap.start + usize::from(context.word(gap.start) == ",");
-    let is_parted = (after_comma..gap.end).any(|index| matches!(context.word(index), "," | ";" | ")" | "and" | "but" | "now"));
+    let is_parted =
+        (after_comma..gap.end).any(|index| matches!(context.word(index), "," | ";" | ")" | "and" | "but" | "now"));
     (gap.len() <= REACH && !is_taken && !is_parted).then_some(*date)
 }
 
@@ -123,7 +130,8 @@ fn is_list_gap(context: &Context, gap: Span) -> bool {
 fn first_of_list(context: &Context, names: &Names, span: &Span) -> usize {
     let mut first = span.start;
     for _ in 0..REACH {
-        let Some(other) = names.spans().find(|other| other.end <= first && is_list_gap(context, other.end..first)) else {
+        let Some(other) = names.spans().find(|other| other.end <= first && is_list_gap(context, other.end..first))
+        else {
             break;
         };
         first = other.start;
@@ -133,7 +141,8 @@ fn first_of_list(context: &Context, names: &Names, span: &Span) -> usize {
 
 fn last_of_list(context: &Context, names: &Names, span: &Span) -> usize {
     let (mut last, mut has_and) = (span.end, false);
-    for other in names.problems.iter().map(|problem| &problem.span).filter(|other| other.start > span.start).take(REACH) {
+    for other in names.problems.iter().map(|problem| &problem.span).filter(|other| other.start > span.start).take(REACH)
+    {
         if !is_list_gap(context, last..other.start) {
             break;
         }

@@ -79,7 +79,8 @@ impl PersonalQuestion {
         let label = if fact.kind == FactKind::Allergy { "allergy" } else { &fact.concept.label };
         if let Some(counted) = label.strip_suffix(" count") {
             let is_asked = self.wanted == Wanted::Number && self.terms.iter().all(|asked| asked.term.is_idle());
-            let is_same = fact.subject == Subject::Patient && owner::includes(&self.subject, &Subject::Other(counted.into()));
+            let is_same =
+                fact.subject == Subject::Patient && owner::includes(&self.subject, &Subject::Other(counted.into()));
             return (is_asked && is_same).then_some(1);
         }
         if !owner::includes(&self.subject, &fact.subject) {
@@ -102,14 +103,20 @@ impl PersonalQuestion {
         let value_class = notions::class_of_value(fact.value_words);
         let is_explained = |asked: &&Asked| match asked.term.name.as_str() {
             _ if asked.term.is_idle() || fact.key().any(|part| asked.names(part)) => true,
-            "name" => fact.value.starts_with(char::is_uppercase) && fact.head.name != "car" || fact.head.name.ends_with("name"),
+            "name" => {
+                fact.value.starts_with(char::is_uppercase) && fact.head.name != "car"
+                    || fact.head.name.ends_with("name")
+            }
             "date" | "time" => self.wanted == Wanted::When,
             "location" => fact.head.has(Trait::Place) || !asked.is_head && fact.value.starts_with(char::is_uppercase),
-            "type" | "brand" | "title" => !fact.qualifiers.iter().any(|part| part.name == "favorite") || asked.term.name == "title",
+            "type" | "brand" | "title" => {
+                !fact.qualifiers.iter().any(|part| part.name == "favorite") || asked.term.name == "title"
+            }
             name => value_class == Some(name) || in_value.iter().any(|part| asked.term.is_same(part)),
         };
         let loose: Vec<_> = self.terms.iter().filter(|asked| !is_explained(asked)).collect();
-        let is_exact = fact.key().any(|part| !part.has(Trait::Facet) && self.terms.iter().any(|asked| asked.term.is_same(part)));
+        let is_exact =
+            fact.key().any(|part| !part.has(Trait::Facet) && self.terms.iter().any(|asked| asked.term.is_same(part)));
         // "Which city do I work in?" names the residence by no more than "city".
         let has_verb = self.terms.iter().any(|asked| !asked.is_noun && fact.key().any(|part| asked.names(part)));
         let is_other = |asked: &&Asked| {
@@ -137,7 +144,9 @@ impl PersonalQuestion {
         let thing = if is_facet { fact.qualifiers.last().unwrap_or(fact.head) } else { fact.head };
         let is_thing_exact = self.terms.iter().any(|asked| asked.term.is_same(thing));
         // "Which city do I live in?" is about no favourite city.
-        let points_elsewhere = |asked: &Asked| !asked.term.hints.is_empty() && !asked.term.is_idle() && !fact.key().any(|part| asked.names(part));
+        let points_elsewhere = |asked: &Asked| {
+            !asked.term.hints.is_empty() && !asked.term.is_idle() && !fact.key().any(|part| asked.names(part))
+        };
         let may_omit = |part: &Term| match part.name.as_str() {
             "previous" => false,
             "favorite" if self.is_episodic || self.terms.iter().any(points_elsewhere) => false,
@@ -155,9 +164,13 @@ impl PersonalQuestion {
         let has_number = (0..words.len()).any(|index| numbers::at(words, index).is_some());
         let has_capital = fact.value.contains(char::is_uppercase);
         let is_time = head.has(Trait::Date) || dates::is_mentioned(words);
-        let is_place = head.has(Trait::Place) || !is_time && words.iter().any(|word| matches!(word.text, "in" | "at" | "to" | "on"));
+        let is_place = head.has(Trait::Place)
+            || !is_time && words.iter().any(|word| matches!(word.text, "in" | "at" | "to" | "on"));
         // A town is where she lives, but is no address.
-        if head.name == "residence" && !has_number && self.terms.iter().any(|asked| asked.term.hints.contains(&"street")) {
+        if head.name == "residence"
+            && !has_number
+            && self.terms.iter().any(|asked| asked.term.hints.contains(&"street"))
+        {
             return false;
         }
         match self.wanted {

@@ -44,7 +44,8 @@ pub fn replaces(new: &Fact, old: &Fact) -> bool {
         && old.kind == FactKind::Personal
         && new.subject == old.subject
         && new.concept.label == old.concept.label;
-    let is_same_value = personal_value(new).zip(personal_value(old)).is_some_and(|(one, two)| one.eq_ignore_ascii_case(two));
+    let is_same_value =
+        personal_value(new).zip(personal_value(old)).is_some_and(|(one, two)| one.eq_ignore_ascii_case(two));
     let are_affirmed = new.assertion == Assertion::Present && old.assertion == Assertion::Present;
     is_same_key && (is_same_value || are_affirmed && !is_multi_valued(new))
 }

@@ -90,7 +90,8 @@ pub fn of_words(words: &[Word], span: Range<usize>, with_hints: bool) -> Vec<Ter
         let end = synonym.iter().chain(&hints).map(|cue| cue.end).max().unwrap_or(next + 1);
         let synonym = synonym.filter(|cue| cue.end == end).map(|cue| cue.meaning);
         let hints: Vec<_> = hints.iter().filter(|cue| cue.end == end).map(|cue| cue.meaning).collect();
-        let is_grammar = words[next].is_mark() || grammar::class(words, next).is_some_and(|class| class != Class::Modifier);
+        let is_grammar =
+            words[next].is_mark() || grammar::class(words, next).is_some_and(|class| class != Class::Modifier);
         let is_idle = synonym.map_or(is_grammar, |name| name == IDLE);
         if !is_idle || !hints.is_empty() {
             let text = || words[next..end].iter().map(|word| word.text).collect::<Vec<_>>().join(" ");

@@ -42,14 +42,16 @@ pub fn of(owner: &Subject, owned: Subject) -> Subject {
 fn one_at(words: &[Word], start: usize) -> Option<Cue<Subject>> {
     let first = text_at(words, start);
     let qualifier = QUALIFIERS.contains(&first).then_some(first);
-    let name = start + usize::from(qualifier.is_some() || matches!(first, "new" | "current" | "pet") && is_person(words, start + 1));
+    let name = start
+        + usize::from(qualifier.is_some() || matches!(first, "new" | "current" | "pet") && is_person(words, start + 1));
     let acquaintance = ACQUAINTANCES.at(words, name).map(|cue| {
         let relative = subject::person_at(&words::split(cue.meaning, 0..cue.meaning.len()), 0);
         let relative = relative.map(|cue| cue.meaning).filter(|person| relation(person) == cue.meaning);
         Cue { meaning: relative.unwrap_or_else(|| Subject::Other(cue.meaning.into())), start, end: cue.end }
     });
     let mut person = subject::person_at(words, name).into_iter().chain(acquaintance).max_by_key(|cue| cue.end)?;
-    if let (Some(qualifier), Subject::Relative(relation) | Subject::Other(relation)) = (qualifier, &mut person.meaning) {
+    if let (Some(qualifier), Subject::Relative(relation) | Subject::Other(relation)) = (qualifier, &mut person.meaning)
+    {
         *relation = format!("{qualifier} {relation}");
     }
     Some(Cue { start, ..person })
@@ -70,7 +72,8 @@ fn is_person(words: &[Word], start: usize) -> bool {
 /// Whether a question about `asked` may be answered of `known`: "sibling" of a sister, but never "brother".
 pub fn includes(asked: &Subject, known: &Subject) -> bool {
     let (asked, known) = (relation(asked), relation(known));
-    let is_plain = |qualifier: &str| QUALIFIERS.contains(&qualifier) && !matches!(qualifier, "former" | "old" | "first");
+    let is_plain =
+        |qualifier: &str| QUALIFIERS.contains(&qualifier) && !matches!(qualifier, "former" | "old" | "first");
     let plain = known.split_once(' ').filter(|(first, _)| is_plain(first)).map_or(known, |(_, rest)| rest);
     let words = words::split(plain, 0..plain.len());
     asked.eq_ignore_ascii_case(known)

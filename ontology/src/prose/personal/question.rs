@@ -59,8 +59,13 @@ pub fn personal_question(text: &str) -> Option<PersonalQuestion> {
             || matches!(text_before(&words, index), "i" | "she" | "he") && words[index].text.ends_with("ing")
     });
     let terms = mark_nouns(text, &words, terms, wanted);
-    (!terms.is_empty() || subject != Subject::Patient)
-        .then_some(PersonalQuestion { subject, attribute, terms, wanted, is_episodic })
+    (!terms.is_empty() || subject != Subject::Patient).then_some(PersonalQuestion {
+        subject,
+        attribute,
+        terms,
+        wanted,
+        is_episodic,
+    })
 }
 
 fn wanted(words: &[Word], terms: &[Term]) -> Option<Wanted> {
@@ -96,9 +101,10 @@ fn take_subject(words: &[Word], terms: &mut Vec<Term>, wanted: Wanted) -> Subjec
         subject = person.meaning;
     }
     // "Who am I married to?" asks for the spouse.
-    let implied = terms.iter().enumerate().find_map(|(index, term)| {
-        Some((index, term.hints.iter().find_map(|hint| hint.strip_suffix("'s name"))?))
-    });
+    let implied = terms
+        .iter()
+        .enumerate()
+        .find_map(|(index, term)| Some((index, term.hints.iter().find_map(|hint| hint.strip_suffix("'s name"))?)));
     if let Some((index, relation)) = implied.filter(|_| wanted == Wanted::Who) {
         if owner::relation(&subject) != relation {
             subject = owner::of(&subject, Subject::Other(relation.into()));
@@ -123,7 +129,8 @@ fn mark_nouns(text: &str, words: &[Word], terms: Vec<Term>, wanted: Wanted) -> V
         // In "which book tops my list", "tops" is a verb and "my list" only its object.
         let has_object = matches!(grammar::class(words, term.span.end), Some(Class::Possessive | Class::Article))
             && text_at(words, term.span.end) != "'s";
-        let is_object = last.is_some_and(|last| !last.is_noun && !last.term.is_known && last.term.span.end + 1 == start)
+        let is_object = last
+            .is_some_and(|last| !last.is_noun && !last.term.is_known && last.term.span.end + 1 == start)
             && asked.len() > 1;
         let is_compound = last.is_some_and(|last| last.is_noun && last.term.span.end == start) && !has_object;
         let is_proper = text[words[start].start..].starts_with(char::is_uppercase);

@@ -54,15 +54,20 @@ pub fn read(context: &Context, start: usize, facts: &mut Vec<Fact>) {
     for told in reader.told.into_iter().filter(|told| !told.value.is_empty() && !told.attribute.is_empty()) {
         let terms = notions::of_label(&told.attribute);
         let value = context.code_points(&told.value);
-        let is_within = |fact: &Fact| matches!(fact.origin, Origin::Note { start, .. } if value.contains(&(start as usize)));
+        let is_within =
+            |fact: &Fact| matches!(fact.origin, Origin::Note { start, .. } if value.contains(&(start as usize)));
         let is_familiar = terms.iter().any(|term| term.is_known && !term.has(Trait::Vague));
         // A dog called Allegra is no drug, and the sign of Cancer no disease.
         if terms.iter().any(|term| matches!(term.name.as_str(), "name" | "favorite" | "star sign")) {
             misread.iter_mut().zip(&*facts).for_each(|(misread, fact)| *misread |= is_within(fact));
-        } else if clinical > 0 && !is_familiar || facts[..clinical].iter().any(|fact| is_within(fact) && !is_own_matter(&told)) {
+        } else if clinical > 0 && !is_familiar
+            || facts[..clinical].iter().any(|fact| is_within(fact) && !is_own_matter(&told))
+        {
             continue;
         }
-        let is_measured = facts[..clinical].iter().any(|fact| fact.kind == FactKind::Result && fact.concept.label.to_lowercase().contains(&told.attribute));
+        let is_measured = facts[..clinical]
+            .iter()
+            .any(|fact| fact.kind == FactKind::Result && fact.concept.label.to_lowercase().contains(&told.attribute));
         if !terms.iter().any(|term| term.has(Trait::Secret)) && !is_measured {
             let is_many = told.is_many || terms.last().is_some_and(|term| term.has(Trait::Many) && terms.len() == 1);
             facts.push(fact(context, Told { is_many, ..told }));
@@ -83,7 +88,10 @@ fn fact(context: &Context, told: Told) -> Fact {
     let date = context.dates().iter().find(|date| date.overlaps(&told.value)).copied();
     // A birthday without a year is no day of this year.
     let is_recurring = matches!(fact.concept.label.rsplit(' ').next(), Some("birthday" | "anniversary"));
-    fact.time = date.or_else(|| timing::trailing(context, told.value.end)).and_then(|date| date.meaning.time).filter(|_| !is_recurring);
+    fact.time = date
+        .or_else(|| timing::trailing(context, told.value.end))
+        .and_then(|date| date.meaning.time)
+        .filter(|_| !is_recurring);
     fact.subject = told.subject;
     fact.value = Some(Value::Text(context.phrase(&told.value)));
     if told.is_many {
@@ -99,13 +107,18 @@ fn clauses(context: &Context, mut start: usize) -> Vec<Span> {
     let mut clauses = Vec::new();
     for index in start..end {
         let next = context.skip(index + 1, &[Class::Adverb, Class::Conjunction]);
-        let has_verb = |from: usize| (from..end.min(from + LONGEST_ATTRIBUTE)).any(|at| is_copula(at) || VERBS.at(&context.words, at).is_some());
+        let has_verb = |from: usize| {
+            (from..end.min(from + LONGEST_ATTRIBUTE)).any(|at| is_copula(at) || VERBS.at(&context.words, at).is_some())
+        };
         let opens = matches!(context.word(next), "i" | "she" | "he" | "we" | "it" | "they" | "who")
             || context.class(next) == Some(Class::Possessive) && has_verb(next + 1)
             || is_copula(next)
             || VERBS.at(&context.words, next).is_some() && !context.is_capitalised(next);
         let is_joint = matches!(context.word(index), "and" | "," | "so");
-        if index > start && has_verb(start) && (is_joint && opens || matches!(context.word(index), ";" | "but" | "because")) {
+        if index > start
+            && has_verb(start)
+            && (is_joint && opens || matches!(context.word(index), ";" | "but" | "because"))
+        {
             clauses.push(start..index);
             start = next;
         }
@@ -117,7 +130,8 @@ fn clauses(context: &Context, mut start: usize) -> Vec<Span> {
 impl Reader<'_> {
     fn clause(&mut self, clause: Span) {
         let context = self.context;
-        let start = timing::trailing(context, clause.start).map_or(clause.start, |date| date.end + usize::from(context.word(date.end) == ","));
+        let start = timing::trailing(context, clause.start)
+            .map_or(clause.start, |date| date.end + usize::from(context.word(date.end) == ","));
         let start = context.skip(start, &[Class::Adverb]);
         let rest = start + 1..clause.end;
         let third = self.antecedent.clone().unwrap_or_default();
@@ -134,14 +148,19 @@ impl Reader<'_> {
             _ if self.inverted(start..clause.end) => {}
             _ if owner::at(&context.words, start).is_some() => self.possessed(&Subject::Patient, start..clause.end),
             _ => {
-                let has_verb = context.class(start) == Some(Class::Auxiliary) || VERBS.at(&context.words, start).is_some();
+                let has_verb =
+                    context.class(start) == Some(Class::Auxiliary) || VERBS.at(&context.words, start).is_some();
                 let is_labelled = (start..clause.end).any(|index| matches!(context.word(index), ":" | "is"));
                 match self.subject.clone() {
                     Some(subject) if has_verb => self.predicate(&subject, start..clause.end),
                     None if VERBS.at(&context.words, start).is_some() && context.word(start).ends_with(['s', 'd']) => {
                         self.predicate(&Subject::Patient, start..clause.end);
                     }
-                    _ if is_labelled && notions::of_words(&context.words, start..clause.end, false).first().is_some_and(|term| term.is_known) => {
+                    _ if is_labelled
+                        && notions::of_words(&context.words, start..clause.end, false)
+                            .first()
+                            .is_some_and(|term| term.is_known) =>
+                    {
                         self.possessed(&Subject::Patient, start..clause.end);
                     }
                     _ => {}
@@ -153,12 +172,19 @@ impl Reader<'_> {
     /// "Ana is my sister", "teal is my favourite colour".
     fn inverted(&mut self, clause: Span) -> bool {
         let context = self.context;
-        let is_turn = |&index: &usize| context.word(index) == "is" && context.class(index + 1) == Some(Class::Possessive);
-        let Some(copula) = clause.clone().take(LONGEST_ATTRIBUTE).find(is_turn).filter(|copula| copula + 2 < clause.end) else {
+        let is_turn =
+            |&index: &usize| context.word(index) == "is" && context.class(index + 1) == Some(Class::Possessive);
+        let Some(copula) =
+            clause.clone().take(LONGEST_ATTRIBUTE).find(is_turn).filter(|copula| copula + 2 < clause.end)
+        else {
             return false;
         };
         let (subject, attribute) = self.key(&Subject::Patient, copula + 2..clause.end);
-        self.told.push(Told::new(&subject, if attribute.is_empty() { "name".into() } else { attribute }, clause.start..copula));
+        self.told.push(Told::new(
+            &subject,
+            if attribute.is_empty() { "name".into() } else { attribute },
+            clause.start..copula,
+        ));
         true
     }
 
@@ -172,11 +198,13 @@ impl Reader<'_> {
         let (start, inner) = of.map_or((phrase.start, 0..0), |of| (of + 2, phrase.start..of));
         let terms = notions::of_words(words, start.min(phrase.end)..phrase.end, false);
         // "Mother tongue" is no relative.
-        let person = owner::at(words, start).filter(|person| terms.first().is_none_or(|term| term.span.start > start || term.span.end <= person.end));
+        let person = owner::at(words, start)
+            .filter(|person| terms.first().is_none_or(|term| term.span.start > start || term.span.end <= person.end));
         // "My dentist's appointment" is the patient's own.
         let is_appointment = terms.last().is_some_and(|term| term.name == "appointment");
         let person = person.filter(|person| !is_appointment || !owner::is_professional(words, person.start));
-        let (subject, start) = person.map_or((possessor.clone(), start), |person| (owner::of(possessor, person.meaning), person.end));
+        let (subject, start) =
+            person.map_or((possessor.clone(), start), |person| (owner::of(possessor, person.meaning), person.end));
         let mut terms = notions::of_words(words, start.min(phrase.end)..phrase.end, false);
         terms.extend(notions::of_words(words, inner, false));
         (subject, notions::label(&terms))
@@ -187,9 +215,13 @@ impl Reader<'_> {
         let context = self.context;
         if let Some(person) = owner::at(&context.words[..phrase.end], phrase.start) {
             let name_start = person.end + usize::from(context.word(person.end) == ",");
-            let name = name_start..(name_start..phrase.end).find(|&index| !context.is_capitalised(index) && context.word(index) != ".").unwrap_or(phrase.end);
+            let name = name_start
+                ..(name_start..phrase.end)
+                    .find(|&index| !context.is_capitalised(index) && context.word(index) != ".")
+                    .unwrap_or(phrase.end);
             let verb = name.end + usize::from(context.word(name.end) == "," && !name.is_empty());
-            let is_short_is = context.word(verb) == "'s" && matches!(context.word(verb + 1), "a" | "an" | "called" | "named");
+            let is_short_is =
+                context.word(verb) == "'s" && matches!(context.word(verb + 1), "a" | "an" | "called" | "named");
             let has_verb = matches!(context.class(verb), Some(Class::Auxiliary | Class::Adverb))
                 || VERBS.at(&context.words, verb).is_some()
                 || !(verb..phrase.end).any(|index| matches!(context.word(index), "is" | "are" | "was" | "'s" | ":"));
@@ -203,16 +235,29 @@ impl Reader<'_> {
             }
         }
         let is_copula = |&index: &usize| {
-            matches!(context.word(index), "is" | "are" | "was" | "were" | ":" | "=" | "has" | "will" | "changed" | "moved" | "used")
-                || index > phrase.start && matches!(context.word(index), "starts" | "ends" | "expires" | "leaves" | "departs" | "opens" | "renews" | "falls")
+            matches!(
+                context.word(index),
+                "is" | "are" | "was" | "were" | ":" | "=" | "has" | "will" | "changed" | "moved" | "used"
+            ) || index > phrase.start
+                && matches!(
+                    context.word(index),
+                    "starts" | "ends" | "expires" | "leaves" | "departs" | "opens" | "renews" | "falls"
+                )
         };
         let candidates = phrase.clone().take(LONGEST_ATTRIBUTE + 1);
-        let copula = candidates.clone().find(is_copula).or_else(|| candidates.filter(|&index| context.word(index) == "'s").last());
+        let copula = candidates
+            .clone()
+            .find(is_copula)
+            .or_else(|| candidates.filter(|&index| context.word(index) == "'s").last());
         let Some(copula) = copula.filter(|&copula| copula > phrase.start) else { return };
         let (subject, attribute) = self.key(possessor, phrase.start..copula);
         let (value, is_denied) = self.after_copula(copula..phrase.end);
         if context.word(copula) == "has" && value.start == copula + 1 {
-            return self.told.push(Told { is_many: true, is_denied, ..Told::new(&subject, format!("{attribute} description"), value) });
+            return self.told.push(Told {
+                is_many: true,
+                is_denied,
+                ..Told::new(&subject, format!("{attribute} description"), value)
+            });
         }
         let (facet, value) = self.facet(&attribute, copula, value);
         let previous = if context.word(copula) == "used" { "previous" } else { "" };
@@ -228,8 +273,13 @@ impl Reader<'_> {
             match context.word(next) {
                 "not" | "no" | "never" => is_denied = true,
                 "longer" | "changed" | "moved" | "rescheduled" | "scheduled" | "set" | "booked" => {}
-                "to" | "for" if matches!(context.word_before(next), "changed" | "moved" | "rescheduled" | "scheduled" | "set" | "booked" | "used") => {}
-                _ if matches!(context.class(next), Some(Class::Adverb | Class::Auxiliary)) && !context.is_capitalised(next) => {}
+                "to" | "for"
+                    if matches!(
+                        context.word_before(next),
+                        "changed" | "moved" | "rescheduled" | "scheduled" | "set" | "booked" | "used"
+                    ) => {}
+                _ if matches!(context.class(next), Some(Class::Adverb | Class::Auxiliary))
+                    && !context.is_capitalised(next) => {}
                 _ => break,
             }
             next += 1;
@@ -242,10 +292,18 @@ impl Reader<'_> {
         let context = self.context;
         let terms = notions::of_label(attribute);
         let has = |wanted| terms.last().is_some_and(|head| head.has(wanted));
-        let is_placed = context.class(value.start) == Some(Class::Preposition) && !context.is_capitalised(value.start) && context.word(value.start) != "to"
-            || matches!(context.word(value.start), "near" | "behind" | "next" | "beside" | "inside" | "parked" | "located") && !self.is_time(value.start);
+        let is_placed = context.class(value.start) == Some(Class::Preposition)
+            && !context.is_capitalised(value.start)
+            && context.word(value.start) != "to"
+            || matches!(
+                context.word(value.start),
+                "near" | "behind" | "next" | "beside" | "inside" | "parked" | "located"
+            ) && !self.is_time(value.start);
         let after = |words: &[&str]| {
-            let skipped = value.clone().take_while(|&index| words.contains(&context.word(index)) && index + 1 < value.end).count();
+            let skipped = value
+                .clone()
+                .take_while(|&index| words.contains(&context.word(index)) && index + 1 < value.end)
+                .count();
             value.start + skipped..value.end
         };
         let when = after(&["due", "on", "by", "in", "at"]);
@@ -257,9 +315,19 @@ impl Reader<'_> {
             _ if context.word(copula) == "expires" => ("expiry", when),
             _ if context.word(copula) == "ends" => ("end date", when),
             _ if attribute.starts_with("favorite") => ("", value),
-            _ if self.is_time(when.start) && (is_placed || context.words[when.start].is_alphabetic() && !context.is_capitalised(when.start + 1)) => ("date", when),
+            _ if self.is_time(when.start)
+                && (is_placed
+                    || context.words[when.start].is_alphabetic() && !context.is_capitalised(when.start + 1)) =>
+            {
+                ("date", when)
+            }
             _ if is_placed => ("location", value),
-            _ if !attribute.ends_with("color") && !attribute.ends_with("name") && self.implied(&value) == Some("color") => ("color", value),
+            _ if !attribute.ends_with("color")
+                && !attribute.ends_with("name")
+                && self.implied(&value) == Some("color") =>
+            {
+                ("color", value)
+            }
             _ => ("", value),
         }
     }
@@ -268,7 +336,10 @@ impl Reader<'_> {
         let context = self.context;
         let is_clock = context.words.get(start).is_some_and(|word| word.number().is_some())
             && matches!(context.word(start + 1), ":" | "am" | "pm" | "o" | "th" | "st" | "nd" | "rd");
-        is_clock || context.date_at(start).is_some() || context.date_at(start.wrapping_sub(1)).is_some_and(|date| date.end > start) || context.word(start) == "the" && self.is_time(start + 1)
+        is_clock
+            || context.date_at(start).is_some()
+            || context.date_at(start.wrapping_sub(1)).is_some_and(|date| date.end > start)
+            || context.word(start) == "the" && self.is_time(start + 1)
     }
 
     fn implied(&self, value: &Span) -> Option<&'static str> {
@@ -287,7 +358,8 @@ impl Reader<'_> {
                 "would" | "could" | "should" | "might" | "may" | "will" | "must" => is_unreal = true,
                 "longer" | "'s" => {}
                 "to" if is_past => {}
-                _ if matches!(context.class(verb), Some(Class::Adverb | Class::Auxiliary)) && !context.is_capitalised(verb) => {}
+                _ if matches!(context.class(verb), Some(Class::Adverb | Class::Auxiliary))
+                    && !context.is_capitalised(verb) => {}
                 _ => break,
             }
             verb += 1;
@@ -295,19 +367,28 @@ impl Reader<'_> {
         if verb >= phrase.end || is_unreal {
             return;
         }
-        let before = context.word_before(context.skip_back(verb - usize::from(matches!(context.word_before(verb), "not" | "no")), &[Class::Adverb]));
+        let before = context.word_before(
+            context.skip_back(verb - usize::from(matches!(context.word_before(verb), "not" | "no")), &[Class::Adverb]),
+        );
         let rest = verb..phrase.end;
         let told = match VERBS.at(&context.words[..phrase.end], verb) {
             Some(cue) if cue.meaning == IDLE => None,
             Some(cue) => self.with_verb(subject, cue.meaning, cue.end..phrase.end),
-            None if matches!(before, "has" | "have") && !context.word(verb).ends_with("ed") => self.having(subject, rest),
-            None if matches!(before, "am" | "is" | "are" | "'s" | "was" | "longer") && !context.word(verb).ends_with("ing") => {
+            None if matches!(before, "has" | "have") && !context.word(verb).ends_with("ed") => {
+                self.having(subject, rest)
+            }
+            None if matches!(before, "am" | "is" | "are" | "'s" | "was" | "longer")
+                && !context.word(verb).ends_with("ing") =>
+            {
                 is_past |= before == "was";
                 self.being(subject, rest)
             }
             None if grammar::is_function_word(&context.words, verb) || !context.words[verb].is_alphabetic() => None,
             // Any other verb is its own attribute: "she collects stamps".
-            None => Some(Told { is_many: true, ..Told::new(subject, context.word(verb), self.trimmed(verb + 1..phrase.end)) }),
+            None => Some(Told {
+                is_many: true,
+                ..Told::new(subject, context.word(verb), self.trimmed(verb + 1..phrase.end))
+            }),
         };
         if let Some(mut told) = told {
             if is_past && told.attribute != "name" {
@@ -327,7 +408,9 @@ impl Reader<'_> {
             ("residence", "with") => Some((index, "household")),
             ("residence", "from") => Some((index, "previous residence")),
             ("birthplace", "on") => Some((index, "birthday")),
-            ("birthday", "in") | ("household", "in") if context.is_capitalised(index + 1) => Some((index, if attribute == "birthday" { "birthplace" } else { "residence" })),
+            ("birthday", "in") | ("household", "in") if context.is_capitalised(index + 1) => {
+                Some((index, if attribute == "birthday" { "birthplace" } else { "residence" }))
+            }
             ("study", "at") => Some((index, "school")),
             _ => None,
         });
@@ -339,17 +422,22 @@ impl Reader<'_> {
         let mut value = self.trimmed(value.start..second.map_or(value.end, |(index, _)| index));
         let attribute = match attribute {
             "birthplace" if self.is_time(value.start) => "birthday",
-            "game" => self.implied(&value).filter(|class| matches!(*class, "instrument" | "sport")).unwrap_or(attribute),
+            "game" => {
+                self.implied(&value).filter(|class| matches!(*class, "instrument" | "sport")).unwrap_or(attribute)
+            }
             _ => attribute,
         };
         if !notions::has_trait(attribute, Trait::Date) && !attribute.ends_with("goal") {
             let date = context.dates().iter().find(|date| date.start > value.start && date.start < value.end);
-            value.end = date.map_or(value.end, |date| context.skip_back(date.start, &[Class::Preposition]).max(value.start + 1));
+            value.end = date
+                .map_or(value.end, |date| context.skip_back(date.start, &[Class::Preposition]).max(value.start + 1));
         }
         let is_idiom = matches!(context.word(value.start), "pain" | "fear" | "it" | "this" | "that" | "you" | "them");
         match attribute.split_once("'s ") {
             _ if is_idiom => None,
-            Some((relation, attribute)) => Some(Told::new(&owner::of(subject, Subject::Other(relation.into())), attribute, value)),
+            Some((relation, attribute)) => {
+                Some(Told::new(&owner::of(subject, Subject::Other(relation.into())), attribute, value))
+            }
             None => Some(Told::new(subject, attribute, value)),
         }
     }
@@ -358,10 +446,13 @@ impl Reader<'_> {
     fn having(&mut self, subject: &Subject, phrase: Span) -> Option<Told> {
         let context = self.context;
         let start = context.skip(phrase.start, &[Class::Article]).min(phrase.end);
-        let is_turn = |&index: &usize| matches!(context.word(index), "called" | "named" | "," | "due") || context.date_at(index).is_some();
+        let is_turn = |&index: &usize| {
+            matches!(context.word(index), "called" | "named" | "," | "due") || context.date_at(index).is_some()
+        };
         let Some(turn) = (start + 1..phrase.end).find(is_turn) else {
             let count = crate::prose::numbers::at(&context.words, start);
-            let person = owner::at(&context.words, count.map_or(start, |count| count.end)).filter(|person| person.end == phrase.end);
+            let person = owner::at(&context.words, count.map_or(start, |count| count.end))
+                .filter(|person| person.end == phrase.end);
             return Some(match person {
                 Some(person) => Told::new(subject, format!("{} count", owner::relation(&person.meaning)), phrase),
                 None => Told { is_many: true, ..Told::new(subject, "possession", self.trimmed(phrase)) },
@@ -371,7 +462,8 @@ impl Reader<'_> {
         let person = (start..end).find_map(|index| owner::at(&context.words, index).filter(|person| person.end == end));
         let (owner, attribute) = self.key(subject, person.map_or(start, |person| person.start)..end);
         if context.word(turn) == "," {
-            return (attribute.is_empty() && context.is_capitalised(turn + 1)).then(|| Told::new(&owner, "name", turn + 1..phrase.end));
+            return (attribute.is_empty() && context.is_capitalised(turn + 1))
+                .then(|| Told::new(&owner, "name", turn + 1..phrase.end));
         }
         let (facet, value) = self.facet(&attribute, turn, turn..phrase.end);
         let facet = if facet.is_empty() && !notions::has_trait(&attribute, Trait::Date) { "date" } else { facet };
@@ -384,15 +476,29 @@ impl Reader<'_> {
         let value = self.trimmed(phrase.clone());
         let last = context.word_before(value.end);
         let is_number = crate::prose::numbers::at(&context.words, value.start).is_some();
-        let head = value.start..value.clone().find(|&index| matches!(context.word(index), "at" | "for")).unwrap_or(value.end);
+        let head =
+            value.start..value.clone().find(|&index| matches!(context.word(index), "at" | "for")).unwrap_or(value.end);
         let has_article = matches!(context.word(value.start), "a" | "an");
         let attribute = match self.implied(&head) {
             _ if is_number && (last == "old" || value.len() == 1) => "age",
-            _ if is_number && (last == "tall" || value.clone().any(|index| matches!(context.word(index), "cm" | "feet" | "foot" | "ft"))) => "height",
+            _ if is_number
+                && (last == "tall"
+                    || value.clone().any(|index| matches!(context.word(index), "cm" | "feet" | "foot" | "ft"))) =>
+            {
+                "height"
+            }
             _ if has_article && owner::is_animal(subject) => "breed",
             Some("occupation") => return self.with_verb(subject, "occupation", phrase),
-            Some(attribute) if *subject == Subject::Patient || !context.is_capitalised(value.start) || attribute != "color" => attribute,
-            _ if context.is_capitalised(value.start) && (*subject != Subject::Patient || context.word_before(value.start) == "am") => "name",
+            Some(attribute)
+                if *subject == Subject::Patient || !context.is_capitalised(value.start) || attribute != "color" =>
+            {
+                attribute
+            }
+            _ if context.is_capitalised(value.start)
+                && (*subject != Subject::Patient || context.word_before(value.start) == "am") =>
+            {
+                "name"
+            }
             _ if has_article => "description",
             _ => return None,
         };
@@ -403,14 +509,20 @@ impl Reader<'_> {
     fn trimmed(&self, mut value: Span) -> Span {
         let context = self.context;
         let is_aside = |&index: &usize| {
-            context.word(index) == "," && !context.is_capitalised(index + 1) && matches!(context.word(index + 1), "not" | "which" | "by" | "thanks" | "please" | "actually" | "remember")
+            context.word(index) == ","
+                && !context.is_capitalised(index + 1)
+                && matches!(
+                    context.word(index + 1),
+                    "not" | "which" | "by" | "thanks" | "please" | "actually" | "remember"
+                )
         };
         value.end = value.clone().find(is_aside).unwrap_or(value.end);
         if (context.word_before(value.end), context.word_before(value.end.wrapping_sub(1))) == ("days", "these") {
             value.end -= 2;
         }
         let is_idle = |index| {
-            !context.is_capitalised(index) && (context.class(index) == Some(Class::Adverb) || matches!(context.word(index), "," | "anymore"))
+            !context.is_capitalised(index)
+                && (context.class(index) == Some(Class::Adverb) || matches!(context.word(index), "," | "anymore"))
         };
         while value.len() > 1 && is_idle(value.end - 1) {
             value.end -= 1;
