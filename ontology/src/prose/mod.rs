@@ -36,7 +36,7 @@ mod units;
 mod words;
 
 pub use coding::{CodedMention, Span, code};
-pub use note::read;
+pub use note::{dates_in, read};
 pub use paragraphs::{Paragraph, paragraphs};
 pub use personal::{PersonalQuestion, is_familiar, is_multi_valued, personal_question, personal_value, replaces};
 pub use sections::Section;

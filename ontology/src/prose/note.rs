@@ -22,6 +22,16 @@ pub fn read(ontology: &Ontology, text: &str, written: Option<ClinicalTime>) -> V
     facts
 }
 
+/// Each date in `text`, counted from `written`; `None` for a vague one, such as "a few weeks ago".
+pub fn dates_in(text: &str, written: Option<ClinicalTime>) -> Vec<Option<ClinicalTime>> {
+    let lower = text.to_ascii_lowercase();
+    let own_dates = |context: Context| {
+        let dates = context.dates().iter().filter(|date| date.start >= context.first);
+        dates.map(|date| date.meaning.time).collect::<Vec<_>>()
+    };
+    context::contexts(text, &lower, written).flat_map(own_dates).collect()
+}
+
 /// Adds the sentence's facts. Those of the sentence before it start at `last_sentence`.
 pub fn read_sentence(ontology: &Ontology, context: &Context, facts: &mut Vec<Fact>, last_sentence: usize) {
     if context.words.len() == context.first {
