@@ -12,6 +12,8 @@ pub struct Filed {
     #[serde(skip_serializing_if = "is_default")]
     pub feed: Feed,
     pub source: SourceId,
+    /// The media type that it came in.
+    pub format: String,
     #[serde(skip_serializing_if = "is_default")]
     pub aliases: Vec<Reference>,
     #[serde(skip_serializing_if = "is_default")]

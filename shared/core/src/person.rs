@@ -64,6 +64,14 @@ pub struct Name {
     pub family: String,
 }
 
+impl Name {
+    /// Its words without case, accents or punctuation, given names first.
+    pub fn words(&self) -> Vec<String> {
+        let plain = deunicode::deunicode(&self.to_string()).to_lowercase().replace('\'', "");
+        plain.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).map(Into::into).collect()
+    }
+}
+
 impl fmt::Display for Name {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(format!("{} {}", self.given.join(" "), self.family).trim())

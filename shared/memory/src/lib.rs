@@ -1,7 +1,20 @@
 //! A patient's chart: consolidation, queries, recall and profiles.
 
+mod cache;
 mod chart;
+mod directory;
+mod embedding;
+pub mod handles;
+mod masker;
+mod platform;
 pub mod query;
 pub mod recall;
+mod search;
+mod settings;
 
 pub use chart::Chart;
+pub use directory::{Directory, Listing};
+pub use masker::Masker;
+pub use platform::Platform;
+pub use search::{Banner, Search};
+pub use settings::{Conventions, Deidentification};

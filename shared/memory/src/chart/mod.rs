@@ -1,5 +1,8 @@
 //! An immutable snapshot of what one reader may see of one patient.
 
+mod build;
+mod consolidate;
+
 use std::sync::OnceLock;
 
 use anamnesis_core::{Fact, Memory, Passage, PatientId, Person, Role};

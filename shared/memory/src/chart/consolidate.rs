@@ -1,0 +1,120 @@
+//! What is said twice becomes one memory. Only an independent source is added to it; a copy refreshes nothing.
+
+use std::collections::hash_map::Entry as Slot;
+
+use anamnesis_core::{ClinicalTime, Concept, Fact, FactKind, Found, Memory, Origin, Passage, Precision, Status, Value};
+use rustc_hash::FxHashMap;
+
+pub(super) struct Entry {
+    pub memory: Memory<Fact>,
+    /// Its feed and format. Within one channel, two records are two events, however alike.
+    pub channel: usize,
+    /// The records that state it.
+    pub records: Vec<usize>,
+}
+
+/// Keeps the order of `facts`.
+pub(super) fn join_facts(mut facts: Vec<Entry>, channels: usize) -> Vec<Entry> {
+    let mut is_kept = first_tellings(&facts);
+    if channels > 1 {
+        for (first, repeat) in repeats_across_channels(&facts) {
+            let (sources, records) = (facts[repeat].memory.sources.clone(), facts[repeat].records.clone());
+            let status = facts[repeat].memory.status;
+            let first = &mut facts[first];
+            first.memory.sources.extend(sources);
+            first.records.extend(records);
+            if first.memory.status == Status::Unknown {
+                first.memory.body.status = status;
+            }
+            is_kept[repeat] = false;
+        }
+    }
+    let mut is_kept = is_kept.into_iter();
+    facts.retain(|_| is_kept.next().unwrap_or(true));
+    facts
+}
+
+/// False for a fact whose sentence an earlier note already had.
+fn first_tellings(facts: &[Entry]) -> Vec<bool> {
+    let mut is_first = vec![true; facts.len()];
+    let mut earliest = FxHashMap::default();
+    let written = |at: usize| facts[at].memory.documented.map(|time| time.instant());
+    for (at, Entry { memory: fact, .. }) in facts.iter().enumerate() {
+        let Origin::Note { quote, .. } = &fact.origin else { continue };
+        let value = fact.value.as_ref().map(Value::to_string);
+        let key = (fact.kind, &fact.concept.label, fact.assertion, fact.status, &fact.subject, fact.side, value, quote);
+        match earliest.entry(key) {
+            Slot::Vacant(slot) => drop(slot.insert(at)),
+            // One sentence can hold two events: "seizures in 2019 and 2021".
+            Slot::Occupied(slot) if facts[*slot.get()].memory.id.record == fact.id.record && facts[*slot.get()].memory.time != fact.time => {}
+            Slot::Occupied(mut slot) if written(at) < written(*slot.get()) => is_first[slot.insert(at)] = false,
+            Slot::Occupied(_) => is_first[at] = false,
+        }
+    }
+    is_first
+}
+
+/// Pairs of a fact and its repeat from another channel.
+fn repeats_across_channels(facts: &[Entry]) -> Vec<(usize, usize)> {
+    let mut alike: FxHashMap<_, Vec<(usize, Vec<usize>)>> = FxHashMap::default();
+    let mut repeats = Vec::new();
+    for (at, entry) in facts.iter().enumerate().filter(|(_, entry)| entry.memory.origin == Origin::Structured) {
+        let fact = &entry.memory.body;
+        let day = fact.time.filter(|_| fact.kind != FactKind::Allergy).map(|time| time.day());
+        let dose = fact.dosage.as_ref().and_then(|dosage| dosage.dose.as_ref());
+        let candidates = alike.entry((fact.kind, fact.assertion, &fact.subject, day, amount(fact.value.as_ref().or(dose)))).or_default();
+        let is_same = |(first, channels): &&mut (usize, Vec<usize>)| !channels.contains(&entry.channel) && agree(&facts[*first].memory, fact);
+        match candidates.iter_mut().find(is_same) {
+            Some((first, channels)) => {
+                channels.push(entry.channel);
+                repeats.push((*first, at));
+            }
+            None => candidates.push((at, vec![entry.channel])),
+        }
+    }
+    repeats
+}
+
+fn amount(value: Option<&Value>) -> Option<String> {
+    value.map(|value| match value {
+        Value::Quantity(quantity) => format!("{:?}{}", quantity.comparator, quantity.number),
+        other => other.to_string().to_lowercase(),
+    })
+}
+
+fn agree(one: &Fact, other: &Fact) -> bool {
+    let is_timed = !matches!(one.kind, FactKind::Problem | FactKind::Allergy);
+    let parts = |fact: &Fact| itertools::sorted(fact.components.iter().map(|part| amount(part.value.as_ref())));
+    same_concept(&one.concept, &other.concept)
+        && (one.status == other.status || [one.status, other.status].contains(&Status::Unknown))
+        && one.side == other.side
+        && parts(one).eq(parts(other))
+        && (!is_timed || one.time.zip(other.time).is_some_and(|(one, other)| same_moment(one, other)))
+}
+
+fn same_moment(one: ClinicalTime, other: ClinicalTime) -> bool {
+    let minute = |time: ClinicalTime| ClinicalTime::new(time.start, Precision::Minute, None);
+    one.precision.min(other.precision) <= Precision::Day || minute(one) == minute(other) || one.instant() == other.instant()
+}
+
+fn same_concept(one: &Concept, other: &Concept) -> bool {
+    let sent = || other.codings.iter().filter(|coding| coding.found == Found::Sent);
+    let shares_code = one.codings.iter().any(|own| own.found == Found::Sent && sent().any(|its| its.system == own.system && its.code == own.code));
+    shares_code || (!one.label.is_empty() && one.label.eq_ignore_ascii_case(&other.label))
+}
+
+/// `passages` is in order of time. A paragraph stays with the first note that had it; a message is never a copy.
+pub(super) fn join_passages(passages: Vec<Memory<Passage>>) -> Vec<Memory<Passage>> {
+    let mut joined: Vec<Memory<Passage>> = Vec::new();
+    let mut seen = FxHashMap::default();
+    for passage in passages {
+        let at = if passage.is_message { joined.len() } else { *seen.entry(passage.text.text.digest()).or_insert(joined.len()) };
+        match joined.get_mut(at) {
+            None => joined.push(passage),
+            // The same note, sent both as a document and as a report.
+            Some(first) if first.time == passage.time && !first.sources.contains(&passage.sources[0]) => first.sources.extend(passage.sources),
+            Some(_) => {}
+        }
+    }
+    joined
+}

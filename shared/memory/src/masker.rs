@@ -1,0 +1,35 @@
+//! De-identification as it applies to one patient: the tenant's policy, their known identifiers, their own placeholders.
+
+use std::sync::Arc;
+
+use anamnesis_core::{Deidentified, Masked, Person, Result};
+use anamnesis_deid::{Deidentifier, Known, without_placeholders};
+use anamnesis_store::{Patient, Transaction};
+
+use crate::Deidentification;
+
+pub struct Masker {
+    deidentifier: Arc<Deidentifier>,
+    known: Known,
+    salt: [u8; 32],
+}
+
+impl Masker {
+    /// The part that all of a tenant's patients share.
+    pub fn deidentifier(transaction: &mut Transaction<'_>) -> Result<Arc<Deidentifier>> {
+        Deidentifier::new(&transaction.setting::<Deidentification>()?.0.for_care()).map(Arc::new)
+    }
+
+    pub fn new(deidentifier: Arc<Deidentifier>, patient: &Patient, people: &[&Person], staff: &[&str]) -> Self {
+        Self { deidentifier, known: Known::new(people, staff), salt: patient.secret("placeholders") }
+    }
+
+    pub fn mask(&self, text: &str) -> Masked {
+        self.deidentifier.mask(text, &self.known, &self.salt)
+    }
+
+    /// What the embedder sees of a label or a question.
+    pub fn gist(&self, text: &str) -> Deidentified {
+        without_placeholders(&self.mask(text))
+    }
+}

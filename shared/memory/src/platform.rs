@@ -1,0 +1,78 @@
+//! What every service works with: the store, the ontology, the models, and the charts that are open.
+
+use std::sync::Arc;
+
+use anamnesis_core::{Deidentified, Embedder, Reranker, Result, Vector};
+use anamnesis_deid::without_placeholders;
+use anamnesis_ontology::Ontology;
+use anamnesis_store::{ChartPermit, Permit, Store};
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+
+use crate::cache::ChartCache;
+use crate::embedding::Embeddings;
+use crate::{Chart, Directory, Masker};
+
+pub struct Platform {
+    pub store: Store,
+    pub ontology: Ontology,
+    pub embedder: Arc<dyn Embedder>,
+    pub reranker: Arc<dyn Reranker>,
+    charts: ChartCache,
+    embeddings: Embeddings,
+}
+
+impl Platform {
+    pub fn new(store: Store, ontology: Ontology, embedder: Arc<dyn Embedder>, reranker: Arc<dyn Reranker>) -> Self {
+        Self { store, ontology, embedder, reranker, charts: ChartCache::new(), embeddings: Embeddings::new() }
+    }
+
+    pub fn chart(&self, permit: &ChartPermit) -> Result<Arc<Chart>> {
+        self.charts.get_or_load(permit, || self.load(permit))
+    }
+
+    /// For batch work, which must not push clinicians' charts out of the cache.
+    pub fn chart_in_passing(&self, permit: &ChartPermit) -> Result<Arc<Chart>> {
+        self.charts.get(permit).map_or_else(|| self.load(permit).map(Arc::new), Ok)
+    }
+
+    fn load(&self, permit: &ChartPermit) -> Result<Chart> {
+        let (records, directory) = self.store.read(permit, |transaction| {
+            let records = transaction.chart_records(permit.patient())?;
+            let directory = Directory::load(transaction, records.iter().map(|(_, filed)| filed))?;
+            Ok((records, directory))
+        })?;
+        Ok(Chart::build(permit.patient().id, records, &directory, |filed| permit.sight().sees(filed)))
+    }
+
+    /// Drops everything decrypted or derived that this process holds.
+    pub fn clear_caches(&self) {
+        self.charts.clear();
+        self.embeddings.clear();
+    }
+
+    pub fn masker(&self, permit: &ChartPermit, chart: &Chart) -> Result<Masker> {
+        let deidentifier = self.store.read(permit, Masker::deidentifier)?;
+        Ok(Masker::new(deidentifier, permit.patient(), &[&chart.person], &[]))
+    }
+
+    pub fn embed(&self, permit: &Permit, texts: &[&Deidentified]) -> Result<Vec<Vector>> {
+        self.embeddings.embed(&self.embedder, permit.tenant().id, texts)
+    }
+
+    /// The vectors of the chart's facts and of its passages. Any that ingest could not make, such as that of a drug
+    /// whose name came later, is made now.
+    pub fn vectors(&self, permit: &ChartPermit, chart: &Chart) -> Result<(Vec<Vector>, Vec<Vector>)> {
+        let masker = self.masker(permit, chart)?;
+        let labels = chart.facts.iter().map(|fact| fact.concept.label.as_str()).unique().collect_vec();
+        let passages = chart.passages.iter().map(|passage| without_placeholders(&passage.text));
+        let texts = labels.iter().map(|label| masker.gist(label)).chain(passages).collect_vec();
+        let digests = texts.iter().map(Deidentified::digest).collect_vec();
+        let stored = self.store.read(permit, |transaction| transaction.vectors(permit.patient(), self.embedder.name(), &digests))?;
+        let missing = texts.iter().zip(&stored).filter(|(_, stored)| stored.is_none()).map(|(text, _)| text).collect_vec();
+        let mut made = self.embed(permit, &missing)?.into_iter();
+        let mut vectors = stored.into_iter().filter_map(|stored| stored.or_else(|| made.next()));
+        let of_labels: FxHashMap<&str, Vector> = labels.into_iter().zip(vectors.by_ref()).collect();
+        Ok((chart.facts.iter().map(|fact| of_labels[fact.concept.label.as_str()].clone()).collect(), vectors.collect()))
+    }
+}

@@ -1,0 +1,207 @@
+//! Versions of source records. A new version is a new row; only which one is current changes.
+
+use anamnesis_core::{Digest, Error, Filed, Original, PatientId, RecordId, Reference, Result};
+use anamnesis_crypto::Lookup;
+use diesel::prelude::*;
+use itertools::Itertools;
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+use crate::database::CHUNK;
+use crate::encoding::{decode, encode, pack, unpack};
+use crate::schema::records;
+use crate::{Patient, Tenant, Transaction};
+
+pub(crate) const FILED: &str = "records.filed";
+pub(crate) const ORIGINAL: &str = "records.original";
+
+#[derive(Queryable, Insertable)]
+#[diesel(table_name = records, treat_none_as_default_value = false)]
+pub(crate) struct Row {
+    pub patient: Vec<u8>,
+    pub is_person: bool,
+    pub id: Vec<u8>,
+    pub tenant: Vec<u8>,
+    pub origin: Vec<u8>,
+    pub lookup: Vec<u8>,
+    pub fingerprint: Vec<u8>,
+    pub is_current: bool,
+    pub filed: Vec<u8>,
+    pub original: Vec<u8>,
+}
+
+/// What can be known of a stored version without opening it.
+#[derive(Clone)]
+pub struct StoredVersion {
+    pub id: RecordId,
+    pub patient: PatientId,
+    /// The patient that it named, who may since have been merged into `patient`.
+    pub origin: PatientId,
+    pub is_current: bool,
+    pub is_person: bool,
+    /// As [`Tenant::fingerprint`] gives it.
+    pub fingerprint: Lookup,
+}
+
+/// Ready to be written. Sealing takes time, so it is done before the transaction begins.
+pub struct SealedRecord {
+    pub version: StoredVersion,
+    row: Row,
+}
+
+impl Tenant {
+    /// Keyed, so that nobody can test a guess of a record against the store.
+    pub fn fingerprint(&self, digest: Digest) -> Lookup {
+        self.lookup(digest.0)
+    }
+
+    pub fn seal_record(
+        &self,
+        patient: &Patient,
+        origin: PatientId,
+        filed: &Filed,
+        fingerprint: Digest,
+        original: &Original,
+    ) -> Result<SealedRecord> {
+        let (id, fingerprint, is_person) = (RecordId::random(), self.fingerprint(fingerprint), filed.person.is_some());
+        let row = Row {
+            patient: patient.id.as_bytes().to_vec(),
+            is_person,
+            id: id.as_bytes().to_vec(),
+            tenant: self.id.as_bytes().to_vec(),
+            origin: origin.as_bytes().to_vec(),
+            lookup: self.lookup(Reference::from(&filed.source).key(&filed.feed)).to_vec(),
+            fingerprint: fingerprint.to_vec(),
+            is_current: true,
+            filed: patient.seal(FILED, id.as_bytes(), &encode(filed)),
+            original: patient.seal(ORIGINAL, id.as_bytes(), &pack(original)?),
+        };
+        Ok(SealedRecord { version: StoredVersion { id, patient: patient.id, origin, is_current: true, is_person, fingerprint }, row })
+    }
+}
+
+type VersionRow = (Vec<u8>, Vec<u8>, Vec<u8>, bool, bool, Vec<u8>);
+
+const VERSION: (records::id, records::patient, records::origin, records::is_current, records::is_person, records::fingerprint) =
+    (records::id, records::patient, records::origin, records::is_current, records::is_person, records::fingerprint);
+
+fn stored_version((id, patient, origin, is_current, is_person, fingerprint): VersionRow) -> Result<StoredVersion> {
+    Ok(StoredVersion {
+        id: RecordId::from_bytes(&id)?,
+        patient: PatientId::from_bytes(&patient)?,
+        origin: PatientId::from_bytes(&origin)?,
+        is_current,
+        is_person,
+        fingerprint: fingerprint.try_into().map_err(|_| Error::internal("a stored fingerprint is damaged"))?,
+    })
+}
+
+impl StoredVersion {
+    pub(crate) fn primary_key(&self) -> (&[u8], bool, &[u8]) {
+        (self.patient.as_bytes(), self.is_person, self.id.as_bytes())
+    }
+}
+
+impl Transaction<'_> {
+    /// For each record, named by [`Reference::key`], its stored versions.
+    pub fn versions(&mut self, keys: &[impl AsRef<str>]) -> Result<Vec<Vec<StoredVersion>>> {
+        let lookups: Vec<Vec<u8>> = keys.iter().map(|key| self.tenant.lookup(key.as_ref()).to_vec()).collect();
+        let mut found: FxHashMap<Vec<u8>, Vec<StoredVersion>> = FxHashMap::default();
+        for lookups in lookups.iter().unique().collect_vec().chunks(CHUNK) {
+            let rows: Vec<(Vec<u8>, VersionRow)> = sql!(self.connection, |c| records::table
+                .filter(records::lookup.eq_any(lookups))
+                .filter(records::tenant.eq(self.tenant.id.as_bytes()))
+                .select((records::lookup, VERSION))
+                .load(c))?;
+            for (lookup, version) in rows {
+                found.entry(lookup).or_default().push(stored_version(version)?);
+            }
+        }
+        Ok(lookups.iter().map(|lookup| found.get(lookup).cloned().unwrap_or_default()).collect())
+    }
+
+    /// Every version in a chart, current or not.
+    pub fn versions_of(&mut self, patient: &Patient) -> Result<Vec<StoredVersion>> {
+        let query = records::table.filter(records::patient.eq(patient.id.as_bytes())).select(VERSION);
+        let rows: Vec<VersionRow> = sql!(self.connection, |c| query.load(c))?;
+        rows.into_iter().map(stored_version).collect()
+    }
+
+    pub fn version(&mut self, patient: &Patient, id: RecordId) -> Result<Option<StoredVersion>> {
+        let row: Option<VersionRow> = sql!(self.connection, |c| records::table
+            .filter(records::patient.eq(patient.id.as_bytes()))
+            .filter(records::is_person.eq_any([false, true]))
+            .filter(records::id.eq(id.as_bytes()))
+            .select(VERSION)
+            .first(c)
+            .optional())?;
+        row.map(stored_version).transpose()
+    }
+
+    /// The caller marks the charts as changed.
+    pub fn insert_records(&mut self, sealed: Vec<SealedRecord>) -> Result<()> {
+        let rows = sealed.into_iter().map(|record| Row { is_current: record.version.is_current, ..record.row }).collect_vec();
+        for rows in rows.chunks(CHUNK) {
+            sql!(self.connection, |c| diesel::insert_into(records::table).values(rows).execute(c))?;
+        }
+        Ok(())
+    }
+
+    /// Moves a version into history.
+    pub fn retire(&mut self, patient: &Patient, version: &StoredVersion) -> Result<()> {
+        let row = records::table.find(version.primary_key());
+        sql!(self.connection, |c| diesel::update(row).set(records::is_current.eq(false)).execute(c))?;
+        self.chart_changed(patient, Some(version.id));
+        Ok(())
+    }
+
+    /// Replaces what was derived from a version; its source stays as it is.
+    pub fn refile(&mut self, patient: &Patient, version: &StoredVersion, filed: &Filed) -> Result<()> {
+        let sealed = patient.seal(FILED, version.id.as_bytes(), &encode(filed));
+        let row = records::table.find(version.primary_key());
+        sql!(self.connection, |c| diesel::update(row).set(records::filed.eq(&sealed)).execute(c))?;
+        self.chart_changed(patient, Some(version.id));
+        Ok(())
+    }
+
+    pub fn filed(&mut self, patient: &Patient, version: &StoredVersion) -> Result<Filed> {
+        let sealed = sql!(self.connection, |c| records::table.find(version.primary_key()).select(records::filed).first(c))?;
+        decode(&patient.open(FILED, version.id.as_bytes(), sealed)?)
+    }
+
+    pub fn original(&mut self, patient: &Patient, version: &StoredVersion) -> Result<Original> {
+        let sealed = sql!(self.connection, |c| records::table.find(version.primary_key()).select(records::original).first(c))?;
+        unpack(&patient.open(ORIGINAL, version.id.as_bytes(), sealed)?)
+    }
+
+    /// The current records that say who the patient is, one for each feed that knows them. The newest comes first,
+    /// and those that came with a merge last.
+    pub fn person_records(&mut self, patient: &Patient) -> Result<Vec<(RecordId, Filed)>> {
+        let query = current(patient, true).select((records::origin, records::id, records::filed));
+        let rows: Vec<(Vec<u8>, Vec<u8>, Vec<u8>)> = sql!(self.connection, |c| query.load(c))?;
+        let open = |(origin, id, sealed)| Ok((origin != patient.id.as_bytes(), open_filed(patient, (id, sealed))?));
+        let mut people = rows.into_iter().map(open).collect::<Result<Vec<_>>>()?;
+        people.sort_by_key(|(is_merged, (_, filed))| (*is_merged, std::cmp::Reverse(filed.recorded)));
+        Ok(people.into_iter().map(|(_, person)| person).collect())
+    }
+
+    /// The current version of every record in a chart, whatever the reader's sight, beginning with its person records.
+    pub fn chart_records(&mut self, patient: &Patient) -> Result<Vec<(RecordId, Filed)>> {
+        let rows = sql!(self.connection, |c| current(patient, false).select((records::id, records::filed)).load(c))?;
+        // A small chart is opened on this thread, and so never queues behind an ingest.
+        let clinical: Result<Vec<_>> = rows.into_par_iter().with_min_len(4096).map(|row| open_filed(patient, row)).collect();
+        let mut records = self.person_records(patient)?;
+        records.extend(clinical?);
+        Ok(records)
+    }
+}
+
+#[diesel::dsl::auto_type(no_type_alias)]
+fn current<'a>(patient: &'a Patient, is_person: bool) -> _ {
+    let id: &'a [u8] = patient.id.as_bytes();
+    records::table.filter(records::patient.eq(id)).filter(records::is_person.eq(is_person)).filter(records::is_current)
+}
+
+fn open_filed(patient: &Patient, (id, sealed): (Vec<u8>, Vec<u8>)) -> Result<(RecordId, Filed)> {
+    Ok((RecordId::from_bytes(&id)?, decode(&patient.open(FILED, &id, sealed)?)?))
+}

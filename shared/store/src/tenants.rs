@@ -1,0 +1,110 @@
+//! Tenants and their keys.
+
+use anamnesis_core::{Code, Error, Result, TenantId};
+use anamnesis_crypto::{Key, Keyring, Lookup, Place, Sealed};
+use diesel::prelude::*;
+
+use crate::database::Connection;
+use crate::schema::tenants;
+use crate::{Action, Caller, Store};
+
+pub const DEFAULT_TENANT: &str = "default";
+
+#[derive(Clone)]
+pub struct Tenant {
+    pub id: TenantId,
+    pub name: String,
+    /// Grows whenever a drug, place or member of staff changes, since charts show their names.
+    pub directory_revision: i64,
+    pub(crate) keys: Keyring,
+    pub(crate) audit_length: i64,
+    pub(crate) audit_head: Vec<u8>,
+}
+
+#[derive(Queryable, Insertable)]
+#[diesel(table_name = tenants)]
+struct Row {
+    id: Vec<u8>,
+    name: String,
+    keyring: Vec<u8>,
+    directory_revision: i64,
+    audit_length: i64,
+    audit_head: Vec<u8>,
+}
+
+impl Tenant {
+    /// The secret that signs this tenant's own tokens.
+    pub fn token_secret(&self) -> [u8; 32] {
+        self.keys.tokens.derive("tokens")
+    }
+
+    pub(crate) fn lookup(&self, identifier: impl AsRef<[u8]>) -> Lookup {
+        self.keys.anchor.lookup(identifier)
+    }
+
+    pub(crate) fn place<'a>(&'a self, column: &'a str, row: &'a [u8]) -> Place<'a> {
+        Place { column, tenant: self.id.as_bytes(), patient: &[], row }
+    }
+
+    pub(crate) fn seal(&self, column: &str, row: &[u8], plain: &[u8]) -> Vec<u8> {
+        self.keys.current.seal(self.place(column, row), plain).0
+    }
+
+    pub(crate) fn open(&self, column: &str, row: &[u8], sealed: Vec<u8>) -> Result<Vec<u8>> {
+        let sealed = Sealed(sealed);
+        self.keys.either(|key| key.open(self.place(column, row), &sealed))
+    }
+}
+
+pub(crate) fn keyring_place(tenant: &[u8]) -> Place<'_> {
+    Place { column: "tenants.keyring", tenant, ..Place::default() }
+}
+
+pub(crate) fn named(connection: &mut Connection, root: &Key, name: &str) -> Result<Option<Tenant>> {
+    let row: Option<Row> = sql!(connection, |c| tenants::table.filter(tenants::name.eq(name)).first(c).optional())?;
+    row.map(|Row { id, name, keyring, directory_revision, audit_length, audit_head }| {
+        let keys = Keyring::unwrap_from(root, keyring_place(&id), &Sealed(keyring))?;
+        Ok(Tenant { id: TenantId::from_bytes(&id)?, name, directory_revision, keys, audit_length, audit_head })
+    })
+    .transpose()
+}
+
+/// False if the name is taken.
+pub(crate) fn insert(connection: &mut Connection, root: &Key, name: &str) -> Result<bool> {
+    let id = TenantId::random().as_bytes().to_vec();
+    let keyring = Keyring::random().wrap(root, keyring_place(&id)).0;
+    let row = Row { id, name: name.into(), keyring, directory_revision: 0, audit_length: 0, audit_head: Vec::new() };
+    Ok(sql!(connection, |c| diesel::insert_into(tenants::table).values(&row).on_conflict_do_nothing().execute(c))? == 1)
+}
+
+fn check_name(name: &str) -> Result<()> {
+    let is_plain = name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte));
+    if is_plain && (1..=64).contains(&name.len()) {
+        return Ok(());
+    }
+    Err(Error::invalid("a tenant's name is 1 to 64 letters, digits, dots, hyphens or underscores"))
+}
+
+pub(crate) fn no_such_tenant(name: &str) -> Error {
+    Error::not_found(format!("there is no tenant named {name}: create it with `anamnesis tenant create {name}`"))
+}
+
+impl Store {
+    /// Creates the tenant that `caller` names, and opens its audit log with that event.
+    pub fn create_tenant(&self, caller: &Caller) -> Result<()> {
+        check_name(&caller.tenant)?;
+        if !insert(&mut *self.pool.get()?, &self.root, &caller.tenant)? {
+            return Err(Error::new(Code::Conflict, format!("the tenant {} exists already", caller.tenant)));
+        }
+        self.write(&self.permit(caller, Action::CreateTenant)?, |_| Ok(()))
+    }
+
+    pub fn tenant(&self, name: &str) -> Result<Tenant> {
+        check_name(name)?;
+        named(&mut *self.pool.get()?, &self.root, name)?.ok_or_else(|| no_such_tenant(name))
+    }
+
+    pub fn tenant_names(&self) -> Result<Vec<String>> {
+        sql!(self.pool.get()?, |c| tenants::table.select(tenants::name).order(tenants::name).load(c))
+    }
+}
