@@ -46,11 +46,14 @@ impl Directory {
         self.0.get(&key(link, feed)?).map(|listing| &listing.entry)
     }
 
-    /// A mixture ends with one drug link for each ingredient. A drug that has not arrived keeps an empty label.
+    /// A mixture ends with one drug link for each ingredient. A drug that has not arrived has its link's name, or none.
     pub(crate) fn name_links(&self, fact: &mut Fact, feed: &Feed) {
         let mut links = Vec::with_capacity(fact.links.len());
         for link in std::mem::take(&mut fact.links) {
             let Some(entry) = self.entry(&link, feed) else {
+                if link.role == Role::Drug && fact.concept.label.is_empty() {
+                    fact.concept.label = link.name.clone().unwrap_or_default();
+                }
                 links.push(link);
                 continue;
             };
