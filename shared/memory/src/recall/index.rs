@@ -1,0 +1,175 @@
+//! What recall works out once for a chart.
+
+use std::ops::Range;
+
+use anamnesis_core::{
+    Assertion, ClinicalTime, Concept, Error, Fact, FactKind, Memory, Origin, Passage, Reference, Result, SourceId,
+    Status, Vector,
+};
+use anamnesis_index::VectorIndex;
+use anamnesis_ontology::prose::dates_in;
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+
+use super::keywords::Keywords;
+use super::speakers::Speakers;
+use super::{Pool, line};
+use crate::Chart;
+
+/// One for each of the chart's facts and passages, in their order.
+pub struct Vectors {
+    pub of_facts: Vec<Vector>,
+    pub of_passages: Vec<Vector>,
+}
+
+pub struct Index {
+    /// The passages, thread by thread, and then the facts.
+    pub(super) entries: Vec<Entry>,
+    pub(super) keywords: Keywords,
+    pub(super) vectors: VectorIndex,
+    pub(super) speakers: Speakers,
+    /// A fact for each distinct concept, with the entries that speak of it.
+    pub(super) concepts: Vec<(usize, Vec<usize>)>,
+    /// The time of the last passage or fact.
+    pub(super) latest: Option<ClinicalTime>,
+}
+
+/// What is matched against a query.
+pub struct Entry {
+    pub holds: Holds,
+    /// The entries of its thread or note. A fact stands alone.
+    pub thread: Range<usize>,
+    pub pool: Pool,
+    pub is_allergy: bool,
+}
+
+pub enum Holds {
+    Passage(Said),
+    /// Facts that differ only in date and measurement, so that a thousand results of a test are matched once.
+    Facts(Vec<usize>),
+}
+
+pub struct Said {
+    pub passage: usize,
+    pub is_message: bool,
+    pub has_question: bool,
+    pub ends_in_question: bool,
+    /// The times that its words name; `None` for a vague one.
+    pub dates: Vec<Option<ClinicalTime>>,
+}
+
+#[derive(PartialEq, Eq, Hash)]
+enum Thread<'a> {
+    Note(Option<&'a SourceId>),
+    Messages(&'a Reference),
+    MessagesOfDay(Option<ClinicalTime>),
+}
+
+impl Index {
+    pub(super) fn build(chart: &Chart, vectors: &Vectors) -> Result<Self> {
+        if (vectors.of_facts.len(), vectors.of_passages.len()) != (chart.facts.len(), chart.passages.len()) {
+            return Err(Error::internal("the vectors do not match the chart"));
+        }
+        let (mut entries, mut texts, mut meanings) = (Vec::new(), Vec::new(), Vec::new());
+        let mut by_source: FxHashMap<&SourceId, Vec<usize>> = FxHashMap::default();
+        for passages in grouped(chart.passages.iter().map(thread).zip(0..)) {
+            let thread = entries.len()..entries.len() + passages.len();
+            for position in passages {
+                let passage = &chart.passages[position];
+                let text = passage.text.restore();
+                passage.sources.iter().for_each(|source| by_source.entry(source).or_default().push(entries.len()));
+                let holds = Holds::Passage(Said::new(position, passage, &text));
+                entries.push(Entry { holds, thread: thread.clone(), pool: Pool::Events, is_allergy: false });
+                texts.push(format!("{text}\n{}", passage.title.as_deref().unwrap_or_default()));
+                meanings.push(vectors.of_passages[position].clone());
+            }
+        }
+
+        // A fact that was read from a passage is recalled as that passage, and lends it its codes and standing.
+        let (mut homes, mut gists): (Vec<(usize, usize)>, _) = (Vec::new(), Vec::new());
+        for (position, fact) in chart.facts.iter().enumerate() {
+            let before = homes.len();
+            if let Origin::Note { quote, .. } = &fact.origin {
+                let passages = fact.sources.iter().filter_map(|source| by_source.get(source)).flatten().unique();
+                homes.extend(passages.filter(|&&entry| texts[entry].contains(quote)).map(|&entry| (position, entry)));
+            }
+            if homes.len() == before {
+                gists.push((line::gist(fact), position));
+            }
+        }
+        for facts in grouped(gists.into_iter()) {
+            let (fact, entry) = (&chart.facts[facts[0]], entries.len());
+            let other_names = fact.concept.names().skip(1).filter(|name| *name != fact.concept.label);
+            texts.push(format!("{}\n{}", line::gist(fact), other_names.format("\n")));
+            meanings.push(vectors.of_facts[facts[0]].clone());
+            homes.push((facts[0], entry));
+            let holds = Holds::Facts(facts);
+            entries.push(Entry { holds, thread: entry..entry + 1, pool: Pool::Events, is_allergy: false });
+        }
+
+        let mut concepts: FxHashMap<(FactKind, &Concept), (usize, Vec<usize>)> = FxHashMap::default();
+        for (position, entry) in homes {
+            let fact = &chart.facts[position];
+            concepts.entry((fact.kind, &fact.concept)).or_insert((position, Vec::new())).1.push(entry);
+            entries[entry].is_allergy |= fact.kind == FactKind::Allergy;
+            if is_standing(fact) {
+                entries[entry].pool = Pool::Standing;
+            }
+        }
+        let times = chart.passages.iter().map(|passage| passage.time).chain(chart.facts.iter().map(|fact| fact.time));
+        Ok(Self {
+            entries,
+            keywords: Keywords::new(&texts),
+            vectors: VectorIndex::new(meanings),
+            speakers: Speakers::new(&chart.passages),
+            concepts: concepts.into_values().collect(),
+            latest: times.flatten().max_by_key(ClinicalTime::instant),
+        })
+    }
+}
+
+impl Entry {
+    pub fn said(&self) -> Option<&Said> {
+        match &self.holds {
+            Holds::Passage(said) => Some(said),
+            Holds::Facts(_) => None,
+        }
+    }
+}
+
+impl Said {
+    fn new(position: usize, passage: &Passage, text: &str) -> Self {
+        Self {
+            passage: position,
+            is_message: passage.is_message,
+            has_question: text.contains('?'),
+            ends_in_question: text.lines().any(|line| line.trim_end().ends_with('?')),
+            dates: dates_in(text, passage.time),
+        }
+    }
+}
+
+fn thread(passage: &Memory<Passage>) -> Thread<'_> {
+    match (passage.is_message, &passage.thread) {
+        (false, _) => Thread::Note(passage.sources.first()),
+        (true, Some(thread)) => Thread::Messages(thread),
+        (true, None) => Thread::MessagesOfDay(passage.time.map(|time| time.day())),
+    }
+}
+
+/// The positions that share each key, in the order in which the keys first come.
+fn grouped<K: Eq + std::hash::Hash>(keyed: impl Iterator<Item = (K, usize)>) -> Vec<Vec<usize>> {
+    keyed.into_group_map().into_values().sorted_unstable_by_key(|positions| positions[0]).collect()
+}
+
+/// What stays true until something changes it, as against what happened on a day.
+fn is_standing(fact: &Fact) -> bool {
+    let is_current = matches!(fact.status, Status::Active | Status::Unknown) && fact.assertion == Assertion::Present;
+    match fact.kind {
+        FactKind::Allergy | FactKind::Personal => true,
+        FactKind::Problem | FactKind::DrugOrder | FactKind::DrugReported | FactKind::CarePlan | FactKind::Device => {
+            is_current
+        }
+        _ => false,
+    }
+}
