@@ -59,12 +59,18 @@ fn read_directory(path: &str) -> Outcome<Vec<Product>> {
     let mut products = Vec::new();
     for cells in text.lines().skip(1).map(|line| line.split('\t').collect_vec()).filter(|cells| cells.len() > 16) {
         let is_approved = ["NDA", "ANDA", "BLA"].iter().any(|kind| cells[10].starts_with(kind));
-        let is_allergen = cells[2].contains("ALLERGENIC") || cells[16].contains("Allergen");
-        if is_approved && !is_allergen && cells[2] != "VACCINE" && !cells[13].is_empty() {
+        let is_allergen = cells[2].contains("ALLERGENIC")
+            || cells[16].contains("Allergen")
+            || cells[7].contains("PERCUTANEOUS")
+            || (cells[10] == "BLA" && cells[7].contains("INTRADERMAL"));
+        // A kit lists no substances, but often has the one-word generic name of its drug.
+        let is_one_word = cells[5].len() > 6 && cells[5].chars().all(|c| c.is_ascii_alphabetic());
+        let substances = if cells[13].is_empty() && is_one_word { cells[5] } else { cells[13] };
+        if is_approved && !is_allergen && cells[2] != "VACCINE" {
             products.push(Product {
                 brand: key(cells[3]),
                 suffix: key(cells[4]),
-                ingredients: cells[13].split(';').map(without_salt).filter(|name| name.len() > 2).collect(),
+                ingredients: substances.split(';').map(without_salt).filter(|name| name.len() > 2).collect(),
                 classes: cells[16].split(',').filter_map(|class| class.strip_suffix(" [EPC]")).map(key).collect(),
             });
         }
@@ -93,7 +99,13 @@ fn names(products: &[Product], everyday: &HashSet<String>) -> String {
         let words = product.brand.split(' ').collect_vec();
         let is_generic = words.iter().any(|word| generic_words.contains(word) && word.len() > 3);
         let is_description = everyday.contains(words[0]) || words[0].len() < 4;
-        if !is_generic && words.len() <= 3 && !(is_description && (words.len() > 1 || words[0].len() < 4)) {
+        let is_store_brand =
+            words.len() > 1 && words[1..].iter().any(|word| everyday.contains(*word) && word.len() > 3);
+        if !is_generic
+            && !is_store_brand
+            && words.len() <= 3
+            && !(is_description && (words.len() > 1 || words[0].len() < 4))
+        {
             brands.entry(product.brand.clone()).or_default().push(product);
             if (1..=3).contains(&product.suffix.len()) {
                 brands.entry(format!("{} {}", product.brand, product.suffix)).or_default().push(product);

@@ -120,7 +120,7 @@ impl Formulary {
             if self.names.get(class).is_none() {
                 let set = DrugSet::class(class, list(members).flat_map(|name| self.resolve(name)));
                 self.add_class(class, &set);
-                // The FDA's names include "vitamin c" and "estrogen", and a few dozen members at most of each.
+                // Some of these classes are also everyday words: "enzyme", "antidote".
                 self.names.entry(class).or_default().everyday = true;
             }
         }

@@ -114,6 +114,15 @@ impl Drugs {
         found.filter_map(|(range, name)| Some(Mention { range, set: name.set()? })).collect()
     }
 
+    /// As [`Self::mentions`], in words that are known to name drugs.
+    pub fn names_in(&self, text: &str) -> Vec<Mention> {
+        self.formulary()
+            .scan(text)
+            .into_iter()
+            .filter_map(|(range, name)| Some(Mention { range, set: name.set()? }))
+            .collect()
+    }
+
     /// Adds the RxNorm code of each ingredient to a drug that came with no RxNorm code.
     pub fn code(&self, drug: &mut Concept) {
         if drug.codes(system::RXNORM).next().is_some() {
