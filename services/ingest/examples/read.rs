@@ -27,7 +27,7 @@ fn main() -> anamnesis_core::Result<()> {
                         );
                     }
                     Read::Skipped { kind } => *counts.entry(format!("skipped {kind}")).or_default() += 1,
-                    Read::Rejected { source, reason } => eprintln!("rejected {source}: {reason}"),
+                    Read::Rejected { source, reason, .. } => eprintln!("rejected {source}: {reason}"),
                     Read::Unread { source, reason } => eprintln!("unread {source}: {reason}"),
                 }
             }

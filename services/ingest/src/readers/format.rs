@@ -70,7 +70,9 @@ pub fn open(input: Input<'_>) -> Result<(Format, Input<'_>)> {
     let announced = OPENINGS.iter().find(|(opening, _)| head.starts_with(opening)).map(|(_, format)| *format);
     let format = match (declared, announced) {
         // Interface engines commonly save messages as .txt.
-        (Some(Format::Note("text/plain")), Some(Format::Hl7)) => Format::Hl7,
+        (Some(Format::Note("text/plain")), Some(Format::Hl7)) if input.options.patient.is_none() => Format::Hl7,
+        // A map of columns can only be a table's.
+        (Some(Format::Note("text/plain")) | None, None) if !input.options.columns.is_empty() => Format::Csv,
         _ => declared.or(announced).ok_or_else(unknown)?,
     };
     Ok((format, Input { bytes, ..input }))
@@ -89,4 +91,18 @@ fn peek(mut bytes: Bytes<'_>) -> Result<(Vec<u8>, Bytes<'_>)> {
 fn unknown() -> Error {
     let known = "FHIR JSON or NDJSON, HL7 v2, C-CDA, CSV, xlsx, or a note (txt, md, html, rtf, pdf)";
     Error::new(Code::UnsupportedFormat, format!("not a format that can be read; send {known}"))
+}
+
+impl Format {
+    pub fn title(self) -> &'static str {
+        match self {
+            Self::Fhir => "FHIR JSON",
+            Self::FhirLines => "FHIR NDJSON",
+            Self::Hl7 => "HL7 v2",
+            Self::Cda => "C-CDA",
+            Self::Csv => "CSV",
+            Self::Workbook => "xlsx",
+            Self::Note(_) => "a note",
+        }
+    }
 }

@@ -12,6 +12,14 @@ pub const RECORD_BYTES: usize = 64 << 20;
 pub const GUNZIPPED_BYTES: u64 = 4 << 30;
 /// Levels of JSON, XML or RTF.
 pub const NESTING: usize = 128;
+/// The segments of one HL7 message.
+pub const SEGMENTS: usize = 10_000;
+/// An HL7 segment other than a result or a comment.
+pub const SEGMENT_BYTES: usize = 16 << 10;
+/// The columns of a table.
+pub const COLUMNS: usize = 1024;
+/// The identifiers of one patient in HL7 v2 or C-CDA; further ones are not read.
+pub const IDENTIFIERS: usize = 32;
 
 pub(super) fn too_large(limit: usize) -> Error {
     Error::new(Code::TooLarge, format!("larger than the limit of {} MiB; split it", limit >> 20))

@@ -1,45 +1,59 @@
-//! An original is a small input of its own format. What the input around it had added rides in media type parameters.
+//! An original is a small input of its own format. What it needs from its surroundings rides in a media type parameter.
 
-use anamnesis_core::{Error, Original, Record, Reference, Result, SourceId};
+use anamnesis_core::{Error, Original, Record, Reference, Result, SourceId, is_default};
+use serde::{Deserialize, Serialize};
 
 use super::{Input, Options, Read};
 
-/// The record that the original stands for, where reading it gives several.
-pub const RECORD: &str = "record";
-/// The `urn:uuid:` that its bundle gave it.
-pub const URN: &str = "urn";
+const PARAMETER: &str = "; context=";
 
-pub fn media_type(base: &str, parameter: &str, value: &str) -> String {
-    format!("{base}; {parameter}={value}")
+#[derive(Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Context {
+    /// The record that the original stands for, where reading it gives several, or gives it another id.
+    #[serde(skip_serializing_if = "is_default")]
+    pub record: Option<SourceId>,
+    /// The `urn:uuid:` that its bundle gave it.
+    #[serde(skip_serializing_if = "is_default")]
+    pub urn: Option<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub options: Options,
+}
+
+impl Context {
+    pub fn original(&self, media_type: &str, text: String) -> Original {
+        let context = serde_json::to_string(self).ok().filter(|_| !is_default(self));
+        let media_type = context.map_or_else(|| media_type.into(), |json| format!("{media_type}{PARAMETER}{json}"));
+        Original { media_type, text }
+    }
 }
 
 pub fn reread(original: &Original) -> Result<Record> {
-    let (base, parameter) = original.media_type.split_once("; ").unwrap_or((&original.media_type, ""));
-    let parameter = |name| parameter.split_once('=').filter(|(key, _)| *key == name).map(|(_, value)| value);
-    let source = parameter(RECORD).map(|source| SourceId(source.into()));
-
-    let mut reads = Vec::new();
+    let (media_type, context) = original.media_type.split_once(PARAMETER).unwrap_or((&original.media_type, "{}"));
+    let Context { record: source, urn, options } =
+        serde_json::from_str(context).map_err(|_| Error::internal("a stored source's media type is damaged"))?;
+    // Whatever character set it came in or still names, it is text by now.
+    let options = &Options { encoding: Some("utf-8".into()), ..options };
     let bytes = Box::new(original.text.as_bytes());
-    let input = Input { name: "the stored source", media_type: Some(base), bytes, options: &Options::default() };
-    super::read(input, &mut |batch| {
+    let mut reads = Vec::new();
+    super::read(Input { name: "the stored source", media_type: Some(media_type), bytes, options }, &mut |batch| {
         reads.extend(batch);
         Ok(())
     })?;
 
-    let mut found = Err(Error::invalid("the stored source no longer gives a record"));
+    let (mut records, mut failure) = (Vec::new(), Error::invalid("the stored source no longer gives a record"));
     for read in reads {
         match read {
-            Read::Record(record) if source.as_ref().is_none_or(|source| source.kind() == record.source.kind()) => {
-                found = Ok(*record);
-                break;
-            }
-            Read::Rejected { source, reason } => found = Err(Error::invalid(reason).at(source)),
-            _ => {}
+            Read::Record(record) => records.push(*record),
+            Read::Rejected { source, reason, .. } => failure = Error::invalid(reason).at(source),
+            Read::Skipped { .. } | Read::Unread { .. } => {}
         }
     }
-    let mut record = found?;
+    records.retain(|record| source.as_ref().is_none_or(|source| source.kind() == record.source.kind()));
+    let closest = records.into_iter().min_by_key(|record| source.as_ref().is_some_and(|id| *id != record.source));
+    let mut record = closest.ok_or(failure)?;
     record.source = source.unwrap_or(record.source);
-    record.aliases.extend(parameter(URN).map(|urn| Reference::Id(urn.into())));
+    record.aliases.extend(urn.map(Reference::Id));
     record.original = original.clone();
     Ok(record)
 }

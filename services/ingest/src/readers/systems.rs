@@ -1,6 +1,6 @@
 //! One name for each code system, whichever format named it.
 
-use anamnesis_core::system;
+use anamnesis_core::{Coding, Concept, Sex, system};
 
 pub const ACT_CODE: &str = "http://terminology.hl7.org/CodeSystem/v3-ActCode";
 pub const INTERPRETATION: &str = "http://terminology.hl7.org/CodeSystem/v3-ObservationInterpretation";
@@ -64,4 +64,23 @@ fn is_oid(text: &str) -> bool {
 pub fn is_record_number(kind: Option<&str>, system: Option<&str>) -> bool {
     let is_civil = system.is_some_and(|system| CIVIL_SYSTEMS.iter().any(|civil| system.starts_with(civil)));
     !is_civil && kind.is_none_or(|kind| RECORD_NUMBER_TYPES.iter().any(|known| known.eq_ignore_ascii_case(kind)))
+}
+
+/// The names of HL7's encounter classes, by their codes in v3, in v2 and in tables.
+const CLASSES: &[(&str, (&str, &str))] = &[
+    ("AMB O R ambulatory outpatient urgentcare wellness", ("AMB", "ambulatory")),
+    ("EMER E ED ER emergency", ("EMER", "emergency")),
+    ("HH home hospice", ("HH", "home health")),
+    ("IMP I B inpatient snf", ("IMP", "inpatient encounter")),
+    ("PRENC P preadmit", ("PRENC", "pre-admission")),
+    ("VR telehealth virtual", ("VR", "virtual")),
+];
+
+pub fn encounter_class(code: &str) -> Option<Concept> {
+    let (code, name) = super::look_up(CLASSES, code)?;
+    Some(Concept { label: name.into(), codings: vec![Coding::sent(ACT_CODE, code, Some(name))] })
+}
+
+pub fn sex(code: &str) -> Option<Sex> {
+    super::look_up(&[("F female", Sex::Female), ("M male", Sex::Male), ("A O UN other", Sex::Other)], code)
 }

@@ -159,5 +159,8 @@ fn read_resource(
         let id = id.map_or_else(|| Digest::of(json.canonical()).to_string(), Into::into);
         json.set("id", id);
     }
-    resource::read(&json, urn, place)
+    Ok(resource::read(&json, urn, place).unwrap_or_else(|error| {
+        let original = Some(resource::original(&json, urn));
+        vec![Read::Rejected { source: place(), reason: error.message, original }]
+    }))
 }

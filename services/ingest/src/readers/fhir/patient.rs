@@ -1,6 +1,6 @@
 //! Patient, and its links to other records of the same person.
 
-use anamnesis_core::{Content, Identifier, Name, Person, Reference, Sex};
+use anamnesis_core::{Content, Identifier, Name, Person, Reference};
 
 use super::element::Element;
 use crate::readers::systems;
@@ -22,12 +22,7 @@ pub fn person(patient: Element) -> Person {
         identifiers: patient.all("identifier").into_iter().filter_map(identifier).collect(),
         names: names(patient),
         birth: patient.time("birthDate"),
-        sex: match patient.text("gender") {
-            Some("female") => Some(Sex::Female),
-            Some("male") => Some(Sex::Male),
-            Some("other") => Some(Sex::Other),
-            _ => None,
-        },
+        sex: patient.text("gender").and_then(systems::sex),
         deceased: death.is_some() || patient.boolean("deceasedBoolean") == Some(true),
         death,
         telecoms: patient.texts("telecom.value contact.telecom.value"),

@@ -5,7 +5,8 @@ use anamnesis_core::{Content, Digest, Label, Original, Record, Reference, Result
 use super::element::{Element, Reading};
 use super::json::Json;
 use super::{MEDIA_TYPE, directory, facts, layouts, notes, patient};
-use crate::readers::{Read, original};
+use crate::readers::Read;
+use crate::readers::original::Context;
 
 pub fn is_read(kind: &str) -> bool {
     kind == "Patient" || directory::TYPES.contains(&kind) || notes::TYPES.contains(&kind) || layouts::of(kind).is_some()
@@ -37,13 +38,16 @@ pub fn read(json: &Json, urn: Option<&str>, place: &dyn Fn() -> String) -> Resul
     let labels = resource.texts("meta.security.code").into_iter().map(Label).collect();
     let unread = reading.finish()?;
 
-    let text = json.canonical();
-    let media_type = urn.map_or_else(|| MEDIA_TYPE.into(), |urn| original::media_type(MEDIA_TYPE, original::URN, urn));
-    let (fingerprint, original) = (Digest::of(&text), Original { media_type, text });
+    let original = original(json, urn);
+    let fingerprint = Digest::of(&original.text);
     let record = Record { source, aliases, version, labels, fingerprint, content, original };
     let merges: Vec<_> = merges.into_iter().map(|merge| merge_record(merge, &record).into()).collect();
     let unread = unread.into_iter().map(|reason| Read::Unread { source: place(), reason });
     Ok(std::iter::once(record.into()).chain(merges).chain(unread).collect())
+}
+
+pub fn original(json: &Json, urn: Option<&str>) -> Original {
+    Context { urn: urn.map(Into::into), ..Context::default() }.original(MEDIA_TYPE, json.canonical())
 }
 
 fn version(resource: Element) -> Version {
@@ -91,7 +95,7 @@ fn is_other_subject(kind: &str) -> bool {
 fn merge_record(content: Content, patient: &Record) -> Record {
     let fingerprint = Digest::of(serde_json::to_vec(&content).unwrap_or_default());
     let source = SourceId::new("PatientLink", &fingerprint.to_string());
-    let media_type = original::media_type(MEDIA_TYPE, original::RECORD, &source.0);
-    let original = Original { media_type, text: patient.original.text.clone() };
+    let context = Context { record: Some(source.clone()), ..Context::default() };
+    let original = context.original(MEDIA_TYPE, patient.original.text.clone());
     Record { source, aliases: Vec::new(), version: patient.version, labels: Vec::new(), fingerprint, content, original }
 }

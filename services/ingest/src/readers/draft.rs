@@ -1,0 +1,132 @@
+//! Records from the formats that give them no ids: each is known by what it is about.
+
+use anamnesis_core::{Concept, Link, Role};
+use anamnesis_core::{
+    Content, Detail, DetailKind, Digest, Fact, FactKind, Identifier, Label, Note, Person, Record, Reference, SourceId,
+    Standing, Version,
+};
+use rustc_hash::FxHashMap;
+
+use super::original::Context;
+use super::{Options, absence};
+
+pub struct Draft {
+    pub source: SourceId,
+    pub aliases: Vec<Reference>,
+    pub version: Version,
+    pub labels: Vec<Label>,
+    pub content: Content,
+}
+
+impl Draft {
+    pub fn new(source: SourceId, version: Version, content: Content) -> Self {
+        Self { source, aliases: Vec::new(), version, labels: Vec::new(), content }
+    }
+
+    /// `text` is an input that gives this record when it is read with `options`.
+    pub fn finish(self, media_type: &str, text: String, options: Options) -> Record {
+        let Self { source, aliases, version, labels, mut content } = self;
+        // A state can return, as when a held order is released: only its time tells that from a replay.
+        let mut can_recur = version.standing > Standing::Final;
+        if let Content::Clinical { facts, notes, .. } = &mut content {
+            if version.standing == Standing::Withdrawn {
+                (*facts, *notes) = (Vec::new(), Vec::new());
+            }
+            can_recur |= facts.iter().any(|fact| is_state(fact.kind));
+        }
+        let said = (&content, &aliases, &labels, version.standing, version.updated.filter(|_| can_recur));
+        let fingerprint = Digest::of(serde_json::to_vec(&said).unwrap_or_default());
+        let original = Context { record: Some(source.clone()), urn: None, options }.original(media_type, text);
+        Record { source, aliases, version, labels, fingerprint, content, original }
+    }
+}
+
+/// Whether facts of this kind last and change, rather than happen once.
+pub fn is_state(kind: FactKind) -> bool {
+    use FactKind::*;
+    matches!(kind, Problem | Allergy | DrugOrder | DrugReported | Encounter | CarePlan | Request | Device)
+}
+
+pub fn clinical(patient: &[Reference], fact: Option<Fact>, note: Option<Note>) -> Content {
+    let facts = fact.and_then(absence::settle).into_iter().collect();
+    Content::Clinical { patient: patient.to_vec(), facts, notes: note.into_iter().collect(), replaces: Vec::new() }
+}
+
+pub fn source_id(kind: &str, key: &[&str]) -> SourceId {
+    SourceId::new(kind, &Digest::of(key.join("\0")).to_string())
+}
+
+/// Keeps apart the records of one input that have the same key.
+#[derive(Default)]
+pub struct Ids(FxHashMap<SourceId, usize>);
+
+impl Ids {
+    pub fn next(&mut self, kind: &str, key: &[&str]) -> SourceId {
+        let source = source_id(kind, key);
+        match *self.0.entry(source.clone()).and_modify(|count| *count += 1).or_insert(1) {
+            1 => source,
+            count => SourceId(format!("{source}-{count}")),
+        }
+    }
+}
+
+/// The FHIR type that a citation names for a fact of this kind.
+pub fn type_of(kind: FactKind) -> &'static str {
+    match kind {
+        FactKind::Problem => "Condition",
+        FactKind::Allergy => "AllergyIntolerance",
+        FactKind::Result | FactKind::Personal => "Observation",
+        FactKind::Report => "DiagnosticReport",
+        FactKind::DrugOrder => "MedicationRequest",
+        FactKind::DrugGiven => "MedicationAdministration",
+        FactKind::DrugDispensed => "MedicationDispense",
+        FactKind::DrugReported => "MedicationStatement",
+        FactKind::Procedure => "Procedure",
+        FactKind::Vaccine => "Immunization",
+        FactKind::Encounter => "Encounter",
+        FactKind::CarePlan => "CarePlan",
+        FactKind::Request => "ServiceRequest",
+        FactKind::Device => "Device",
+        FactKind::Specimen => "Specimen",
+    }
+}
+
+/// What a concept is known by from one version of a record to the next.
+pub fn key_of(concept: &Concept) -> &str {
+    concept.codings.first().map_or(&concept.label, |coding| &coding.code)
+}
+
+/// A patient who is known only by identifiers.
+pub struct Patient {
+    pub source: SourceId,
+    /// How other records name the patient, the best first.
+    pub references: Vec<Reference>,
+}
+
+impl Patient {
+    /// `None` without an identifier.
+    pub fn known_by(identifiers: &[Identifier]) -> Option<Self> {
+        let numbers = identifiers.iter().filter(|identifier| identifier.is_record_number);
+        let best = numbers.clone().next().or(identifiers.first())?;
+        let source = source_id("Patient", &[best.system.as_deref().unwrap_or_default(), &best.value]);
+        let by_number = numbers.map(|number| Reference::Identifier {
+            kind: "Patient".into(),
+            system: number.system.clone(),
+            value: number.value.clone(),
+        });
+        Some(Self { references: std::iter::once(Reference::from(&source)).chain(by_number).collect(), source })
+    }
+
+    pub fn draft(&self, person: Person, version: Version) -> Draft {
+        let draft = Draft::new(self.source.clone(), version, Content::Patient(Box::new(person)));
+        Draft { aliases: self.references[1..].to_vec(), ..draft }
+    }
+}
+
+pub fn add_details(fact: &mut Fact, kind: DetailKind, values: impl IntoIterator<Item = Concept>) {
+    fact.details.extend(values.into_iter().map(|value| Detail { kind, value }));
+}
+
+pub fn add_names(fact: &mut Fact, role: Role, names: impl IntoIterator<Item = String>) {
+    fact.links.extend(names.into_iter().map(|name| Link::new(role, None, Some(name))));
+}

@@ -1,0 +1,136 @@
+//! Drugs that were ordered, dispensed or given, and vaccines.
+
+use anamnesis_core::{
+    Concept, DetailKind, Dosage, Fact, FactKind, Quantity, Range, Role, Standing, Status, Value, system,
+};
+
+use super::field::{Field, Segment};
+use super::{Chart, find, order_number};
+use crate::readers::draft::{add_details, add_names, key_of};
+use crate::readers::{look_up, measure};
+
+/// ORC-1, where it changes the order's status.
+const CONTROLS: &[(&str, Status)] =
+    &[("CA CR OC", Status::Cancelled), ("DC DR OD RP RU", Status::Stopped), ("HD HR OH", Status::OnHold)];
+
+/// ORC-5.
+const ORDER_STATUSES: &[(&str, Status)] =
+    &[("CA", Status::Cancelled), ("CM", Status::Completed), ("DC RP", Status::Stopped), ("HD", Status::OnHold)];
+
+/// What registries send for an amount that is not known.
+const UNKNOWN_AMOUNT: &str = "999";
+/// The CVX code of an RXA that only carries observations.
+const NO_VACCINE: &str = "998";
+
+pub fn read(chart: &mut Chart, segments: &[Segment]) {
+    for group in segments.chunk_by(|_, next| next.name() != "ORC") {
+        let orc = find(group, "ORC");
+        let is_drug_order = ["RXE", "RXO"].iter().any(|name| find(group, name).is_present());
+        if is_drug_order || orc.is_present() && matches!(chart.kind(), "OMP" | "RDE") {
+            order(chart, group);
+        }
+        for event in group.chunk_by(|_, next| !matches!(next.name(), "RXA" | "RXD")) {
+            match event[0].name() {
+                "RXA" => administration(chart, [orc, event[0], find(event, "RXR")]),
+                "RXD" => dispense(chart, [orc, event[0], find(event, "RXR")]),
+                _ => {}
+            }
+        }
+    }
+}
+
+pub fn order_status(orc: Segment) -> Status {
+    look_up(CONTROLS, orc.field(1).code()).or(look_up(ORDER_STATUSES, orc.field(5).code())).unwrap_or(Status::Active)
+}
+
+fn order(chart: &mut Chart, group: &[Segment]) {
+    let segments = ["ORC", "RXO", "RXE", "TQ1", "RXR"].map(|name| find(group, name));
+    let [orc, rxo, rxe, tq1, rxr] = segments;
+    // What the pharmacy encoded outranks what was requested.
+    let (drug, first) = if rxe.field(2).is_empty() { (rxo, 1) } else { (rxe, 2) };
+    let Some(concept) = drug.field(first).concept() else {
+        return chart.reject("RXE-2: the order names no drug; send RXE or RXO with every change to an order");
+    };
+    let timing = rxe.field(1).or(orc.field(7));
+    let frequency = tq1.field(3).component(1).or(timing.component(2));
+    let frequency = frequency.subcomponent(1).text().or_else(|| frequency.subcomponent(2).text());
+    let instructions = drug.field(7).repeats().filter_map(|line| line.component(2).or(line.component(1)).text());
+    let dosage = Dosage {
+        dose: amount(drug.field(first + 1), drug.field(first + 2), drug.field(first + 3)),
+        rate: measure::quantity(rxe.field(23).raw(), &rxe.field(24).unit()).map(Value::Quantity),
+        route: rxr.field(1).concept(),
+        as_needed: tq1.field(9).code() == "PRN" || frequency.as_ref().is_some_and(|code| code.contains("PRN")),
+        frequency,
+        times_per_day: None,
+        text: instructions.reduce(|all, line| format!("{all} {line}")).or_else(|| tq1.field(11).text()),
+        start: tq1.field(7).or(timing.component(4)).time(),
+    };
+    let (status, transaction) = (order_status(orc), orc.field(9).time());
+    let planned_end = tq1.field(8).or(timing.component(5)).time();
+    let mut fact = Fact::new(FactKind::DrugOrder, concept);
+    // ORC-9 is the time of this transaction, which for a stop is not when the drug was ordered.
+    (fact.time, fact.end) = match status {
+        Status::Active => (transaction.or(dosage.start), planned_end),
+        Status::Stopped | Status::Cancelled => (dosage.start, orc.field(15).time().or(transaction).or(planned_end)),
+        _ => (dosage.start, planned_end),
+    };
+    (fact.status, fact.dosage) = (status, boxed(dosage));
+    let reason_kind = if status == Status::Active { DetailKind::Reason } else { DetailKind::StatusReason };
+    add_details(&mut fact, reason_kind, orc.field(16).concept());
+    add_details(&mut fact, DetailKind::Reason, rxe.field(27).or(rxo.field(20)).concepts());
+    add_names(&mut fact, Role::Requester, orc.field(12).staff());
+
+    let mut key = order_number(orc.field(2).or(orc.field(3)));
+    if key.is_empty() {
+        key = key_of(&fact.concept).into();
+    }
+    let standing = if orc.field(5).code() == "ER" { Standing::Withdrawn } else { Standing::Final };
+    chart.keep_fact(fact, standing, &[&key], &segments);
+}
+
+fn administration(chart: &mut Chart, segments: [Segment; 3]) {
+    let [_, rxa, rxr] = segments;
+    let Some(concept) = rxa.field(5).concept() else { return chart.reject("RXA-5: the drug or vaccine is missing") };
+    let is_vaccine = chart.kind() == "VXU" || concept.codes(system::CVX).next().is_some();
+    if is_vaccine && rxa.field(5).code() == NO_VACCINE {
+        return;
+    }
+    let is_unknown = is_vaccine && rxa.field(6).raw() == UNKNOWN_AMOUNT;
+    let dose = amount(rxa.field(6), rxa.field(6), rxa.field(7)).filter(|_| !is_unknown);
+    let is_withheld = matches!(rxa.field(20).code(), "NA" | "RE") || !rxa.field(18).is_empty();
+    let time = rxa.field(3).time();
+    let mut fact = Fact {
+        status: if is_withheld { Status::NotDone } else { Status::Completed },
+        time,
+        end: rxa.field(4).time().filter(|end| Some(*end) != time),
+        dosage: boxed(Dosage { dose, route: rxr.field(1).concept(), ..Dosage::default() }),
+        ..Fact::new(if is_vaccine { FactKind::Vaccine } else { FactKind::DrugGiven }, concept)
+    };
+    add_details(&mut fact, DetailKind::StatusReason, rxa.field(18).concepts());
+    add_details(&mut fact, DetailKind::Site, rxr.field(2).concept());
+    add_names(&mut fact, Role::Performer, rxa.field(10).staff());
+    let standing = if rxa.field(21).code() == "D" { Standing::Withdrawn } else { Standing::Final };
+    chart.keep_fact(fact, standing, &[rxa.field(5).code(), rxa.field(3).code()], &segments);
+}
+
+fn dispense(chart: &mut Chart, segments: [Segment; 3]) {
+    let [_, rxd, rxr] = segments;
+    let Some(concept) = rxd.field(2).concept() else { return chart.reject("RXD-2: the drug is missing") };
+    let dosage = boxed(Dosage { route: rxr.field(1).concept(), ..Dosage::default() });
+    let time = rxd.field(3).time();
+    let mut fact = Fact { status: Status::Completed, time, dosage, ..Fact::new(FactKind::DrugDispensed, concept) };
+    add_details(&mut fact, DetailKind::Comment, rxd.field(9).text().map(Concept::named));
+    chart.keep_fact(fact, Standing::Final, &[rxd.field(2).code(), rxd.field(3).code()], &segments);
+}
+
+fn amount(least: Field, most: Field, unit: Field) -> Option<Value> {
+    let quantity = |field: Field| measure::number(field.raw()).map(|number| Quantity::new(number, unit.unit()));
+    match (quantity(least)?, quantity(most)) {
+        (low, Some(high)) if high.number > low.number => Some(Value::Range(Range { low: Some(low), high: Some(high) })),
+        (dose, _) => Some(Value::Quantity(dose)),
+    }
+}
+
+fn boxed(dosage: Dosage) -> Option<Box<Dosage>> {
+    (dosage != Dosage::default()).then(|| Box::new(dosage))
+}

@@ -1,0 +1,183 @@
+//! HL7 v2 messages, alone, in files or in batches.
+
+mod drugs;
+mod field;
+mod history;
+pub mod message;
+mod person;
+mod results;
+mod visit;
+
+use anamnesis_core::{
+    ClinicalTime, Content, Error, Fact, Label, Link, Note, Reference, Result, Role, SourceId, Standing, Version,
+};
+use itertools::Itertools;
+use rayon::prelude::*;
+
+use super::draft::{self, Draft, Ids, Patient};
+use super::limits::{DOCUMENT_BYTES, read_all};
+use super::{Input, Options, Read, Sink, compact_time, in_batches, text};
+use field::{Field, Reading, Segment};
+use message::Delimiters;
+
+pub const MEDIA_TYPE: &str = "x-application/hl7-v2+er7";
+const MESSAGES_PER_BATCH: usize = 512;
+
+/// The message types that mean nothing without a patient.
+const PATIENT_TYPES: &[&str] = &["ADT", "MDM", "OML", "OMP", "ORM", "ORU", "OUL", "PPR", "RAS", "RDE", "RDS", "VXU"];
+
+pub(super) fn read(input: Input, sink: &mut Sink) -> Result<()> {
+    let (name, mut encoding) = (input.name, input.options.encoding.as_deref());
+    let mut bytes = read_all(input.bytes, DOCUMENT_BYTES).map_err(|error| error.at(name))?;
+    if encoding_rs::Encoding::for_bom(&bytes).is_some_and(|(marked, _)| marked != encoding_rs::UTF_8) {
+        (bytes, encoding) = (text::decode(&bytes, None).map_err(|error| error.at(name))?.into_bytes(), Some("utf-8"));
+    }
+    let messages: Vec<_> = message::split(&bytes).into_iter().enumerate().collect();
+    if messages.is_empty() {
+        return Err(Error::invalid("not HL7 v2: it has no MSH segment, as in MSH|^~\\&|").at(name));
+    }
+    let read_one = |(at, message): &(usize, &[u8])| {
+        let place = format!("{name} message {}", at + 1);
+        let reads = message::decode(message, encoding).and_then(|text| read_message(&text, &place));
+        reads.unwrap_or_else(|error| vec![Read::rejected(place, error)])
+    };
+    messages
+        .chunks(MESSAGES_PER_BATCH)
+        .try_for_each(|batch| in_batches(batch.par_iter().flat_map_iter(read_one).collect::<Vec<_>>(), sink))
+}
+
+fn read_message(text: &str, place: &str) -> Result<Vec<Read>> {
+    let delimiters = Delimiters::of(text.as_bytes())?;
+    let texts = message::segments(text, delimiters.field)?;
+    let zone = texts[0].split(delimiters.field).nth(6).and_then(|sent| compact_time::parse(sent, None)?.offset);
+    let reading = &Reading { delimiters, zone, unread: Default::default() };
+    let segments: Vec<_> = texts.into_iter().map(|text| Segment { text, reading }).collect();
+
+    let mut groups = segments.chunk_by(|_, next| next.name() != "PID");
+    let header = groups.next().unwrap_or_default();
+    let kind = header[0].field(9).code();
+    if kind.len() != 3 || !kind.bytes().all(|byte| byte.is_ascii_alphanumeric()) {
+        return Err(Error::invalid("MSH-9: the message type is missing"));
+    }
+    if header.len() == segments.len() {
+        let missing = Error::invalid("PID: the segment is missing, so the message names no patient");
+        return if PATIENT_TYPES.contains(&kind) {
+            Err(missing)
+        } else {
+            Ok(vec![Read::skipped(format!("HL7 {kind}"))])
+        };
+    }
+    let header = [header[0], find(header, "EVN")];
+    let mut reads = Vec::new();
+    for group in groups {
+        reads.extend(Chart::read(&header, group, place)?);
+    }
+    reads.sort_by_key(|read| !matches!(read, Read::Record(record) if matches!(record.content, Content::Patient(_))));
+    let unread = reading.unread.take().into_iter().unique();
+    reads.extend(unread.map(|reason| Read::Unread { source: place.into(), reason }));
+    Ok(reads)
+}
+
+/// The first segment of this name, or an empty one. `segments` is never empty.
+fn find<'a>(segments: &[Segment<'a>], name: &str) -> Segment<'a> {
+    segments.iter().copied().find(|segment| segment.name() == name).unwrap_or(Segment { text: "", ..segments[0] })
+}
+
+/// What one message says of one patient.
+struct Chart<'a> {
+    msh: Segment<'a>,
+    /// MSH, EVN, PID and PV1, without which none of its records can be read again.
+    context: [Segment<'a>; 4],
+    /// When the event was recorded, or else the message sent.
+    written: Option<ClinicalTime>,
+    patient: Patient,
+    /// The visit that the message numbers.
+    encounter: Option<SourceId>,
+    place: &'a str,
+    ids: Ids,
+    reads: Vec<Read>,
+}
+
+impl<'a> Chart<'a> {
+    /// `segments` run from a PID to the next.
+    fn read(&[msh, evn]: &[Segment<'a>; 2], segments: &[Segment<'a>], place: &'a str) -> Result<Vec<Read>> {
+        let (pid, pv1) = (segments[0], find(segments, "PV1"));
+        let facility = person::authority(|part| msh.field(4).component(part));
+        let kin: Vec<_> = segments.iter().copied().filter(|segment| segment.name() == "NK1").collect();
+        let person = person::person(pid, &kin, facility.as_deref());
+        let patient =
+            Patient::known_by(&person.identifiers).ok_or(Error::invalid("PID-3: the identifier is missing"))?;
+        let visit = pv1.field(19).or(pid.field(18)).component(1).text();
+        let encounter = visit.map(|visit| draft::source_id("Encounter", &[&patient.source.0, &visit]));
+        let written = msh.field(7).time().or_else(|| evn.field(2).time());
+        let (context, ids, reads) = ([msh, evn, pid, pv1], Ids::default(), Vec::new());
+        let mut chart = Self { msh, context, written, patient, encounter, place, ids, reads };
+
+        // A laboratory's brief copy of the demographics must not displace the registration desk's.
+        let version = chart.version(if chart.kind() == "ADT" { Standing::Final } else { Standing::Preliminary });
+        let authority = person.identifiers[0].system.clone();
+        chart.keep(chart.patient.draft(person, version), &kin);
+        visit::read(&mut chart, segments, authority.as_deref());
+        segments.iter().for_each(|segment| history::read(&mut chart, *segment));
+        drugs::read(&mut chart, segments);
+        results::read(&mut chart, segments);
+        Ok(chart.reads)
+    }
+
+    fn kind(&self) -> &'a str {
+        self.msh.field(9).code()
+    }
+
+    fn event(&self) -> &'a str {
+        self.msh.field(9).component(2).or(self.context[1].field(1)).code()
+    }
+
+    /// A preliminary version has no time, so that it never outranks a final one by arriving late.
+    fn version(&self, standing: Standing) -> Version {
+        Version { updated: self.written.filter(|_| standing != Standing::Preliminary), number: None, standing }
+    }
+
+    fn id(&mut self, kind: &str, key: &[&str]) -> SourceId {
+        self.ids.next(kind, &[&[self.patient.source.0.as_str()], key].concat())
+    }
+
+    fn draft(&self, source: SourceId, standing: Standing, mut fact: Option<Fact>, mut note: Option<Note>) -> Draft {
+        let encounter = self.encounter.as_ref().filter(|encounter| **encounter != source).map(Reference::from);
+        if let Some(fact) = &mut fact {
+            fact.links.extend(encounter.clone().map(|encounter| Link::new(Role::Encounter, Some(encounter), None)));
+            fact.documented = fact.documented.or(self.written.filter(|_| fact.time.is_none()));
+        }
+        if let Some(note) = &mut note {
+            (note.thread, note.time) = (encounter, note.time.or(self.written));
+        }
+        Draft::new(source, self.version(standing), draft::clinical(&self.patient.references, fact, note))
+    }
+
+    /// `segments` are those that the record was read from.
+    fn keep(&mut self, mut draft: Draft, segments: &[Segment]) {
+        let confidentiality = |segment: &Segment| match segment.name() {
+            "ORC" => segment.field(28).component(1).text(),
+            "TXA" => segment.field(18).component(1).text(),
+            "DG1" => (segment.field(18).code() == "Y").then(|| "R".into()),
+            _ => None,
+        };
+        draft.labels = segments.iter().filter_map(confidentiality).unique().map(Label).collect();
+        let text =
+            self.context.iter().chain(segments).filter(|s| s.is_present()).map(|segment| segment.text).join("\r");
+        self.reads.push(draft.finish(MEDIA_TYPE, text, Options::default()).into());
+    }
+
+    fn keep_fact(&mut self, fact: Fact, standing: Standing, key: &[&str], segments: &[Segment]) {
+        let source = self.id(draft::type_of(fact.kind), key);
+        self.keep(self.draft(source, standing, Some(fact), None), segments);
+    }
+
+    fn reject(&mut self, reason: &str) {
+        self.reads.push(Read::rejected(self.place, reason));
+    }
+}
+
+/// An EI, with the namespace in which it is unique.
+fn order_number(field: Field) -> String {
+    if field.code().is_empty() { String::new() } else { format!("{}^{}", field.code(), field.component(2).raw()) }
+}
