@@ -9,7 +9,7 @@ use crate::dates::WrittenDate;
 use crate::pattern::{has_digit, has_unit};
 use crate::phrases::{self, Phrases};
 use crate::words::{Case, Words};
-use crate::{Kind, Span, places};
+use crate::{Kind, Span, eponyms, places};
 
 /// Who a text may be about. The default knows nobody.
 #[derive(Clone, Default)]
@@ -71,7 +71,7 @@ impl Known {
             let is_style = words.len() > 1 && (words[index].is(Cue::Title) || words[index].is(Cue::Credential));
             let stem = stem(words.key(index));
             if stem.len() > 1
-                && (!is_style || words[index].case == Case::Title && words[index].entry.surname() >= 4 && index > 0)
+                && (!is_style || words[index].case == Case::Title && words[index].surname() >= 4 && index > 0)
             {
                 self.name_words.insert(stem.to_owned());
             }
@@ -98,7 +98,7 @@ impl Known {
             } else {
                 // Somebody lives in Normal, and somebody in Lyme.
                 let is_word = first.is_ordinary() && !words.stands_out(range.start);
-                range.len() == 1 && (is_word || words.is_listed_eponym(range.start))
+                range.len() == 1 && (is_word || eponyms::is_listed(words, range.start))
             };
             if !is_innocent {
                 spans.push(span);
@@ -106,7 +106,10 @@ impl Known {
         }
         if !self.name_words.is_empty() {
             for index in 0..words.len() {
-                words[index].is_known = self.name_words.contains(stem(words.key(index)));
+                if self.name_words.contains(stem(words.key(index))) {
+                    // The tenant's allow-list does not outrank the record.
+                    (words[index].is_known, words[index].is_settled) = (true, false);
+                }
             }
         }
     }

@@ -1,28 +1,19 @@
-//! What public word lists say of a word.
+//! Names, places, English and the words of medicine, compiled from public lists by `examples/compile_lexicon.rs`.
 
-#[derive(Clone, Copy)]
-pub(crate) enum Trait {
-    Clinical,
-    Drug,
-    Eponym,
+use std::sync::LazyLock;
+
+use crate::entry::{Entry, Level};
+
+/// Searched where it lies in the binary.
+static LEXICON: LazyLock<fst::Map<&[u8]>> =
+    LazyLock::new(|| fst::Map::new(&include_bytes!("../data/lexicon.fst")[..]).expect("the built-in lexicon is valid"));
+
+/// `key` is folded, with one space between words.
+pub(crate) fn entry(key: &str) -> Entry {
+    Entry(LEXICON.get(key).unwrap_or_default() as u32)
 }
 
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub(crate) struct Entry(u32);
-
-impl Entry {
-    pub const NONE: Self = Self(0);
-    pub fn has(self, feature: Trait) -> bool {
-        self.0 & 1 << (9 + feature as u32) != 0
-    }
-    pub fn english(self) -> u32 {
-        self.0 & 7
-    }
-    pub fn surname(self) -> u32 {
-        self.0 >> 3 & 7
-    }
-}
-
-pub(crate) fn entry(_key: &str) -> Entry {
-    Entry::NONE
+/// Whether a word in lower case is in an English dictionary, with its inflections.
+pub fn is_english_word(word: &str) -> bool {
+    entry(word).level(Level::English) > 0
 }

@@ -5,7 +5,10 @@
 
 mod cues;
 mod dates;
+mod entry;
+mod eponyms;
 mod export;
+mod facilities;
 mod known;
 mod lexicon;
 mod names;
@@ -25,6 +28,7 @@ use anamnesis_core::{Error, Result};
 
 pub use crate::export::{date_offset, shift_dates};
 pub use crate::known::Known;
+pub use crate::lexicon::is_english_word;
 use crate::phrases::Phrases;
 pub use crate::placeholder::{Report, ReportedSpan, without_placeholders};
 pub use crate::policy::{Action, Kind, Policy};
@@ -80,13 +84,13 @@ impl Deidentifier {
         let dates = span::merge(spans.clone());
         numbers::find(text, &dates, &mut spans);
         spans.retain(|span| span.kind == Kind::BirthDate || !span.is_within(&allowed));
-        words.settle(&spans);
         words.settle(&allowed);
 
         known.find(&mut words, &mut spans);
         spans.extend(self.always_mask.find(&words).map(|(range, kind)| words.span(range, kind)));
+        words.settle(&spans);
         places::find(&mut words, &mut spans);
-        names::find(&words, &mut spans);
+        names::find(&mut words, &mut spans);
         spans
     }
 

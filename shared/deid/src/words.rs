@@ -3,8 +3,8 @@
 use std::ops::{Index, IndexMut, Range};
 
 use crate::cues::{Cue, Cues};
-use crate::lexicon::{self, Entry, Trait};
-use crate::{Kind, Span};
+use crate::entry::{Entry, Level, Trait};
+use crate::{Kind, Span, lexicon};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Case {
@@ -42,7 +42,7 @@ static ABSENT: Word = Word {
     key_end: 0,
     case: Case::Absent,
     cues: Cues::NONE,
-    entry: Entry::NONE,
+    entry: Entry(0),
     possessive: 0,
     is_caseless: false,
     is_known: false,
@@ -56,6 +56,18 @@ impl Word {
 
     pub fn has(&self, feature: Trait) -> bool {
         self.entry.has(feature)
+    }
+
+    pub fn english(&self) -> u32 {
+        self.entry.level(Level::English)
+    }
+
+    pub fn surname(&self) -> u32 {
+        self.entry.level(Level::Surname)
+    }
+
+    pub fn given(&self) -> u32 {
+        self.entry.level(Level::Given)
     }
 
     pub fn is_alphabetic(&self) -> bool {
@@ -73,7 +85,7 @@ impl Word {
 
     /// A word of English or of medicine, whatever else it may be.
     pub fn is_ordinary(&self) -> bool {
-        self.entry.english() >= 2
+        self.english() >= 2
             || self.is_clinical()
             || self.is(Cue::Function)
             || self.is(Cue::Unit)
@@ -113,9 +125,9 @@ impl<'a> Words<'a> {
         fold(written, &mut self.keys);
         let (key, case) = (&self.keys[key_start..], case_of(written));
         let (cues, entry) = match case {
-            Case::Number => (Cues::NONE, Entry::NONE),
+            Case::Number => (Cues::NONE, Entry(0)),
             // "I'll" is not "ill".
-            _ if is_contraction(written) => (Cues::of("not"), Entry::NONE),
+            _ if is_contraction(written) => (Cues::of("not"), Entry(0)),
             _ => (Cues::of(key), lexicon::entry(key)),
         };
         let (start, end, key_end) = (bytes.start, bytes.end, self.keys.len());
@@ -177,13 +189,6 @@ impl<'a> Words<'a> {
     /// Whether it has a capital that its place in the sentence does not explain.
     pub fn stands_out(&self, index: usize) -> bool {
         self[index].case == Case::Title && !self.starts_sentence(index)
-    }
-
-    /// Whether the word and the next are a listed term, such as "Parkinson's disease".
-    pub fn is_listed_eponym(&self, index: usize) -> bool {
-        let is_term = |name: &str| lexicon::entry(&format!("{name} {}", self.key(index + 1))).has(Trait::Eponym);
-        let name = self.key(index);
-        self.is_joined(index + 1) && (is_term(name) || name.strip_suffix('s').is_some_and(is_term))
     }
 
     pub fn span(&self, range: Range<usize>, kind: Kind) -> Span {
