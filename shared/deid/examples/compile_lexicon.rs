@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 use std::error::Error;
 use std::path::Path;
 
-use entry::{Entry, Level, Trait};
+use entry::{COMMON, Entry, FAMILIAR, LISTED, Level, TOP, Trait};
 use serde::Deserialize;
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
@@ -99,9 +99,9 @@ impl Lexicon {
         self.0.entry(key.into()).or_default().0 |= feature.bit();
     }
 
-    fn raise(&mut self, key: &str, level: Level, to: usize) {
+    fn raise(&mut self, key: &str, level: Level, to: u32) {
         let entry = self.0.entry(key.into()).or_default();
-        entry.0 += (to as u32).saturating_sub(entry.level(level)) << level.shift();
+        entry.0 += to.saturating_sub(entry.level(level)) << level.shift();
     }
 
     fn mark_place(&mut self, name: &str, feature: Trait) {
@@ -111,7 +111,7 @@ impl Lexicon {
     }
 
     fn add_english(&mut self, folder: &Path) -> Result<()> {
-        for (size, level) in [(10, 5), (20, 4), (35, 3), (40, 2), (50, 2), (55, 1), (60, 1)] {
+        for (size, level) in [(10, TOP), (20, COMMON), (35, FAMILIAR), (40, LISTED), (50, LISTED), (55, 1), (60, 1)] {
             for list in ["english-words", "american-words", "british-words", "english-upper", "english-proper-names"] {
                 let path = folder.join(format!("{list}.{size}"));
                 if !path.exists() && list != "english-words" {
@@ -141,15 +141,15 @@ impl Lexicon {
                 "family_names" => {
                     let rank = attributes.rank.unwrap_or(u64::MAX);
                     let level = [50_000, 15_000, 3_000, 500].iter().filter(|&&limit| rank <= limit).count();
-                    self.raise(&key, Level::Surname, 1 + level);
+                    self.raise(&key, Level::Surname, 1 + level as u32);
                 }
                 "first_names" => {
                     let births = attributes.count.unwrap_or_default();
-                    let level = 1 + [20, 100, 300, 3_000].iter().filter(|&&limit| births >= limit).count();
+                    let level = 1 + [20, 100, 300, 3_000].iter().filter(|&&limit| births >= limit).count() as u32;
                     // The counts are of recent births; a name that dictionaries list was common once.
                     let entry = self.get(&key);
-                    let was_common = entry.has(Trait::Proper) && (entry.level(Level::English) < 2 || level > 1);
-                    self.raise(&key, Level::Given, if was_common { level.max(3) } else { level });
+                    let was_common = entry.has(Trait::Proper) && (entry.level(Level::English) < LISTED || level > 1);
+                    self.raise(&key, Level::Given, if was_common { level.max(FAMILIAR) } else { level });
                 }
                 "localities" => self.mark_place(&value, Trait::Town),
                 "administrative_areas" => {
@@ -180,6 +180,7 @@ impl Lexicon {
                 let key = word.to_ascii_lowercase();
                 let entry = self.get(&key);
                 let is_title = word.starts_with(char::is_uppercase) && word.contains(char::is_lowercase);
+                let is_mostly_name = entry.level(Level::Given) >= FAMILIAR && entry.level(Level::English) < FAMILIAR;
                 let is_word = entry.level(Level::English) > 0;
                 let is_named = entry.level(Level::Surname) + entry.level(Level::Given) > 0
                     || [Trait::Proper, Trait::Town].into_iter().any(|feature| entry.has(feature));
@@ -189,7 +190,10 @@ impl Lexicon {
                     if let Some(head) = head.filter(|head| !["with", "without", "from"].contains(&head.as_str())) {
                         self.mark(&format!("{key} {}", head.to_ascii_lowercase()), Trait::Eponym);
                     }
-                } else if entry.level(Level::English) < 4 && key.starts_with(char::is_alphabetic) {
+                } else if entry.level(Level::English) < COMMON
+                    && !is_mostly_name
+                    && key.starts_with(char::is_alphabetic)
+                {
                     self.mark(&key, Trait::Clinical);
                 }
             }
@@ -206,8 +210,12 @@ impl Lexicon {
                 let entry = self.get(&key);
                 let commonness = entry.level(Level::Given).max(entry.level(Level::Surname));
                 let is_place = [Trait::City, Trait::Hospital, Trait::State].into_iter().any(|place| entry.has(place));
-                let is_name = commonness > if is_sure { 2 } else { 0 };
-                if !is_name && !is_place && entry.level(Level::English) < 3 && key.starts_with(char::is_alphabetic) {
+                let is_name = commonness > if is_sure { LISTED } else { 0 };
+                if !is_name
+                    && !is_place
+                    && entry.level(Level::English) < FAMILIAR
+                    && key.starts_with(char::is_alphabetic)
+                {
                     self.mark(&key, Trait::Drug);
                 }
             }

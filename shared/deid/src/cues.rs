@@ -18,16 +18,19 @@ pub(crate) enum Cue {
     DateLead,
     Dedication,
     Determiner,
+    Drug,
     Eponym,
     EponymHead,
     Facility,
     FacilityPart,
+    Filler,
     Function,
     Generic,
     Greeting,
     Locative,
     Measure,
     NameLabel,
+    Named,
     NotPerson,
     Particle,
     PasswordState,
@@ -43,7 +46,7 @@ pub(crate) enum Cue {
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub(crate) struct Cues(u32);
+pub(crate) struct Cues(u64);
 
 static TABLE: LazyLock<FxHashMap<&str, Cues>> = LazyLock::new(|| {
     let mut table = FxHashMap::<&str, Cues>::default();

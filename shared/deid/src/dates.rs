@@ -91,6 +91,7 @@ static SPOKEN: Pattern = Pattern::new(
             (?:[\ -](?:oh|one|two|three|five|ten|eleven|twelve|(?:twen|thir|for|four|fif|six|seven|eight?|nine)(?:teen|ty)?)){1,2}))?\b
     | \b(?:<month>)\.?\ \d\d?(?:st|nd|rd|th)?(?:<dash>|\ (?:to|and|through)\ )\d\d?(?:st|nd|rd|th)?,?\ [12]\d{3}\b
     | \b(?:<month>)\.?\ \d\d?(?:st|nd|rd|th)?<dash>\d\d?(?:st|nd|rd|th)?\b
+    | \b(?:last|this\ past)\ (?:mon|tues|wednes|thurs|fri|satur|sun)day\b
     | \b(?:christmas\ (?:eve|day)|new\ year<quote>?s\ (?:eve|day)|(?:thanksgiving|labor|memorial|independence)\ day)\b",
 );
 
@@ -183,7 +184,7 @@ impl Evidence {
             Self::NoMeasure => {
                 let is_dilution = written.starts_with("1/") && written.len() == 6 && written.ends_with("00");
                 let is_section = written.contains('.') && written.len() < 8 && !is_cue(lead, Cue::DateLead);
-                let is_mixed = written.contains('.') && written.contains(['-', '/']);
+                let is_mixed = ['.', '-', '/'].into_iter().filter(|&mark| written.contains(mark)).count() > 1;
                 let joints: &[u8] = if written.contains('/') { b"/." } else { b"/.-" };
                 !(is_measured() || is_dilution || is_section || is_mixed || is_fragment(text, &bytes, joints))
             }

@@ -1,6 +1,16 @@
 //! What the lexicon holds for a word, packed into one number. The compiler in `examples` shares this file.
 
-/// How common a word is, from 0 (not listed) to 5.
+// Levels. 0 is "not in the list", and 1 its long tail.
+/// In a desk dictionary, among the first 50,000 surnames, or given to 20 babies.
+pub const LISTED: u32 = 2;
+/// In a small dictionary, among the first 15,000 surnames, or given to 100 babies.
+pub const FAMILIAR: u32 = 3;
+/// An everyday word, among the first 3,000 surnames, or given to 300 babies.
+pub const COMMON: u32 = 4;
+/// A basic word, among the first 500 surnames, or given to 3,000 babies.
+pub const TOP: u32 = 5;
+
+/// The lists that say how common a word is.
 #[derive(Clone, Copy)]
 pub enum Level {
     English,

@@ -10,10 +10,11 @@ use crate::span::{merge, rewrite};
 use crate::{Deidentifier, Kind, Known, drop_secrets};
 
 impl Deidentifier {
-    /// Masks every kind whatever the policy keeps. Dates become years, and ages over 89 become "90+".
+    /// Masks every kind whatever the policy keeps or allows. Dates become years, and ages over 89 become "90+".
     pub fn safe_harbor(&self, text: &str, known: &Known, salt: &[u8; 32]) -> Deidentified {
         let text = drop_secrets(text);
-        Deidentified::vouch(rewrite(&text, &merge(self.candidates(&text, known)), |span, safe| {
+        let strict = Self { always_mask: self.always_mask.clone(), ..Self::default() };
+        Deidentified::vouch(rewrite(&text, &strict.find_unkept(&text, known), |span, safe| {
             let original = span.of(&text);
             let year = span.kind.is_date().then(|| dates::parse(original)?.year).flatten();
             match year {

@@ -6,9 +6,11 @@ use rustc_hash::FxHashSet;
 
 use crate::cues::Cue;
 use crate::dates::WrittenDate;
+use crate::entry::COMMON;
 use crate::pattern::{has_digit, has_unit};
 use crate::phrases::{self, Phrases};
-use crate::words::{Case, Words};
+use crate::word::Case;
+use crate::words::Words;
 use crate::{Kind, Span, eponyms, places};
 
 /// Who a text may be about. The default knows nobody.
@@ -71,7 +73,7 @@ impl Known {
             let is_style = words.len() > 1 && (words[index].is(Cue::Title) || words[index].is(Cue::Credential));
             let stem = stem(words.key(index));
             if stem.len() > 1
-                && (!is_style || words[index].case == Case::Title && words[index].surname() >= 4 && index > 0)
+                && (!is_style || words[index].case == Case::Title && words[index].surname() >= COMMON && index > 0)
             {
                 self.name_words.insert(stem.to_owned());
             }

@@ -8,7 +8,7 @@ mod dates;
 mod entry;
 mod eponyms;
 mod export;
-mod facilities;
+
 mod known;
 mod lexicon;
 mod names;
@@ -20,6 +20,7 @@ mod places;
 mod policy;
 mod secrets;
 mod span;
+mod word;
 mod words;
 
 use std::collections::BTreeMap;

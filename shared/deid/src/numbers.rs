@@ -7,6 +7,7 @@ use regex::Regex;
 
 use crate::cues::Cue;
 use crate::pattern::{Pattern, compile, has_digit, has_unit, is_cue, is_fragment, subject, words_before};
+use crate::span::merge;
 use crate::{Kind, Span, dates};
 
 static ADDRESSES: [(Pattern, Kind); 3] = [
@@ -21,7 +22,7 @@ static ADDRESSES: [(Pattern, Kind); 3] = [
     (Pattern::new(r"\b[\w-]+\.(?:jpe?g|png|gif|heic|tiff?|bmp|dcm|mp4|mov)\b"), Kind::Photo),
 ];
 
-static SHAPES: [(Pattern, Kind); 6] = [
+static SHAPES: [(Pattern, Kind); 7] = [
     (Pattern::new(r"\b\d{3}(?:<dash>\d\d<dash>|\ \d\d\ |\.\d\d\.)\d{4}\b|\bxxx-xx-\d{4}\b"), Kind::Ssn),
     (
         Pattern::new(
@@ -40,6 +41,7 @@ static SHAPES: [(Pattern, Kind); 6] = [
     ),
     (Pattern::new(r"\b(?:[0-9a-f]{2}:){5}[0-9a-f]{2}\b|\(01\)\d{14}(?:\(\d\d\)\w+)*"), Kind::Device),
     (Pattern::new(r"\b[3-6]\d{3}(?:\ \d{4}\ \d{4}\ \d{4}|\ \d{6}\ \d{5})\b"), Kind::Account),
+    (Pattern::new(r"\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b"), Kind::OtherId),
     (
         Pattern::new(
             r"-?\b\d\d\.\d{4,},\ ?-?\d{1,3}\.\d{4,}\b | \bp\.?\ ?o\.?\ box\ \#?\d+ | (?-i:\b[A-Z]{1,2}\d[A-Z\d]?\ \d[ABD-HJLNP-UW-Z]{2}\b|\b[A-Z]\d[A-Z]\ \d[A-Z]\d\b)",
@@ -70,7 +72,7 @@ static CODE: Pattern = Pattern::new(r"\b(?:[a-z0-9]+[-_])*[a-z0-9]*\d{3}[a-z0-9]
 
 /// Long codes that are about medicine or money, not about a person.
 static IMPERSONAL: Pattern = Pattern::new(
-    r"^(?:\d{1,5}-\d | (?:nct|rs|pmc|isrctn|nm_|np_|enst|ensg)-?\d+ | \d+-\d*00 | \d{1,3}(?:-\d{1,3})? | (?:19|20)\d\d-(?:19|20)?\d\d
+    r"^(?:\d{1,5}-\d | g\d+p\d+ | (?:a?nda|bla|nct|rs|pmc|isrctn|nm_|np_|enst|ensg)-?\d+ | \d+-\d*00 | \d{1,3}(?:-\d{1,3})? | (?:19|20)\d\d-(?:19|20)?\d\d
     | \d+000 | [012]\d[0-5][05](?:-[012]\d[0-5][05])+ | \d*0-\d*0 | \d+(?:-\d+)?-?(?:mg|mcg|iu|u|units?|ml|g|k|cgy|hz|kcal|cc) | \d+x\d+\w* | \d+(?:_\d+)?(?:del|ins|dup)\w*)$",
 );
 
@@ -131,8 +133,13 @@ pub(crate) fn find(text: &str, dates: &[Span], spans: &mut Vec<Span>) {
         }));
     }
     labelled(text, dates, spans);
+    let explained = merge(spans.clone());
     let codes = CODE.find(text).filter(|bytes| is_personal_code(text, bytes));
-    spans.extend(codes.map(|bytes| Span::new(bytes, Kind::OtherId)).filter(|code| !is_dates(text, code, dates)));
+    spans.extend(
+        codes
+            .map(|bytes| Span::new(bytes, Kind::OtherId))
+            .filter(|code| !code.is_within(&explained) && !is_dates(text, code, dates)),
+    );
 }
 
 /// Whether all its digits belong to dates, but for a time of day.
@@ -206,6 +213,6 @@ fn is_personal_code(text: &str, bytes: &Range<usize>) -> bool {
     let is_money = text[..bytes.start].ends_with(['$', '£', '€', '<', '>']);
     let is_quantity =
         !has_letters && (is_measured || is_money || has_unit(text, bytes.end) || is_fragment(text, bytes, b"."));
-    let is_impersonal = !is_marked && code.len() < 12 && IMPERSONAL.regex().is_match(code);
+    let is_impersonal = !is_marked && code.len() < 14 && IMPERSONAL.regex().is_match(code);
     !(is_quantity || is_coded || is_impersonal)
 }

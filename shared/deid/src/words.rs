@@ -1,97 +1,11 @@
-//! A text as a row of words, each with its case and what the tables say of it.
+//! A text as a row of words, with a look at the marks between them.
 
 use std::ops::{Index, IndexMut, Range};
 
 use crate::cues::{Cue, Cues};
-use crate::entry::{Entry, Level, Trait};
+use crate::entry::Entry;
+use crate::word::{Case, Word};
 use crate::{Kind, Span, lexicon};
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Case {
-    Lower,
-    /// "Smith", "McCoy", "Marisol123".
-    Title,
-    Upper,
-    /// Starts with a digit, or is a code such as "B12".
-    Number,
-    /// Beyond either end of the text.
-    Absent,
-}
-
-#[derive(Clone)]
-pub(crate) struct Word {
-    pub start: usize,
-    pub end: usize,
-    key_end: usize,
-    pub case: Case,
-    pub cues: Cues,
-    pub entry: Entry,
-    /// The bytes of the "'s" that follows it.
-    pub possessive: u8,
-    /// Its line is all in one case, so that case says nothing.
-    pub is_caseless: bool,
-    /// It is part of the name of somebody whom the record knows.
-    pub is_known: bool,
-    /// An earlier layer has decided what it is.
-    pub is_settled: bool,
-}
-
-static ABSENT: Word = Word {
-    start: 0,
-    end: 0,
-    key_end: 0,
-    case: Case::Absent,
-    cues: Cues::NONE,
-    entry: Entry(0),
-    possessive: 0,
-    is_caseless: false,
-    is_known: false,
-    is_settled: true,
-};
-
-impl Word {
-    pub fn is(&self, cue: Cue) -> bool {
-        self.cues.has(cue)
-    }
-
-    pub fn has(&self, feature: Trait) -> bool {
-        self.entry.has(feature)
-    }
-
-    pub fn english(&self) -> u32 {
-        self.entry.level(Level::English)
-    }
-
-    pub fn surname(&self) -> u32 {
-        self.entry.level(Level::Surname)
-    }
-
-    pub fn given(&self) -> u32 {
-        self.entry.level(Level::Given)
-    }
-
-    pub fn is_alphabetic(&self) -> bool {
-        matches!(self.case, Case::Lower | Case::Title | Case::Upper)
-    }
-
-    pub fn is_capitalised(&self) -> bool {
-        matches!(self.case, Case::Title | Case::Upper)
-    }
-
-    /// A word of medicine.
-    pub fn is_clinical(&self) -> bool {
-        self.has(Trait::Clinical) || self.has(Trait::Drug) || self.is(Cue::Clinical) || self.is(Cue::Service)
-    }
-
-    /// A word of English or of medicine, whatever else it may be.
-    pub fn is_ordinary(&self) -> bool {
-        self.english() >= 2
-            || self.is_clinical()
-            || self.is(Cue::Function)
-            || self.is(Cue::Unit)
-            || self.is(Cue::Calendar)
-    }
-}
 
 pub(crate) struct Words<'a> {
     pub text: &'a str,
@@ -151,7 +65,21 @@ impl<'a> Words<'a> {
 
     /// The word in lower case, without accents or apostrophes.
     pub fn key(&self, index: usize) -> &str {
-        self.words.get(index).map_or("", |word| &self.keys[self[index.wrapping_sub(1)].key_end..word.key_end])
+        self.words.get(index).map_or("", |word| &self.keys[self.before(index, 1).key_end..word.key_end])
+    }
+
+    /// The word `back` places before the one at `index`.
+    pub fn before(&self, index: usize, back: usize) -> &Word {
+        &self[index.wrapping_sub(back)]
+    }
+
+    pub fn key_before(&self, index: usize, back: usize) -> &str {
+        self.key(index.wrapping_sub(back))
+    }
+
+    /// Whether "the", "my" or the like makes it a thing.
+    pub fn is_determined(&self, index: usize) -> bool {
+        self.before(index, 1).is(Cue::Determiner) && self.follows(index, "")
     }
 
     pub fn written(&self, index: usize) -> &str {
@@ -210,7 +138,7 @@ impl Index<usize> for Words<'_> {
     type Output = Word;
 
     fn index(&self, index: usize) -> &Word {
-        self.words.get(index).unwrap_or(&ABSENT)
+        self.words.get(index).unwrap_or(&Word::ABSENT)
     }
 }
 

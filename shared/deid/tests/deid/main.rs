@@ -1,6 +1,9 @@
 //! The de-identifier's behaviour, on invented texts.
 
+mod known;
 mod placeholders;
+mod policies;
+mod texts;
 
 use anamnesis_core::{Identifier, Name, Person};
 

@@ -1,0 +1,93 @@
+//! How far a name runs to either side of the word that gave it away.
+
+use super::{continues, is_initial, is_open, is_plausible, is_unusual};
+use crate::cues::Cue;
+use crate::entry::{COMMON, FAMILIAR};
+use crate::word::Case;
+use crate::words::Words;
+
+/// The most words that a name gains on one side.
+const REACH: usize = 5;
+
+pub(super) fn start(words: &Words, seed: usize) -> usize {
+    let belongs = |&index: &usize| {
+        if words.follows(index + 1, ",") {
+            return index + 1 == seed && is_inverted_surname(words, index);
+        }
+        continues(words, index + 1) && is_earlier_part(words, index)
+    };
+    (seed.saturating_sub(REACH)..seed).rev().take_while(belongs).last().unwrap_or(seed)
+}
+
+pub(super) fn end(words: &Words, seed: usize) -> usize {
+    let belongs = |&index: &usize| is_later_part(words, seed, index);
+    (seed + 1..=seed + REACH).take_while(belongs).last().unwrap_or(seed) + 1
+}
+
+/// The "Brown" of "Brown, Mary".
+fn is_inverted_surname(words: &Words, index: usize) -> bool {
+    let (word, given) = (&words[index], &words[index + 1]);
+    let is_surname = is_open(word) && word.is_capitalised() && word.surname() >= COMMON && !word.is(Cue::Function);
+    let has_own_surname = end(words, index + 1) > index + 2 + usize::from(is_initial(words, index + 2));
+    is_surname
+        && word.case == given.case
+        && given.given() >= FAMILIAR
+        && !has_own_surname
+        && words.starts_sentence(index)
+}
+
+fn is_earlier_part(words: &Words, index: usize) -> bool {
+    let (word, next) = (&words[index], &words[index + 1]);
+    if is_initial(words, index) {
+        // The letter of "hepatitis C. Maria ...".
+        return !(words.follows(index + 1, ".") && words.is_joined(index) && words.before(index, 1).is_clinical());
+    }
+    let is_unlisted = is_unusual(word) && (word.case == Case::Title || word.given() > 0);
+    let is_given = word.given() >= FAMILIAR || word.is_known || word.is(Cue::Particle) || is_unlisted;
+    let fits = word.case == next.case || (word.case == Case::Title && next.case == Case::Upper);
+    let is_needed = next.surname() >= FAMILIAR && next.given() < COMMON;
+    let is_clear = word.is_cased() || word.english() < COMMON || is_needed;
+    is_given && fits && is_clear && is_plausible(word) && !word.is_any(&[Cue::Title, Cue::Relation, Cue::Greeting])
+}
+
+fn is_later_part(words: &Words, seed: usize, index: usize) -> bool {
+    let (word, before) = (&words[index], &words[index - 1]);
+    let is_next_field = words.gap(index + 1).starts_with(':')
+        && !word.is_known
+        && word.is_ordinary()
+        && (word.surname() < COMMON || word.is(Cue::NameLabel));
+    if !is_open(word) || is_next_field {
+        return false;
+    }
+    let fits =
+        word.case == words[seed].case || (word.is_capitalised() && before.is_capitalised() && !word.is_acronym());
+    let is_second = index == seed + 1;
+    let is_listed_next = is_second && words.gap(index).len() <= 2 && !words.starts_sentence(index);
+    if word.is_known && before.is_known && fits && (continues(words, index) || is_listed_next) {
+        return true;
+    }
+    if words.follows(index, ",") {
+        // "SMITH, JOHN" in a form's field.
+        let is_field = words.starts_sentence(seed) && !words.gap(seed).contains('.');
+        let is_given = word.is_capitalised() && !word.is_acronym() && (word.given() >= FAMILIAR || is_unusual(word));
+        return is_second && is_field && fits && is_given && is_plausible(word);
+    }
+    if !continues(words, index) {
+        return false;
+    }
+    let next = &words[index + 1];
+    let is_particle =
+        word.is(Cue::Particle) && continues(words, index + 1) && (next.is(Cue::Particle) || is_plausible(next));
+    let is_surname = if words.follows(index, ".") && !is_initial(words, seed) {
+        // An initial's stop may also end the sentence.
+        (is_unusual(word) && word.surname() > 0) || (word.surname() >= COMMON && !word.is(Cue::Function))
+    } else if word.case == Case::Title {
+        let could_be = word.surname() > 0 || (!word.is_clinical() && word.english() < COMMON);
+        is_plausible(word) || (is_second && before.given() >= FAMILIAR && could_be && !word.is(Cue::Function))
+    } else if is_unusual(word) {
+        word.english() == 0 || word.surname() > 0
+    } else {
+        is_plausible(word) && word.surname() >= COMMON && before.given() > 0 && !word.is(Cue::Filler)
+    };
+    is_initial(words, index) || is_particle || (fits && is_surname)
+}

@@ -1,0 +1,130 @@
+//! Names that nothing introduces. The commoner a word is as English or medicine, the more evidence it needs.
+
+use super::context::acts_as_person;
+use super::{continues, is_initial, is_open, is_plausible, is_unusual};
+use crate::cues::Cue;
+use crate::entry::{COMMON, FAMILIAR, LISTED, TOP, Trait};
+use crate::eponyms;
+use crate::word::Case;
+use crate::words::Words;
+
+pub(super) fn is_evident(words: &Words, index: usize) -> bool {
+    let word = &words[index];
+    let is_candidate = word.given() > 0 || word.surname() > 0 || (word.case == Case::Title && !word.is_ordinary());
+    let is_remedy = || words.before(index, 1).is(Cue::Saint) && words[index + 1].is(Cue::EponymHead);
+    if !is_candidate || word.len() < 2 || is_remedy() {
+        return false;
+    }
+    is_subject(words, index)
+        || opens_pair(words, index)
+        || follows_initial(words, index)
+        || is_evident_alone(words, index)
+}
+
+fn is_subject(words: &Words, index: usize) -> bool {
+    let word = &words[index];
+    let is_given = word.given() >= FAMILIAR && !words.is_determined(index);
+    let is_unlisted = is_unusual(word) && (word.case == Case::Title || word.surname() >= FAMILIAR);
+    let is_surname = words.stands_out(index) && word.surname() >= COMMON;
+    (is_given || is_unlisted || is_surname)
+        && is_plausible(word)
+        && !word.is_acronym()
+        && !word.is(Cue::Relation)
+        && acts_as_person(words, index)
+}
+
+/// A given name, then a surname or an initial.
+fn opens_pair(words: &Words, index: usize) -> bool {
+    let (first, second) = (&words[index], &words[index + 1]);
+    if !is_open(second) || !continues(words, index + 1) {
+        return false;
+    }
+    if is_initial(words, index + 1) {
+        let is_given =
+            first.given() >= FAMILIAR && (first.is_cased() || first.english() < COMMON && !first.is_clinical());
+        let is_unlisted = words.text[second.end..].starts_with('.') && first.case == Case::Title && is_unusual(first);
+        return (is_given || is_unlisted) && !first.is_acronym();
+    }
+    if first.case != second.case
+        || !is_plausible(first)
+        || !is_plausible(second)
+        || (first.is_acronym() && second.is_acronym())
+    {
+        return false;
+    }
+    let is_hyphenated = words.is_hyphenated(index + 1);
+    match (is_unusual(first), is_unusual(second)) {
+        // Two unlisted words with a hyphen or a strength are likelier a product.
+        (true, true) if first.case == Case::Title => {
+            let has_strength = words[index + 2].case == Case::Number && words.is_joined(index + 2);
+            first.given() > 0 || !(is_hyphenated || has_strength && second.surname() == 0)
+        }
+        (true, true) => (first.given() > 0 && second.surname() > 0) || first.given() >= FAMILIAR,
+        (true, false) => first.given() >= LISTED && second.surname() >= COMMON,
+        (false, true) => {
+            first.given() >= FAMILIAR
+                && (second.surname() >= FAMILIAR || first.case == Case::Title)
+                && !second.is(Cue::Eponym)
+        }
+        (false, false) if first.is_cased() => first.given() >= FAMILIAR && second.surname() >= COMMON && !is_hyphenated,
+        (false, false) => first.given() >= FAMILIAR && first.english() < COMMON && second.surname() >= TOP,
+    }
+}
+
+/// "by J. Smith", but not "vitamin D. Long discussion".
+fn follows_initial(words: &Words, index: usize) -> bool {
+    let word = &words[index];
+    let is_surname = word.surname() >= TOP || (word.surname() > 0 && is_unusual(word));
+    if !is_surname || !word.is_capitalised() || !words.follows(index, ".") || !is_initial(words, index - 1) {
+        return false;
+    }
+    let numbers_a_list = words.gap(index - 1).contains('\n') && word.is_ordinary();
+    !numbers_a_list && (words.before(index, 2).is_any(&[Cue::Function, Cue::Relation]) || !words.is_joined(index - 1))
+}
+
+fn is_evident_alone(words: &Words, index: usize) -> bool {
+    let word = &words[index];
+    let is_placed = || words.before(index, 1).is(Cue::Locative) || words.follows(index, ",");
+    let is_state = word.has(Trait::State) && (word.given() < COMMON || is_placed());
+    if is_state || word.is_acronym() || word.is_any(&[Cue::Calendar, Cue::NotPerson, Cue::Country]) {
+        return false;
+    }
+    let is_name = if is_unusual(word) { is_only_a_name(words, index) } else { is_also_a_name(words, index) };
+    is_name && !eponyms::is_likely(words, index)
+}
+
+/// "Gutierrez", "beverly".
+fn is_only_a_name(words: &Words, index: usize) -> bool {
+    let (word, is_thing) = (&words[index], words.is_determined(index));
+    let is_dosed = words[index + 1].case == Case::Number
+        && words.is_joined(index + 1)
+        && words[index + 2].is(Cue::Unit)
+        && words[index + 2].len() <= 3;
+    let is_never_english = word.english() == 0 && word.len() > 3;
+    let is_name = if word.case == Case::Title {
+        let is_rare_name =
+            word.given().max(word.surname()) > 0 && is_never_english && !is_thing && !words.is_hyphenated(index + 1);
+        word.given() >= LISTED || word.surname() >= FAMILIAR || is_rare_name
+    } else {
+        let is_given = word.given() >= if is_thing { COMMON } else { FAMILIAR } && word.len() > 2;
+        is_given || (is_never_english && word.len() > 4 && (word.surname() >= COMMON || word.given() >= LISTED))
+    };
+    is_name && !is_dosed
+}
+
+/// "Bill", "carol", "JOHN".
+fn is_also_a_name(words: &Words, index: usize) -> bool {
+    let word = &words[index];
+    if word.given() < FAMILIAR || word.is_drug() || words.is_determined(index) || words.is_hyphenated(index + 1) {
+        return false;
+    }
+    let follows_capital =
+        words.is_joined(index) && words.before(index, 1).is_capitalised() && !words.starts_sentence(index - 1);
+    let is_in_heading = follows_capital || (words.is_joined(index + 1) && words[index + 1].is_capitalised());
+    let is_rare_word =
+        word.english() < FAMILIAR || (word.english() < COMMON && (word.given() >= COMMON || word.is_caseless));
+    let is_mostly_name = is_rare_word && !word.is_clinical() && word.has(Trait::Proper);
+    (words.stands_out(index) && !is_in_heading && !word.is(Cue::Function))
+        || (is_mostly_name && (word.is_capitalised() || word.is_caseless || word.given() >= TOP))
+        || (word.case == Case::Title && word.possessive > 0 && !word.is(Cue::Relation))
+}

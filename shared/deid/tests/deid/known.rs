@@ -1,0 +1,42 @@
+use anamnesis_deid::Known;
+
+use crate::person;
+use crate::texts::check;
+
+#[test]
+fn a_name_that_is_also_words_leaves_the_words() {
+    let texts = "{name Will Long} will need long-term care for Long QT syndrome.
+{name LONG, WILL} - follow-up
+{name will long} called about his long walk
+{name Will} is better. Will continue aspirin. Long discussion with {name Will} today.
+Mr. {name Long} has a living will. Long-acting insulin. Long Term Care.
+How long will {name Will}'s cast stay on?
+WILL RECHECK AFTER A LONG REST.";
+    check(texts, &Known::new(&[&person("Will", "Long")], &[]));
+}
+
+#[test]
+fn a_name_that_is_also_a_disease_leaves_the_disease() {
+    let texts = "Mrs {name Parkinson} has Parkinson's disease, and {name parkinson} knows.
+Parkinson disease (disorder)
+Family history of Parkinson's.
+{name Parkinson}'s daughter called. Wolff-Parkinson-White syndrome.
+Dr. {name Foley} removed the Foley. Foley catheter out.";
+    check(texts, &Known::new(&[&person("Ida", "Parkinson")], &["Dr. Sam Foley, MD"]));
+}
+
+#[test]
+fn known_names_go_in_any_spelling() {
+    let texts = "{name Marisol123 Þórsdóttir456}, {name MARISOL} and {name thorsdottir} are one.
+Ask {name M. Thorsdottir} or {name zyx} about it.
+The nurse and the patient agree; MD aware.";
+    check(texts, &Known::new(&[&person("Marisol123", "Þórsdóttir456")], &["Nurse Zyx Qua", "Patient", "A Li MD"]));
+}
+
+#[test]
+fn known_numbers_and_addresses_go_in_any_spelling() {
+    let texts = "Under {record_number 482913} or {record_number 0048-2913}; try {phone 555 0142} or {phone 6175550142}.
+It was {birth_date 3/7/61}, or {birth_date 07.03.1961}, or {birth_date March 7th 1961}.
+Home is {location 18 larkspur bend}, {location 61761}, in {location Normal}. Normal exam, normal gait, in Illinois.";
+    check(texts, &Known::new(&[&person("Ida", "Quill")], &[]));
+}
