@@ -3,20 +3,17 @@
 use anamnesis_core::{Coding, Concept, Detail, DetailKind, Fact, FactKind, Found, Status, system};
 use serde::Deserialize;
 
+use super::allergens::{self, Allergen};
 use super::assertion::{self, Stance};
 use super::context::{Context, Span};
-use super::grammar::{self, Class};
-use super::named::{Names, overlap};
+use super::grammar::Class;
+use super::named::Names;
 use super::phrases::{Cue, Table, table};
 use super::sections::Section;
+use super::timing;
 use crate::Ontology;
 
 static CUES: Table<Sign> = table!("allergy.tsv");
-/// Each meaning is a FHIR allergy category.
-static ALLERGENS: Table<&str> = table!("allergens.tsv");
-
-/// An allergen that no table knows may have this many words.
-const LONGEST_ALLERGEN: usize = 3;
 
 /// What a cue does. `allergy.tsv` explains each.
 #[derive(Clone, Copy, PartialEq, Deserialize)]
@@ -27,17 +24,16 @@ enum Sign {
     Reaction,
     Effect,
     Causes,
+    CausedBy,
+    With,
+    StoppedFor,
+    Tolerated,
     NoAllergy,
     NoDrugAllergy,
     NoFoodAllergy,
     None,
     Except,
     Inert,
-}
-
-struct Allergen {
-    span: Span,
-    category: Option<&'static str>,
 }
 
 struct Reader<'a> {
@@ -72,8 +68,6 @@ pub fn read(ontology: &Ontology, context: &Context, names: &Names, facts: &mut V
     }
     if context.section == Section::Allergies {
         reader.list(context.first, context.first);
-        // What is named here is a reaction or an allergen, not a problem or a drug that she takes.
-        reader.used.push(0..context.words.len());
     }
     let denials =
         cues.iter().filter(|cue| matches!(cue.meaning, Sign::NoAllergy | Sign::NoDrugAllergy | Sign::NoFoodAllergy));
@@ -105,81 +99,64 @@ impl Reader<'_> {
             .then(|| context.fact(FactKind::Allergy, concept, &span, Stance::Absent))
     }
 
-    /// The drug, food or substance that a table knows at this word.
-    fn known_at(&self, start: usize) -> Option<Allergen> {
-        let drug = self.names.drugs.iter().chain(&self.names.vaccines).find(|drug| drug.span.start == start);
-        let drug = drug.map(|drug| Allergen { span: drug.span.clone(), category: Some("medication") });
-        let other = ALLERGENS.at(&self.context.words, start);
-        let other = other.map(|cue| Allergen { span: cue.start..cue.end, category: Some(cue.meaning) });
-        drug.into_iter().chain(other).max_by_key(|allergen| allergen.span.end)
-    }
-
-    /// A short item that no table knows. Leaving out an allergy does more harm than keeping an odd name.
-    fn unknown_at(&self, start: usize) -> Option<Allergen> {
-        let context = self.context;
-        let is_end = |&index: &usize| {
-            context.is_border(index) || grammar::is_function_word(&context.words, index) || self.cue_at(index).is_some()
-        };
-        let end = (start..=start + LONGEST_ALLERGEN).find(is_end)?;
-        let span = start..end;
-        let is_other = self.names.spans().any(|other| overlap(other, &span))
-            || context.signs().iter().any(|cue| cue.overlaps(&span))
-            || span.clone().any(|index| !context.words[index].is_alphabetic() || self.known_at(index).is_some());
-        let is_whole = context.is_border(end)
-            || self.cue_at(end).is_some_and(|cue| cue.meaning == Sign::Causes)
-            || matches!(context.word(end), "which" | "with");
-        (!span.is_empty() && is_whole && !is_other).then_some(Allergen { span, category: None })
-    }
-
     /// Reads a list of allergens, each perhaps with its reaction. The stance is judged at word `judged`.
     fn list(&mut self, start: usize, judged: usize) {
-        let context = self.context;
+        let (context, names) = (self.context, self.names);
         let is_section = context.section == Section::Allergies && start == context.first;
         let (mut next, mut opens_item, mut in_brackets, mut has_reaction) = (start, true, false, false);
         let first = self.facts.len();
         while next < context.words.len() {
-            let cue = self.cue_at(next);
-            let allergen = self.known_at(next).filter(|allergen| cue.is_none_or(|cue| cue.end < allergen.span.end));
-            let allergen =
-                allergen.or_else(|| self.unknown_at(next).filter(|_| opens_item && !in_brackets && !has_reaction));
-            let word = context.word(next);
+            let (cue, word) = (self.cue_at(next), context.word(next));
+            let known = allergens::known_at(context, names, next);
+            let allergen = known.filter(|allergen| cue.is_none_or(|cue| cue.end < allergen.span.end)).or_else(|| {
+                let is_item = opens_item && !in_brackets && !has_reaction;
+                is_item.then(|| allergens::unknown_at(context, names, next, |index| self.cue_at(index).is_some()))?
+            });
+            let may_be_reaction = is_section || in_brackets || !opens_item || has_reaction;
             if let Some(allergen) = allergen {
+                if is_section && self.is_prescription(&allergen) {
+                    break;
+                }
                 next = allergen.span.end;
                 let at = if is_section { allergen.span.clone() } else { judged..judged + 1 };
                 if !in_brackets || self.facts.len() == first {
                     self.add(allergen, assertion::of_act(context, &at));
                 }
                 (opens_item, has_reaction) = (false, false);
-            } else if let Some(reaction) =
-                self.reaction_at(next).filter(|_| is_section || in_brackets || !opens_item || has_reaction)
-            {
+            } else if let Some(reaction) = self.reaction_at(next).filter(|_| may_be_reaction) {
                 next = reaction.end;
                 self.add_reaction(first, reaction);
                 (opens_item, has_reaction) = (false, true);
-            } else if cue.is_some_and(|cue| cue.meaning == Sign::Inert) && !in_brackets && !opens_item {
-                next = cue.map_or(next + 1, |cue| cue.end);
             } else {
-                let is_joint = matches!(word, "," | "and" | "or" | "/" | "&") || word == ";" && is_section;
+                let sign = cue.map(|cue| cue.meaning);
+                let is_joint = matches!(word, "," | "and" | "or" | "/") || word == ";" && is_section;
                 let is_lead_in = matches!(context.class(next), Some(Class::Article | Class::Modifier))
                     || word == ":" && next == start;
-                let is_story = cue.is_some_and(|cue| cue.meaning == Sign::Causes)
+                let is_story = matches!(sign, Some(Sign::Causes | Sign::Inert)) && !opens_item
                     || context.words[next].is_mark() && word != ";"
-                    || matches!(word, "which" | "with" | "her" | "him" | "me");
-                let is_tolerated = cue.is_some_and(|cue| cue.meaning == Sign::Except) && self.facts.len() > first
-                    || word.starts_with("tolerat")
-                    || matches!(word, "takes" | "taking");
-                if !in_brackets && (is_tolerated || !is_section && !is_joint && !is_lead_in && !is_story) {
+                    || matches!(word, "which" | "with");
+                let turns = sign == Some(Sign::Tolerated) || sign == Some(Sign::Except) && self.facts.len() > first;
+                if !in_brackets && (turns || !(is_section || is_joint || is_lead_in || is_story)) {
                     break;
                 }
                 in_brackets = word == "(" || in_brackets && word != ")";
                 has_reaction &= word != ")" && word != ";";
-                opens_item = is_joint || opens_item && is_lead_in;
+                opens_item = is_joint || word == "&" || opens_item && is_lead_in;
                 next = cue.map_or(next + 1, |cue| cue.end);
             }
         }
-        if self.facts.len() > first {
-            self.used.push(judged..start);
+        if self.facts.len() > first || is_section && next > start && !self.facts.is_empty() {
+            // A reaction is not a problem that she has, nor an allergen a drug that she takes.
+            self.used.push(judged..next);
         }
+    }
+
+    /// A drug with a dose, in a later sentence under the heading: the list has ended without a new heading.
+    fn is_prescription(&self, allergen: &Allergen) -> bool {
+        let has_dose = self.context.words.get(allergen.span.end).is_some_and(|word| word.number().is_some());
+        has_dose
+            && !self.context.has_heading()
+            && !(0..self.context.words.len()).any(|index| self.reaction_at(index).is_some())
     }
 
     fn reaction_at(&self, start: usize) -> Option<Span> {
@@ -196,9 +173,7 @@ impl Reader<'_> {
         let context = self.context;
         let mut end = cue.start - usize::from(context.word_before(cue.start) == "-");
         let first = self.facts.len();
-        while let Some(allergen) =
-            (end.saturating_sub(3)..end).find_map(|start| self.known_at(start).filter(|one| one.span.end == end))
-        {
+        while let Some(allergen) = allergens::known_before(context, self.names, end) {
             let start = allergen.span.start;
             self.add(allergen, assertion::of_finding(context, &(start..cue.end)));
             self.used.push(cue.start..cue.end);
@@ -219,82 +194,49 @@ impl Reader<'_> {
     /// "Got hives from cephalexin", "amoxicillin gives her a rash".
     fn story(&mut self, reaction: Cue<Sign>) {
         let context = self.context;
-        let links = [
-            "from",
-            "with",
-            "to",
-            "after",
-            "on",
-            "following",
-            "due",
-            "secondary",
-            "caused",
-            "by",
-            "taking",
-            "eating",
-            "starting",
-            "receiving",
-            "when",
-            "she",
-            "he",
-            "i",
-            "takes",
-            "took",
-            "eats",
-            "ate",
-            "take",
-            "eat",
-            "a",
-            "dose",
-            "of",
-            "being",
-            "given",
-        ];
-        let mut after = reaction.end;
-        while let Some(other) = self.reaction_at(after + 1).filter(|_| matches!(context.word(after), "," | "and")) {
-            after = other.end;
-        }
-        let named = (after..).find(|&index| !links.contains(&context.word(index))).unwrap_or(after);
-        // "Rash, improving on prednisone" and "hives with diphenhydramine given" name the cure.
-        let is_cause =
-            named > after && !self.is_remedy(named) || context.word(after) == "from" || context.word(after) == "to";
-        let following = self.known_at(named).filter(|_| {
-            is_cause
-                && !matches!(
-                    context.word(after),
-                    "she" | "he" | "i" | "taking" | "takes" | "took" | "given" | "starting" | "receiving"
-                )
-        });
-        let preceding = || {
-            let start = context.skip_back(reaction.start, &[Class::Article, Class::Modifier]);
-            let verb = self.cues.iter().find(|cue| cue.meaning == Sign::Causes && cue.end == start)?;
-            let end = context.skip_back(verb.start, &[Class::Auxiliary, Class::Adverb, Class::Question]);
-            let end = end - usize::from(matches!(context.word_before(end), "," | "-"));
-            (end.saturating_sub(4)..end).find_map(|start| self.known_at(start).filter(|one| one.span.end == end))
-        };
-        let Some(allergen) = following.or_else(preceding) else { return };
         let span = reaction.start..reaction.end;
-        let stance = assertion::of_finding(context, &span);
-        if matches!(stance, Stance::Present | Stance::Possible | Stance::Resolved) {
-            let when = super::timing::trailing(context, allergen.span.end.max(reaction.end));
-            let first = self.facts.len();
-            self.add(allergen, if stance == Stance::Possible { stance } else { Stance::Present });
-            self.add_reaction(first.min(self.facts.len().saturating_sub(1)), span);
-            if let Some(fact) = self.facts.get_mut(first) {
-                fact.time = when.and_then(|date| date.meaning.time);
-            }
+        let Some((allergen, is_certain)) = self.cause_after(&span).or_else(|| self.cause_before(&span)) else { return };
+        let stance = match assertion::of_finding(context, &span) {
+            Stance::Present | Stance::Resolved if is_certain => Stance::Present,
+            Stance::Present | Stance::Resolved | Stance::Possible => Stance::Possible,
+            _ => return,
+        };
+        let when = timing::trailing(context, allergen.span.end.max(reaction.end));
+        let first = self.facts.len();
+        self.add(allergen, stance);
+        if !is_certain {
+            // The drug is left for the fact that it was stopped.
+            self.used.pop();
+        }
+        self.add_reaction(first.min(self.facts.len().saturating_sub(1)), span);
+        if let Some(fact) = self.facts.get_mut(first) {
+            fact.time = when.and_then(|date| date.meaning.time);
         }
     }
 
-    /// Whether the drug at this word is one that allergic reactions are treated with.
-    fn is_remedy(&self, start: usize) -> bool {
-        let drug = self.names.drugs.iter().find(|drug| drug.span.start == start);
-        let remedies = ["antihistamine", "corticosteroid", "epinephrine"]
-            .into_iter()
-            .filter_map(|name| self.ontology.drugs.lookup(name));
-        drug.is_some_and(|drug| {
-            remedies.into_iter().any(|remedy| remedy == drug.what || remedy.matches(drug.what.members()))
-        })
+    fn cause_after(&self, reaction: &Span) -> Option<(Allergen, bool)> {
+        let context = self.context;
+        let mut end = reaction.end;
+        while let Some(other) = self.reaction_at(end + 1).filter(|_| matches!(context.word(end), "," | "and")) {
+            end = other.end;
+        }
+        let link = self.cue_at(end).or_else(|| self.cue_at(timing::trailing(context, end)?.end))?;
+        // "Treat the rash with clotrimazole" names the cure.
+        let has_come_on = reaction.start == context.first || timing::has_befallen(context, self.names, reaction);
+        let is_cause = link.meaning == Sign::CausedBy || link.meaning == Sign::With && has_come_on;
+        let start = context.skip(link.end, &[Class::Article, Class::Possessive, Class::Modifier]);
+        Some((allergens::known_at(context, self.names, start).filter(|_| is_cause)?, true))
+    }
+
+    /// A drug that was stopped for a reaction is only a possible allergen.
+    fn cause_before(&self, reaction: &Span) -> Option<(Allergen, bool)> {
+        let context = self.context;
+        let start = context.skip_back(reaction.start, &[Class::Article, Class::Modifier]);
+        let verb =
+            self.cues.iter().find(|cue| matches!(cue.meaning, Sign::Causes | Sign::StoppedFor) && cue.end == start)?;
+        let end = context.skip_back(verb.start, &[Class::Auxiliary, Class::Adverb, Class::Question]);
+        let end = end - usize::from(matches!(context.word_before(end), "," | "-"));
+        Some((allergens::known_before(context, self.names, end)?, verb.meaning == Sign::Causes))
     }
 
     fn add(&mut self, allergen: Allergen, stance: Stance) {

@@ -119,9 +119,9 @@ pub fn is_conditional_on(context: &Context, end: usize) -> bool {
     })
 }
 
-/// Whether the cue that denies the words stands after word `verb`: "takes no aspirin", but not "no fever on aspirin".
-pub fn is_denied_after(context: &Context, verb: usize, span: &Span) -> bool {
-    scope(context, span).is_none_or(|scope| scope.cue.start >= verb)
+/// Whether the cue that governs the words starts no earlier than word `start`.
+pub fn is_cued_from(context: &Context, start: usize, span: &Span) -> bool {
+    scope(context, span).is_none_or(|scope| scope.cue.start >= start)
 }
 
 #[derive(Clone, Copy)]

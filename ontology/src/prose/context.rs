@@ -7,7 +7,7 @@ use anamnesis_core::{ClinicalTime, Concept, Fact, FactKind, Origin, Subject};
 
 use super::assertion::{self, Sign, Stance};
 use super::dates::{self, When};
-use super::grammar::{self, Class};
+use super::grammar::{self, Class, WordSet};
 use super::phrases::Cue;
 use super::sections::Section;
 use super::sentences;
@@ -72,7 +72,7 @@ pub fn contexts<'a>(text: &'a str, lower: &'a str, written: Option<ClinicalTime>
             dates: OnceCell::new(),
             owners: OnceCell::new(),
         };
-        context.antecedent = subject::follow(&context, &mut last_person, sentence.opens_block);
+        context.antecedent = subject::follow(&context, &mut last_person, sentence.opens_line);
         context
     })
 }
@@ -81,6 +81,11 @@ impl<'a> Context<'a> {
     /// The sentence's own words, as written.
     pub fn body(&self) -> &'a str {
         &self.text[self.body.clone()]
+    }
+
+    /// Whether it starts with its section's heading.
+    pub fn has_heading(&self) -> bool {
+        self.text[self.range.start..self.body.start].contains(char::is_alphabetic)
     }
 
     /// The words that bytes `range` of the note touch.
@@ -149,6 +154,10 @@ impl<'a> Context<'a> {
         grammar::class(&self.words, index)
     }
 
+    pub fn is(&self, index: usize, set: WordSet) -> bool {
+        grammar::is_in(&self.words, index, set)
+    }
+
     /// The first word from `start` on that is of none of these classes.
     pub fn skip(&self, start: usize, classes: &[Class]) -> usize {
         (start..).find(|&index| !self.class(index).is_some_and(|class| classes.contains(&class))).unwrap_or(start)
@@ -172,6 +181,16 @@ impl<'a> Context<'a> {
 
     pub fn signs(&self) -> &[Cue<Sign>] {
         self.signs.get_or_init(|| assertion::SIGNS.find(&self.words))
+    }
+
+    /// Keeps the "no" of "concussion with no loss of consciousness" from denying what follows the name.
+    /// Call it before anything has asked for [`Self::signs`].
+    pub fn hide_signs_within(&self, names: &[&Span]) {
+        self.signs.get_or_init(|| {
+            let mut signs = assertion::SIGNS.find(&self.words);
+            signs.retain(|cue| !names.iter().any(|name| name.start < cue.start && cue.end < name.end));
+            signs
+        });
     }
 
     pub fn dates(&self) -> &[Cue<When>] {
@@ -201,7 +220,7 @@ impl<'a> Context<'a> {
     /// The sentence after its lead, or the part around `mention` if it is very long.
     fn quote(&self, mention: &Range<usize>) -> String {
         let mut whole = self.range.clone();
-        if !self.text[whole.start..self.body.start].contains(char::is_alphabetic) {
+        if !self.has_heading() {
             // Lists are renumbered when they are copied forward.
             whole.start = self.body.start;
         }

@@ -5,6 +5,7 @@ use jiff::Span;
 use jiff::civil::{Date, Weekday};
 use serde::Deserialize;
 
+use super::grammar::{WordSet, is_in};
 use super::numbers;
 use super::phrases::{Cue, Table, table};
 use super::words::{Word, text_at, text_before};
@@ -46,12 +47,22 @@ pub fn unit_at(words: &[Word], index: usize) -> Option<Unit> {
     UNITS.at(words, index).map(|cue| cue.meaning)
 }
 
+pub fn is_weekday(words: &[Word], index: usize) -> bool {
+    WEEKDAYS.at(words, index).is_some()
+        || text_at(words, index)
+            .strip_suffix('s')
+            .is_some_and(|day| WEEKDAYS.whole(&super::words::split(day, 0..day.len())).is_some())
+}
+
+/// "9:30", "4 pm".
+pub fn is_clock(words: &[Word], index: usize) -> bool {
+    numbers::at(words, index).is_some() && matches!(text_at(words, index + 1), ":" | "am" | "pm")
+}
+
 /// Whether the words hold a date, a month, a weekday or a time of day.
 pub fn is_mentioned(words: &[Word]) -> bool {
-    let is_named = |index| MONTHS.at(words, index).is_some() || WEEKDAYS.at(words, index).is_some();
-    let is_clock =
-        |index| numbers::at(words, index).is_some() && matches!(text_at(words, index + 1), ":" | "am" | "pm");
-    (0..words.len()).any(|index| is_named(index) || is_clock(index)) || !find(words, None).is_empty()
+    let is_time = |index| MONTHS.at(words, index).is_some() || is_weekday(words, index) || is_clock(words, index);
+    (0..words.len()).any(is_time) || !find(words, None).is_empty()
 }
 
 pub fn find(words: &[Word], written: Option<ClinicalTime>) -> Vec<Cue<When>> {
@@ -145,7 +156,8 @@ impl Reader<'_> {
             return Some((self.dated(date(year, month, day)?, precision), year_at + 1));
         }
         // "May" and "march" are verbs too.
-        let is_introduced = matches!(text_before(self.words, at), "in" | "on" | "since" | "by" | "for" | "until");
+        let is_introduced =
+            is_in(self.words, at.wrapping_sub(1), WordSet::DateOpener) || text_before(self.words, at) == "is";
         if !is_introduced && direction.is_none() && (precision == Precision::Month || self.text(name) == "may") {
             return None;
         }
@@ -167,10 +179,11 @@ impl Reader<'_> {
     }
 
     fn looks_ahead(&self, at: usize) -> bool {
-        let marks = ["will", "scheduled", "planned", "due", "upcoming", "booked", "by", "until", "plan", "plans"];
         let verb = text_before(self.words, at - usize::from(text_before(self.words, at) == "on"));
         let has = |wanted: &[&str]| self.words[..at].iter().any(|word| wanted.contains(&word.text));
-        has(&marks) || verb == "is" || has(&["appointment", "deadline"]) && !has(&["was", "had", "missed"])
+        (0..at).any(|index| is_in(self.words, index, WordSet::Ahead))
+            || verb == "is"
+            || has(&["appointment", "deadline"]) && !has(&["was", "had", "missed"])
     }
 
     /// Three days ago, in two weeks, for a month, x5 days, a 3-day history.
@@ -178,8 +191,7 @@ impl Reader<'_> {
         let opening = self.text(at);
         let mut next = at + usize::from(matches!(opening, "for" | "in" | "x"));
         if opening == "for" {
-            let fillers = ["the", "past", "last", "about", "approximately", "around"];
-            next = (next..).find(|&index| !fillers.contains(&self.text(index)))?;
+            next = (next..).find(|&index| !is_in(self.words, index, WordSet::Roughly))?;
         }
         let glued = opening.strip_prefix('x').and_then(|count| count.parse::<u16>().ok()).map(f64::from);
         let (count, mut next) = match (self.text(next), self.text(next + 1)) {

@@ -5,8 +5,9 @@ use serde::Deserialize;
 
 use super::context::{Context, Span};
 use super::named::Names;
+use super::numbers;
 use super::phrases::{Table, table};
-use super::{numbers, units};
+use super::units::{self, Unit};
 use crate::Ontology;
 use crate::drugs;
 
@@ -31,7 +32,10 @@ pub struct Directions<'a> {
 
 impl<'a> Directions<'a> {
     pub fn new(ontology: &'a Ontology, context: &'a Context<'a>, names: &'a Names) -> Self {
-        let doses = drugs::doses(context.body()).into_iter().map(|(at, dose)| (context.span_in_body(&at), dose));
+        // Dictation gives "25-mg".
+        let doses = drugs::doses(&context.body().replace('-', " "))
+            .into_iter()
+            .map(|(at, dose)| (context.span_in_body(&at), dose));
         let times =
             drugs::frequencies(context.body()).into_iter().map(|(at, times)| (context.span_in_body(&at), times));
         Self { ontology, context, names, doses: doses.collect(), frequencies: times.collect() }
@@ -81,6 +85,10 @@ impl<'a> Directions<'a> {
                 end = if cue.meaning != Part::Filler || is_word || context.word(cue.start) == ")" { next } else { end };
             } else if let Some(number) = numbers::at(&context.words, next).filter(|_| context.date_at(next).is_none()) {
                 let unit = units::at(&context.words, number.end);
+                // Two tablets of 500 mg are no dose of 500 mg; the text still tells.
+                if unit.is_some_and(|unit| unit.meaning == Unit::Piece) && number.meaning != 1.0 {
+                    dosage.dose = None;
+                }
                 let is_strength = next == within.start || matches!(context.word(number.end), "/" | "-" | "to");
                 if unit.is_none() && !is_strength && context.word_before(next) != "/" {
                     break;
@@ -99,22 +107,21 @@ impl<'a> Directions<'a> {
     fn dose(&self, at: usize, dosage: &mut Dosage) -> Option<usize> {
         let context = self.context;
         let (span, dose) = self.doses.iter().find(|(span, _)| span.start == at)?;
+        let is_ratio = context.word_before(at) == "/"
+            || context.word(span.end) == "/" && numbers::at(&context.words, span.end + 1).is_some()
+            || context.word(span.end) == "/" && units::at(&context.words, span.end + 1).is_some();
         let other = at.checked_sub(2).and_then(|index| context.words[index].number());
         let is_change =
             context.word_before(at) == "to" && (other.is_none() || context.word_before(at.saturating_sub(2)) == "from");
         let value = match (other, context.word_before(at)) {
             _ if is_change => Some(Value::Quantity(dose.clone())),
             (_, "from" | "by") => None,
+            _ if is_ratio => None,
             // In "5-325 mg" the two numbers are the strengths of two ingredients.
             (Some(low), "-" | "to") if low < dose.number && dose.number <= 4.0 * low => {
                 Some(Value::Range(Range { low: Some(Quantity::new(low, &dose.unit)), high: Some(dose.clone()) }))
             }
-            (Some(_), "-" | "/") => None,
-            _ if context.word(span.end) == "/"
-                && context.words.get(span.end + 1).is_some_and(|word| word.number().is_some()) =>
-            {
-                None
-            }
+            (Some(_), "-") => None,
             _ => Some(Value::Quantity(dose.clone())),
         };
         if is_change || dosage.dose.is_none() {
@@ -138,6 +145,10 @@ impl<'a> Directions<'a> {
 
     fn route(&self, at: usize, dosage: &mut Dosage) -> Option<usize> {
         let words = &self.context.words;
+        // "p.r.n." starts as "p.r." does.
+        if WORDS.at(words, at).is_some_and(|cue| cue.meaning == Part::AsNeeded) {
+            return None;
+        }
         let ends = (at + 1..=words.len().min(at + 3))
             .rev()
             .filter(|&end| words[at].is_alphabetic() && words[end - 1].is_alphabetic());

@@ -5,6 +5,7 @@ use serde::Deserialize;
 use super::phrases::{Table, table};
 use super::words::Word;
 
+static SETS: Table<WordSet> = table!("word_sets.tsv");
 static CLASSES: Table<Class> = table!("grammar.tsv");
 
 #[derive(Clone, Copy, PartialEq, Deserialize)]
@@ -22,6 +23,41 @@ pub enum Class {
     Pronoun,
     /// "What", "where".
     Question,
+}
+
+#[derive(Clone, Copy, PartialEq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum WordSet {
+    /// After a comma, it ends a value: ", by the way".
+    Afterthought,
+    /// Between a relative's disease and their age.
+    AgeLink,
+    /// It puts a date without a year in the future.
+    Ahead,
+    /// Between an attribute and its value.
+    Copula,
+    DateOpener,
+    Female,
+    It,
+    Male,
+    Modal,
+    NameParticle,
+    /// Before "not", it makes a prohibition.
+    Order,
+    Place,
+    /// It tells two of a kind apart: "older".
+    Qualifier,
+    /// Before a referral or a visit, it says that there was none.
+    Refusal,
+    /// "Has been moved to".
+    Rescheduling,
+    /// "For about the last".
+    Roughly,
+    SwitchMarker,
+}
+
+pub fn is_in(words: &[Word], index: usize, set: WordSet) -> bool {
+    SETS.all_at(words, index).any(|cue| cue.meaning == set)
 }
 
 pub fn class(words: &[Word], index: usize) -> Option<Class> {

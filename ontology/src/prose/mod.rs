@@ -3,6 +3,7 @@
 //! A note is cut into [`sentences`], each becomes a [`context`], the dictionaries find what it [`named`], and one
 //! reader for each kind of fact decides what is said of it. The cue words are the tables in `data/prose`.
 
+mod allergens;
 mod allergies;
 mod assertion;
 #[cfg(test)]
@@ -11,6 +12,7 @@ mod coding;
 mod context;
 mod dates;
 mod dosage;
+mod drug_acts;
 mod grammar;
 mod medication;
 mod named;

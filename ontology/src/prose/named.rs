@@ -26,7 +26,7 @@ pub fn overlap(one: &Span, two: &Span) -> bool {
 }
 
 impl Names {
-    /// Of two names that overlap, the longer stands: "flu shot" is no illness, and "warfarin toxicity" no drug.
+    /// A drug or vaccine hides a name that is no longer than it: "flu shot" is no illness.
     pub fn find(ontology: &Ontology, context: &Context) -> Self {
         let mut names = Self::default();
         let mut drugs: Vec<Named<DrugSet>> = Vec::new();
@@ -56,6 +56,9 @@ impl Names {
             }
         }
         (names.vaccines, names.drugs) = drugs.into_iter().partition(|drug| drug.what.is_vaccine());
+        if !names.problems.is_empty() {
+            context.hide_signs_within(&names.problems.iter().map(|problem| &problem.span).collect::<Vec<_>>());
+        }
         names
     }
 
@@ -66,6 +69,11 @@ impl Names {
         self.procedures.retain(|named| is_free(&named.span));
         self.drugs.retain(|named| is_free(&named.span));
         self.vaccines.retain(|named| is_free(&named.span));
+    }
+
+    /// "Warfarin toxicity" and "opioid dependence" say nothing of what is taken.
+    pub fn remove_drugs_within_problems(&mut self) {
+        self.drugs.retain(|drug| !self.problems.iter().any(|problem| overlap(&problem.span, &drug.span)));
     }
 
     pub fn problem_at(&self, start: usize) -> Option<&Named<Vec<Coding>>> {

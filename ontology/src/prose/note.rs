@@ -48,6 +48,7 @@ pub fn read_sentence(ontology: &Ontology, context: &Context, facts: &mut Vec<Fac
     names.remove(&used);
     let used = results::read(ontology, context, &names, facts);
     names.remove(&used);
+    names.remove_drugs_within_problems();
     problems::read(context, &names, facts);
     procedures::read(context, &names, facts);
     if !names.drugs.is_empty() {

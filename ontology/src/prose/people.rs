@@ -6,7 +6,7 @@ use serde::Deserialize;
 use super::assertion::{self, Stance};
 use super::context::{Context, Span};
 use super::dates::Tense;
-use super::grammar::{self, Class};
+use super::grammar::{self, Class, WordSet};
 use super::named::Names;
 use super::phrases::{Cue, Table, table};
 use super::{reasons, timing};
@@ -74,7 +74,7 @@ fn name_from(context: &Context, start: usize) -> usize {
         if context.is_capitalised(next) && !is_other {
             next += 1 + usize::from(is_initial);
             end = next;
-        } else if matches!(word, "van" | "von" | "de" | "der" | "del" | "la" | "al" | "bin")
+        } else if context.is(next, WordSet::NameParticle)
             || matches!(word, "-" | "'") && context.touches_previous(next) && context.touches_previous(next + 1)
         {
             next += 1;
@@ -160,11 +160,8 @@ pub fn read(context: &Context, names: &Names, facts: &mut Vec<Fact>) {
         };
         let Some(end) = requester.iter().chain(&performer).map(|name| name.end).max() else { continue };
         let span = verb.start..end.max(verb.end);
-        let before =
-            context.word_before(context.skip_back(verb.start, &[Class::Auxiliary, Class::Adverb, Class::Article]));
-        if matches!(before, "not" | "never" | "no" | "declined" | "declines" | "consider")
-            || assertion::is_conditional(context, &span)
-        {
+        let start = context.skip_back(verb.start, &[Class::Auxiliary, Class::Adverb, Class::Article]);
+        if context.is(start.wrapping_sub(1), WordSet::Refusal) || assertion::is_conditional(context, &span) {
             continue;
         }
         let object = usize::from(matches!(context.word(span.end), "her" | "him" | "me"));

@@ -4,9 +4,10 @@ use anamnesis_core::{Concept, Detail, DetailKind, Fact, FactKind, Status, Subjec
 
 use super::assertion::{self, Stance};
 use super::context::{Context, Span};
+use super::grammar::WordSet;
 use super::named::Names;
 use super::sections::Section;
-use super::{dates, side, timing, units};
+use super::{dates, side, subject, timing, units};
 
 pub fn read(context: &Context, names: &Names, facts: &mut Vec<Fact>) {
     for problem in &names.problems {
@@ -26,7 +27,8 @@ pub fn read(context: &Context, names: &Names, facts: &mut Vec<Fact>) {
         if matches!(stance, Stance::Present | Stance::Possible | Stance::Resolved) {
             fact.time = timing::onset(context, names, span).and_then(|when| when.time);
         }
-        if fact.subject != Subject::Patient {
+        // "Died of a stroke at 80" gives the age at death.
+        if fact.subject != Subject::Patient && !subject::has_died(context, 0..span.start) {
             fact.details.extend(onset_age(context, span));
         }
         facts.push(fact);
@@ -35,8 +37,7 @@ pub fn read(context: &Context, names: &Names, facts: &mut Vec<Fact>) {
 
 /// "At 52", "diagnosed at the age of 52".
 fn onset_age(context: &Context, span: &Span) -> Option<Detail> {
-    let links = [",", "(", "diagnosed", "dx", "at", "the", "age", "aged", "of", "around"];
-    let at = (span.end..).find(|&index| !links.contains(&context.word(index)))?;
+    let at = (span.end..).find(|&index| !context.is(index, WordSet::AgeLink))?;
     let is_age = (span.end..at).any(|index| matches!(context.word(index), "at" | "age" | "aged"));
     let has_other_unit = units::at(&context.words, at + 1).is_some()
         || dates::unit_at(&context.words, at + 1).is_some_and(|unit| unit != dates::Unit::Year);

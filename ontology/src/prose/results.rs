@@ -9,6 +9,7 @@ use super::dates::{self, Tense};
 use super::grammar::Class;
 use super::named::Names;
 use super::phrases::{Table, table};
+use super::sections::Section;
 use super::timing;
 use super::units::{self, Unit};
 use crate::Ontology;
@@ -31,7 +32,9 @@ enum Link {
 /// Adds the sentence's results, and gives the words that they used.
 pub fn read(ontology: &Ontology, context: &Context, names: &Names, facts: &mut Vec<Fact>) -> Vec<Span> {
     let mut used: Vec<Span> = Vec::new();
-    if !context.body().bytes().any(|byte| byte.is_ascii_digit()) {
+    let is_drug_list =
+        matches!(context.section, Section::Medications | Section::CurrentMedications | Section::PastMedications);
+    if is_drug_list || !context.body().bytes().any(|byte| byte.is_ascii_digit()) {
         return used;
     }
     for mention in ontology.measures.mentions(context.body()) {
@@ -47,13 +50,8 @@ pub fn read(ontology: &Ontology, context: &Context, names: &Names, facts: &mut V
         let mut fact = context.fact(FactKind::Result, concept, &name, Stance::Present);
         let is_drug = names.drugs.iter().any(|drug| drug.span.contains(&name.start));
         let Some(end) = fill(ontology, context, &mention.measure, at, comparator, &mut fact) else { continue };
-        let has_unit = end > at + 1;
-        if is_drug
-            && !has_unit
-            && !(name.start..at).any(|index| matches!(context.word(index), "level" | "trough"))
-            && at == name.end
-            && context.section != super::Section::Results
-        {
+        // "Digoxin 0.125" may be a dose or a level.
+        if is_drug && at == name.end && end == at + 1 && context.section != Section::Results {
             continue;
         }
         let span = name.start..end;

@@ -21,6 +21,7 @@ enum Break {
     Title,
     Abbreviation,
     Unfinished,
+    Narrative,
 }
 
 pub struct Sentence {
@@ -31,6 +32,7 @@ pub struct Sentence {
     pub section: Section,
     /// It follows a blank line, or starts with a heading.
     pub opens_block: bool,
+    pub opens_line: bool,
     /// It carries on the last sentence that was no continuation: it is an item of the list that the other
     /// announced, or the rest of a run that was too long.
     pub is_continuation: bool,
@@ -70,10 +72,13 @@ impl Iterator for Sentences<'_> {
         let sentence = text[start..end].trim_end();
         let (end, mut body) = (start + sentence.len(), start + bullet.min(sentence.len()));
 
-        if follows_blank && self.ends_with_block {
+        let own = &text[body..end];
+        // After "Allergies: latex.", a sentence about the patient goes back to the narrative.
+        let resumes = self.section != Section::FamilyHistory
+            && kind_of(own.split(' ').next().unwrap_or_default()) == Some(Break::Narrative);
+        if self.ends_with_block && (follows_blank || resumes) {
             self.section = Section::Other;
         }
-        let own = &text[body..end];
         let label = own.split_once(':').or_else(|| own.split_once(" - "));
         // "- Allergies" in a list of problems is a problem.
         let is_bare_heading = (breaks > 0 || follows_blank) && bullet == 0 && !own.ends_with('.');
@@ -94,7 +99,14 @@ impl Iterator for Sentences<'_> {
         self.in_list = is_item || heading.is_none() && sentence.ends_with(':');
         (self.next, self.was_cut) = (end, is_cut);
         let opens_block = follows_blank || heading.is_some() && breaks > 0;
-        Some(Sentence { range: start..end, body, section: self.section, opens_block, is_continuation })
+        Some(Sentence {
+            range: start..end,
+            body,
+            section: self.section,
+            opens_block,
+            opens_line: breaks > 0,
+            is_continuation,
+        })
     }
 }
 
@@ -155,7 +167,11 @@ fn full_stop(text: &str, body: usize, at: usize) -> Option<usize> {
         return (starts_anew && last.len() > 3 && kind_of(last).is_none()).then_some(end);
     }
     if text.as_bytes()[at] != b'.' {
-        return (!last.is_empty() || before.ends_with([')', '?', '!'])).then_some(end);
+        // A form's question stays with its answer: "Chest pain? No."
+        let answer = rest.trim_start_matches(' ').split(|next: char| !next.is_alphabetic()).next().unwrap_or_default();
+        let is_answered =
+            text.as_bytes()[at] == b'?' && ["no", "yes"].iter().any(|word| answer.eq_ignore_ascii_case(word));
+        return (!is_answered && !last.is_empty() || before.ends_with([')', '?', '!'])).then_some(end);
     }
     let next = rest.trim_start_matches(' ').chars().next();
     let starts_anew = next.is_none_or(|next| next.is_uppercase() || next.is_whitespace());
@@ -165,6 +181,7 @@ fn full_stop(text: &str, body: usize, at: usize) -> Option<usize> {
         // "MS." and "MR." are also diseases.
         Some(Break::Title) => last.bytes().all(|byte| byte.is_ascii_uppercase()) && last != "DR",
         Some(Break::Abbreviation) => starts_anew,
+        _ if last == "No" && next.is_some_and(|next| next.is_ascii_digit()) => false,
         _ if is_initial && earlier.ends_with(". ") => false,
         _ if is_initial && (last == "g" || last == "e") && earlier.ends_with('.') => false,
         _ => starts_anew || !is_initial,

@@ -4,14 +4,18 @@ use anamnesis_core::Subject;
 use serde::Deserialize;
 
 use super::context::{Context, Span};
-use super::grammar::Class;
+use super::grammar::{self, Class, WordSet};
+use super::numbers;
 use super::phrases::{Cue, Table, table};
 use super::sections::Section;
-use super::words::Word;
+use super::words::{self, Word};
 
 static RELATIVES: Table<&str> = table!("relatives.tsv");
 static COMPANIONS: Table<&str> = table!("companions.tsv");
 static ROLES: Table<Role> = table!("ownership.tsv");
+
+/// In words.
+const LONGEST_LIST: usize = 20;
 
 /// What a cue does. `ownership.tsv` explains each.
 #[derive(Clone, Copy, PartialEq, Deserialize)]
@@ -59,35 +63,54 @@ pub fn of(context: &Context, span: &Span) -> Subject {
     let is_named = before.is_some_and(|subject| *subject != Subject::Patient && *subject != family());
     match named_after(context, span, is_named).or(before.cloned()) {
         Some(subject) => subject,
+        // Under the heading, "she has" with no relative in sight is the patient again.
+        None if matches!((context.word(0), context.word(1)), ("she" | "he", "has" | "had" | "is" | "takes")) => {
+            Subject::Patient
+        }
         None if context.section == Section::FamilyHistory => family(),
         None => Subject::Patient,
     }
 }
 
-/// "Gout in her father", "gout (father)", "gout runs in the family".
+/// "Gout in her father", "gout (father)", "gout, asthma or eczema in the family".
 fn named_after(context: &Context, span: &Span, has_owner: bool) -> Option<Subject> {
     let is_family = context.section == Section::FamilyHistory;
-    for index in span.end..context.words.len().min(span.end + 8) {
+    let is_hers = (1..span.start).any(|index| {
+        matches!((context.word_before(index), context.word(index)), ("she" | "he" | "patient", "has" | "had"))
+            && !matches!(context.word(index + 1), "no" | "a")
+    });
+    let mut has_comma = false;
+    for index in span.end..context.words.len().min(span.end + LONGEST_LIST) {
         let is_adjacent = index == span.end;
         if role_at(context, index) == Some(Role::Familial) {
-            return Some(family());
+            let has_own_verb = context.word(index).starts_with('r') && has_comma;
+            return (!has_own_verb && (!is_hers || is_adjacent)).then(family);
         }
         let links = match context.word(index) {
-            "in" => is_adjacent || !has_owner,
+            "in" => is_adjacent || !has_owner && !is_hers && !has_comma,
             "(" => is_adjacent,
             ":" | "-" => is_adjacent && is_family && !has_owner,
-            "," | ";" | "but" | "with" => return None,
-            _ if context.class(index) == Some(Class::Auxiliary) => !context.is_one_clause(&(span.end..index + 1)),
+            _ if !context.is_one_clause(&(index..index + 1)) || context.word(index) == "with" => return None,
             _ => false,
         };
+        has_comma |= context.word(index) == ",";
         if links {
-            let mut start = context.skip(index + 1, &[Class::Possessive, Class::Article, Class::Modifier]);
-            start += usize::from(super::numbers::at(&context.words, start).is_some());
-            let person = person_at(&context.words, start)?;
-            return (role_at(context, person.end) != Some(Role::Tells)).then_some(person.meaning);
+            let person = person_at(&context.words, after_determiners(context, index + 1))?;
+            let (subject, end) = with_others(context, person);
+            return (role_at(context, end) != Some(Role::Tells)).then_some(subject);
         }
     }
     None
+}
+
+/// The word after "her two younger".
+fn after_determiners(context: &Context, start: usize) -> usize {
+    let start = context.skip(start, &[Class::Possessive, Class::Article]);
+    context.skip(numbers::at(&context.words, start).map_or(start, |count| count.end), &[Class::Modifier])
+}
+
+pub fn has_died(context: &Context, mut within: Span) -> bool {
+    within.any(|index| role_at(context, index) == Some(Role::Died))
 }
 
 fn role_at(context: &Context, index: usize) -> Option<Role> {
@@ -132,24 +155,29 @@ pub fn owners(context: &Context) -> Vec<Owner> {
     owners
 }
 
-/// "Mother and sister" become one subject.
+/// "Mother, aunt and sister" become one subject. Gives the word after the last.
 fn with_others(context: &Context, person: Cue<Subject>) -> (Subject, usize) {
-    let start = context.skip(person.end + 1, &[Class::Possessive, Class::Article]);
-    let other = person_at(&context.words, start).filter(|_| context.word(person.end) == "and");
-    // In "gout in her father and sister has asthma", the two are not a pair.
-    let other = other.filter(|other| !matches!(context.word(other.end), "has" | "is" | "was"));
-    match (person.meaning, other) {
-        (Subject::Relative(one), Some(Cue { meaning: Subject::Relative(two), end, .. })) => {
-            (Subject::Relative(format!("{one} and {two}")), end)
+    let Subject::Relative(first) = &person.meaning else { return (person.meaning, person.end) };
+    let (mut relations, mut end) = (vec![first.clone()], person.end);
+    while matches!(context.word(end), "," | "and") && relations.len() < LONGEST_LIST {
+        let joint = end + usize::from(context.word(end + 1) == "and");
+        let other = person_at(&context.words, after_determiners(context, joint + 1));
+        let Some(Cue { meaning: Subject::Relative(relation), end: after, .. }) = other else { break };
+        relations.push(relation);
+        end = after;
+        // In "gout in her father and sister has asthma", the two are not a pair.
+        if context.word(joint) == "and" && !matches!(context.word(end), "has" | "is" | "was") {
+            return (Subject::Relative(relations.join(" and ")), end);
         }
-        (subject, _) => (subject, person.end),
     }
+    (person.meaning, person.end)
 }
 
 /// Whether what follows is said of the person.
 fn owns(context: &Context, person: Span) -> bool {
     let start = context.skip_back(person.start, &[Class::Possessive, Class::Article, Class::Modifier]);
-    let is_object = start > 0 && context.class(start - 1) == Some(Class::Preposition);
+    let is_one_of = context.word_before(start) == "of" && numbers::at(&context.words, start.wrapping_sub(2)).is_some();
+    let is_object = start > 0 && context.class(start - 1) == Some(Class::Preposition) && !is_one_of;
     if context.section == Section::FamilyHistory {
         return context.word_before(start) != "in" || matches!(context.word(person.end), "who" | "with");
     }
@@ -179,17 +207,28 @@ fn owns(context: &Context, person: Span) -> bool {
 }
 
 /// Whom the sentence's opening pronoun means, if that is the last sentence's relative. Updates `last`.
-pub fn follow<'a>(context: &Context<'a>, last: &mut Option<LastPerson<'a>>, opens_block: bool) -> Option<Subject> {
+pub fn follow<'a>(context: &Context<'a>, last: &mut Option<LastPerson<'a>>, opens_line: bool) -> Option<Subject> {
     let pronoun = context.word(0);
     let carried = last.take().filter(|last| {
-        let has_died = (0..context.words.len()).any(|index| role_at(context, index) == Some(Role::Died));
-        let is_other = matches!((last.possessive, pronoun), ("his", "she") | ("her", "he") | ("my", _));
         let is_pronoun = matches!(pronoun, "she" | "he" | "they") && context.word(1) != "denies";
-        !opens_block && is_pronoun && (has_died || is_other || context.section == Section::FamilyHistory)
+        let cannot_be_patient = matches!((last.possessive, pronoun), ("his", "she") | ("her", "he") | ("my", _))
+            || has_died(context, 0..context.words.len());
+        !opens_line
+            && is_pronoun
+            && agrees(&last.subject, pronoun)
+            && (cannot_be_patient || context.section == Section::FamilyHistory)
     });
     let antecedent = carried.as_ref().map(|last| last.subject.clone());
     let start = context.skip(0, &[Class::Possessive, Class::Article]);
     let named = person_at(&context.words, start).filter(|person| pronoun == "my" || owns(context, start..person.end));
     *last = named.map(|person| LastPerson { subject: person.meaning, possessive: pronoun }).or(carried);
     antecedent
+}
+
+/// "She" is no father.
+fn agrees(subject: &Subject, pronoun: &str) -> bool {
+    let (Subject::Relative(relation) | Subject::Other(relation)) = subject else { return true };
+    let words = words::split(relation, 0..relation.len());
+    let other_sex = if pronoun == "she" { WordSet::Male } else { WordSet::Female };
+    pronoun == "they" || !(0..words.len()).any(|index| grammar::is_in(&words, index, other_sex))
 }

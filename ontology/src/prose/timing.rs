@@ -79,7 +79,7 @@ fn link_at(context: &Context, index: usize) -> Option<Link> {
 }
 
 /// Whether a verb such as "had" or "was diagnosed with" stands before the problem, or before the list that it is in.
-fn has_befallen(context: &Context, names: &Names, span: &Span) -> bool {
+pub fn has_befallen(context: &Context, names: &Names, span: &Span) -> bool {
     let start = context.skip_back(first_of_list(context, names, span), &[Class::Article, Class::Modifier]);
     (start.saturating_sub(4)..start)
         .filter_map(|index| LINKS.at(&context.words, index))
@@ -91,7 +91,9 @@ pub fn trailing(context: &Context, end: usize) -> Option<Cue<When>> {
     let date = context.dates().iter().find(|date| date.start >= end)?;
     // In "gout, in 2019 she had a stroke" the date opens the next clause.
     let opens_next = context.word(end) == "," && !context.is_border(date.end);
-    (!opens_next && is_linked(context, end..date.start)).then_some(*date)
+    // "Scheduled for Friday".
+    let is_booked = date.meaning.tense == Tense::Future && context.word(end) == "for";
+    (!opens_next && is_linked(context, end + usize::from(is_booked)..date.start)).then_some(*date)
 }
 
 fn is_linked(context: &Context, gap: Span) -> bool {
@@ -118,7 +120,10 @@ fn leading(context: &Context, names: &Names, span: &Span) -> Option<Cue<When>> {
     let after_comma = gap.start + usize::from(context.word(gap.start) == ",");
     let is_parted =
         (after_comma..gap.end).any(|index| matches!(context.word(index), "," | ";" | ")" | "and" | "but" | "now"));
-    (gap.len() <= REACH && !is_taken && !is_parted).then_some(*date)
+    // In "gout for three years, asthma", the date ends an item.
+    let opening = context.skip_back(date.start, &[Class::Preposition, Class::Article, Class::Adverb]);
+    let ends_item = context.word(date.end) == "," && opening > context.first && !context.is_border(opening - 1);
+    (gap.len() <= REACH && !is_taken && !is_parted && !ends_item).then_some(*date)
 }
 
 fn is_list_gap(context: &Context, gap: Span) -> bool {

@@ -3,9 +3,11 @@
 //! Each has a subject (the patient, a relative, a pet), an attribute as its concept, and a text as its value. Subject and
 //! attribute are brought to one wording, so that a new value meets the old one and a question meets its answer.
 
+mod attributes;
 mod matching;
 mod notions;
 mod owner;
+mod predicates;
 mod question;
 mod telling;
 #[cfg(test)]

@@ -95,7 +95,9 @@ pub fn of_words(words: &[Word], span: Range<usize>, with_hints: bool) -> Vec<Ter
         let is_idle = synonym.map_or(is_grammar, |name| name == IDLE);
         if !is_idle || !hints.is_empty() {
             let text = || words[next..end].iter().map(|word| word.text).collect::<Vec<_>>().join(" ");
-            let name = if is_idle && end == next + 1 { IDLE.into() } else { synonym.map_or_else(text, String::from) };
+            let is_idle =
+                synonym.map_or_else(|| (next..end).all(|index| is_empty_word(words, index)), |name| name == IDLE);
+            let name = if is_idle { IDLE.into() } else { synonym.map_or_else(text, String::from) };
             terms.push(Term { stem: stem(&name), name, is_known: synonym.is_some(), hints, span: next..end });
         }
         next = end;
@@ -108,4 +110,8 @@ pub fn label(terms: &[Term]) -> String {
     let mut names: Vec<_> = terms.iter().filter(|term| !term.is_idle()).map(|term| term.name.as_str()).collect();
     names.dedup();
     names.join(" ")
+}
+
+fn is_empty_word(words: &[Word], index: usize) -> bool {
+    grammar::is_function_word(words, index) || SYNONYMS.at(words, index).is_some_and(|cue| cue.meaning == IDLE)
 }

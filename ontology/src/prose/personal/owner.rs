@@ -2,18 +2,13 @@
 
 use anamnesis_core::Subject;
 
+use crate::prose::grammar::{WordSet, is_in};
 use crate::prose::phrases::{Cue, Table, table};
 use crate::prose::subject;
 use crate::prose::words::{self, Word, text_at};
 
 static ACQUAINTANCES: Table<&str> = table!("personal/acquaintances.tsv");
 static BROADER: Table<&str> = table!("personal/broader.tsv");
-
-/// Words that tell two of a kind apart.
-const QUALIFIERS: [&str; 14] = [
-    "older", "oldest", "elder", "eldest", "younger", "youngest", "little", "big", "other", "first", "second", "middle",
-    "former", "old",
-];
 
 pub fn relation(subject: &Subject) -> &str {
     match subject {
@@ -41,7 +36,7 @@ pub fn of(owner: &Subject, owned: Subject) -> Subject {
 
 fn one_at(words: &[Word], start: usize) -> Option<Cue<Subject>> {
     let first = text_at(words, start);
-    let qualifier = QUALIFIERS.contains(&first).then_some(first);
+    let qualifier = is_in(words, start, WordSet::Qualifier).then_some(first);
     let name = start
         + usize::from(qualifier.is_some() || matches!(first, "new" | "current" | "pet") && is_person(words, start + 1));
     let acquaintance = ACQUAINTANCES.at(words, name).map(|cue| {
@@ -72,9 +67,9 @@ fn is_person(words: &[Word], start: usize) -> bool {
 /// Whether a question about `asked` may be answered of `known`: "sibling" of a sister, but never "brother".
 pub fn includes(asked: &Subject, known: &Subject) -> bool {
     let (asked, known) = (relation(asked), relation(known));
-    let is_plain =
-        |qualifier: &str| QUALIFIERS.contains(&qualifier) && !matches!(qualifier, "former" | "old" | "first");
-    let plain = known.split_once(' ').filter(|(first, _)| is_plain(first)).map_or(known, |(_, rest)| rest);
+    let all = words::split(known, 0..known.len());
+    let is_qualified = is_in(&all, 0, WordSet::Qualifier) && !matches!(text_at(&all, 0), "former" | "old" | "first");
+    let plain = known.split_once(' ').filter(|_| is_qualified).map_or(known, |(_, rest)| rest);
     let words = words::split(plain, 0..plain.len());
     asked.eq_ignore_ascii_case(known)
         || asked == plain
