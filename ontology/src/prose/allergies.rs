@@ -52,6 +52,9 @@ pub fn read(ontology: &Ontology, context: &Context, names: &Names, facts: &mut V
     for &cue in &cues {
         match cue.meaning {
             Sign::AllergicTo => reader.list(cue.end, cue.start),
+            Sign::NoAllergy | Sign::NoDrugAllergy if context.word(cue.end) == "to" => {
+                reader.list(cue.end + 1, cue.end - 1)
+            }
             Sign::Allergy => reader.before_word(cue),
             Sign::Reaction => reader.story(cue),
             _ => {}

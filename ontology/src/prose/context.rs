@@ -1,5 +1,6 @@
 //! One sentence, ready to be read: its words, its cues, and what it takes over from the sentences before it.
 
+use std::borrow::Cow;
 use std::cell::OnceCell;
 use std::ops::Range;
 
@@ -28,6 +29,7 @@ pub struct Context<'a> {
     pub range: Range<usize>,
     /// The sentence without them, in bytes.
     body: Range<usize>,
+    unwrapped: Cow<'a, str>,
     /// The code points before `range`.
     offset: usize,
     /// The words of the lead, if it is an item of a list ("Return if you have:"), and then its own.
@@ -61,6 +63,7 @@ pub fn contexts<'a>(text: &'a str, lower: &'a str, written: Option<ClinicalTime>
         let mut context = Context {
             text,
             range: sentence.range,
+            unwrapped: unwrapped(&text[body.clone()]),
             body,
             offset,
             words,
@@ -77,10 +80,14 @@ pub fn contexts<'a>(text: &'a str, lower: &'a str, written: Option<ClinicalTime>
     })
 }
 
+fn unwrapped(text: &str) -> Cow<'_, str> {
+    if text.contains(['\n', '\r']) { text.replace(['\n', '\r'], " ").into() } else { text.into() }
+}
+
 impl<'a> Context<'a> {
-    /// The sentence's own words, as written.
-    pub fn body(&self) -> &'a str {
-        &self.text[self.body.clone()]
+    /// The sentence's own words as written, with a space for each line break, which here only wraps a line.
+    pub fn body(&self) -> &str {
+        &self.unwrapped
     }
 
     /// Whether it starts with its section's heading.

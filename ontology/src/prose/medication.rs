@@ -46,7 +46,8 @@ pub fn follow_up(context: &Context, drug: &mut Fact) {
 }
 
 fn describe(context: &Context, names: &Names, entry: &Entry) -> Option<Fact> {
-    let when = timing::occasion(context, names, &(entry.name.start..entry.end))
+    let agent = people::agent(context, entry.end);
+    let when = timing::occasion(context, names, &(entry.name.start..agent.as_ref().map_or(entry.end, |name| name.end)))
         .or_else(|| Some(timing::trailing(context, entry.switch_end?)?.meaning));
     let start = when.filter(|when| has_lasted(context, entry, when));
     let act = match entry.verb.map(|verb| verb.meaning).or_else(|| implied(context, entry))? {
@@ -80,7 +81,7 @@ fn describe(context: &Context, names: &Names, entry: &Entry) -> Option<Fact> {
     } else {
         fact.details.extend(reasons::indication(context, names, &directions));
     }
-    fact.links.extend(people::agent(context, entry.end, Role::Requester));
+    fact.links.extend(agent.map(|name| people::link(context, Role::Requester, &name)));
     Some(fact)
 }
 
@@ -90,7 +91,7 @@ fn stance(context: &Context, entry: &Entry, act: Act) -> Stance {
         return Stance::Hypothetical;
     }
     match (act, assertion::of_act(context, name), entry.verb) {
-        (Act::Avoid, ..) => Stance::Present,
+        (Act::Avoid | Act::Stop | Act::Hold, ..) => Stance::Present,
         (Act::NotTaking, ..) | (_, Stance::Absent, None) => Stance::Absent,
         // "Takes no aspirin", but not "no bleeding on aspirin".
         (_, Stance::Absent, Some(verb)) if assertion::is_cued_from(context, verb.start, name) => Stance::Absent,

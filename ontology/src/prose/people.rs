@@ -109,15 +109,15 @@ fn clinician_at(context: &Context, start: usize) -> Option<Span> {
     }
 }
 
-fn link(context: &Context, role: Role, name: &Span) -> Link {
+pub fn link(context: &Context, role: Role, name: &Span) -> Link {
     Link::new(role, None, Some(context.phrase(name)))
 }
 
 /// The clinician after a "by" that follows word `end`, perhaps past a date.
-pub fn agent(context: &Context, end: usize, role: Role) -> Option<Link> {
+pub fn agent(context: &Context, end: usize) -> Option<Span> {
     let after_date = timing::trailing(context, end).map_or(end, |date| date.end);
     let by = [end, end + 1, after_date].into_iter().find(|&index| context.word(index) == "by")?;
-    clinician_at(context, by + 1).map(|name| link(context, role, &name))
+    clinician_at(context, by + 1)
 }
 
 /// The clinician who is the subject of the verb at word `verb`.

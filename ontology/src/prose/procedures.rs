@@ -31,6 +31,8 @@ pub fn read(context: &Context, names: &Names, facts: &mut Vec<Fact>) {
     let vaccines = names.vaccines.iter().map(|one| (FactKind::Vaccine, &one.span, Vec::new()));
     for (kind, span, codings) in procedures.chain(vaccines) {
         let (after, end) = act_after(context, span).map_or((None, span.end), |(act, end)| (Some(act), end));
+        let agent = people::agent(context, end);
+        let end = agent.as_ref().map_or(end, |name| name.end);
         let when = timing::occasion(context, names, &(span.start..end)).filter(|when| when.tense != Tense::Duration);
         let act = after.or_else(|| act_before(context, span)).or_else(|| implied(context, when));
         let is_ahead = when.is_some_and(|when| when.tense == Tense::Future);
@@ -50,7 +52,7 @@ pub fn read(context: &Context, names: &Names, facts: &mut Vec<Fact>) {
         fact.side = side::of(context, names, span);
         fact.time = when.and_then(|when| when.time).filter(|_| stance == Stance::Present);
         let role = if kind == FactKind::Request { Role::Requester } else { Role::Performer };
-        fact.links.extend(people::agent(context, end, role));
+        fact.links.extend(agent.map(|name| people::link(context, role, &name)));
         facts.push(fact);
     }
 }

@@ -57,7 +57,9 @@ pub fn cause(context: &Context, act: Span) -> Option<Span> {
             _ => None,
         }
     };
-    after.and_then(|cue| words_from(cue.end)).or_else(before)
+    let bracketed =
+        || words_from(act.end + 1).filter(|_| context.word(act.end) == "(" && context.date_at(act.end + 1).is_none());
+    after.and_then(|cue| words_from(cue.end)).or_else(bracketed).or_else(before)
 }
 
 /// Whether the words open a reason or an aside that has not been closed by their end.

@@ -68,9 +68,17 @@ impl Reader<'_> {
                 || !(verb..phrase.end).any(|index| matches!(context.word(index), "is" | "are" | "was" | "'s" | ":"));
             if has_verb || is_short_is {
                 let subject = owner::of(possessor, person.meaning);
-                self.told.push(Told::new(&subject, "name", name));
+                self.told.push(Told::new(&subject, "name", name.clone()));
                 if context.word_before(phrase.start) == "my" {
                     self.antecedent = Some(subject.clone());
+                }
+                // "Her daughter Maria is her emergency contact."
+                if context.word(verb) == "is"
+                    && context.class(verb + 1) == Some(Class::Possessive)
+                    && verb + 2 < phrase.end
+                {
+                    let (owner, attribute) = self.key(&Subject::Patient, verb + 2..phrase.end);
+                    return self.told.push(Told::new(&owner, attribute, phrase.start..name.end));
                 }
                 return self.predicate(&subject, verb..phrase.end);
             }

@@ -136,7 +136,12 @@ impl PersonalQuestion {
             }
             "name" => matches!(self.wanted, Wanted::Who | Wanted::Which),
             "date" | "deadline" | "time" => self.wanted == Wanted::When && (loose == 0 || !fact.qualifiers.is_empty()),
-            "location" | "destination" => matches!(self.wanted, Wanted::Where | Wanted::Whereabouts),
+            "location" | "destination" => {
+                // "Which floor" asks for "on the third floor".
+                let is_in_value =
+                    |asked: &Asked| asked.is_noun && fact.value_words.iter().any(|word| word.text == asked.term.name);
+                matches!(self.wanted, Wanted::Where | Wanted::Whereabouts) || self.terms.iter().any(is_in_value)
+            }
             _ => fact.head.has(Trait::Facet) && fact.head.name != "color" && !fact.qualifiers.is_empty(),
         };
         // In "report deadline" the thing is the deadline; in "flight date", the flight.
@@ -147,12 +152,17 @@ impl PersonalQuestion {
         let points_elsewhere = |asked: &Asked| {
             !asked.term.hints.is_empty() && !asked.term.is_idle() && !fact.key().any(|part| asked.names(part))
         };
+        // "When is piano?" names enough of "piano lesson date".
+        let has_distinct_part =
+            fact.qualifiers.iter().any(|part| !part.is_known && is_named(part)) && fact.head.has(Trait::Date);
         let may_omit = |part: &Term| match part.name.as_str() {
             "previous" => false,
             "favorite" if self.is_episodic || self.terms.iter().any(points_elsewhere) => false,
-            "favorite" => is_thing_exact && !is_facet || is_named(thing) && thing.name == "team",
+            "favorite" => {
+                is_thing_exact && (!is_facet || fact.qualifiers.len() > 1) || is_named(thing) && thing.name == "team"
+            }
             "next" => true,
-            _ => is_named(thing) && thing.has(Trait::Standalone),
+            _ => is_named(thing) && thing.has(Trait::Standalone) || is_facet && has_distinct_part,
         };
         let omitted: Vec<_> = fact.qualifiers.iter().filter(|part| !is_named(part)).collect();
         ((is_named(fact.head) || is_implied) && omitted.iter().all(|part| may_omit(part))).then_some(omitted.len())

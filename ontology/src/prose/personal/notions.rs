@@ -22,6 +22,7 @@ pub enum Trait {
     Agent,
     Venue,
     Facet,
+    Event,
     Date,
     Place,
     Many,

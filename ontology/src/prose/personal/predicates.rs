@@ -38,9 +38,12 @@ impl Reader<'_> {
             context.skip_back(verb - usize::from(matches!(context.word_before(verb), "not" | "no")), &[Class::Adverb]),
         );
         let rest = verb..phrase.end;
+        let event = self.without_date(self.trimmed(rest.clone()));
+        let state = self.implied(&event).filter(|class| notions::has_trait(class, Trait::Event));
         let told = match VERBS.at(&context.words[..phrase.end], verb) {
             Some(cue) if cue.meaning == IDLE => None,
             Some(cue) => self.with_verb(subject, cue.meaning, cue.end..phrase.end),
+            None if state.is_some() => state.map(|class| Told::new(subject, class, event)),
             None if matches!(before, "has" | "have") && !context.word(verb).ends_with("ed") => {
                 self.having(subject, rest)
             }
@@ -95,9 +98,7 @@ impl Reader<'_> {
             _ => attribute,
         };
         if !notions::has_trait(attribute, Trait::Date) && !attribute.ends_with("goal") {
-            let date = context.dates().iter().find(|date| date.start > value.start && date.start < value.end);
-            value.end = date
-                .map_or(value.end, |date| context.skip_back(date.start, &[Class::Preposition]).max(value.start + 1));
+            value = self.without_date(value);
         }
         let is_idiom =
             context.class(value.start) == Some(Class::Pronoun) || matches!(context.word(value.start), "pain" | "fear");
@@ -108,6 +109,12 @@ impl Reader<'_> {
             }
             None => Some(Told::new(subject, attribute, value)),
         }
+    }
+
+    fn without_date(&self, value: Span) -> Span {
+        let date = self.context.dates().iter().find(|date| date.start > value.start && date.start < value.end);
+        let end = date.map(|date| self.context.skip_back(date.start, &[Class::Preposition]).max(value.start + 1));
+        value.start..end.unwrap_or(value.end)
     }
 
     /// "Has a dog called Biscuit", "has two children", "has a flight on Friday".

@@ -1,1 +1,93 @@
+use anamnesis_core::Fact;
 
+use super::*;
+use crate::prose::statement;
+use crate::prose::tests::{ONTOLOGY, check, today};
+
+/// What is current after these messages.
+fn told(messages: &[&str]) -> Vec<Fact> {
+    let mut facts: Vec<Fact> = Vec::new();
+    for fact in messages.iter().flat_map(|message| statement(&ONTOLOGY, message, today())) {
+        facts.retain(|old| !replaces(&fact, old));
+        facts.push(fact);
+    }
+    facts
+}
+
+fn answers<'a>(facts: &'a [Fact], question: &str) -> Vec<&'a str> {
+    let found = personal_question(question).map(|question| question.answers(facts)).unwrap_or_default();
+    found.into_iter().filter_map(personal_value).collect()
+}
+
+#[test]
+fn messages_give_facts_and_questions_none() {
+    check(include_str!("../cases/chat.txt"), |text| statement(&ONTOLOGY, text, today()));
+}
+
+#[test]
+fn a_new_value_replaces_only_its_own_key() {
+    let facts = told(&[
+        "She lives in Leeds.",
+        "Her brother lives in Hull.",
+        "Her sister lives in York.",
+        "She has moved to Bath.",
+        "She speaks Urdu.",
+        "She speaks Welsh.",
+        "She no longer lives in Leeds.",
+    ]);
+    assert_eq!(answers(&facts, "Where does she live?"), ["Bath"]);
+    assert_eq!(answers(&facts, "Where does her brother live?"), ["Hull"]);
+    assert_eq!(answers(&facts, "Which languages does she speak?"), ["Urdu", "Welsh"]);
+    assert!(
+        answers(&told(&["She lives in Leeds.", "She no longer lives in Leeds."]), "Where does she live?").is_empty()
+    );
+}
+
+#[test]
+fn a_fact_is_found_in_other_words_and_never_lent() {
+    let facts = told(&[
+        "My rabbit is called Clover.",
+        "My cousin Ines works as a baker.",
+        "My favourite film is Vertigo.",
+        "I work for Hartley Marine.",
+        "My husband's name is Tom.",
+        "My optometrist appointment is on 4 June.",
+        "I'm allergic to latex.",
+    ]);
+    for (question, wanted) in [
+        ("What's the name of my bunny?", "Clover"),
+        ("What is my pet called?", "Clover"),
+        ("What does Ines do for a living?", "a baker"),
+        ("Which movie do I like best?", "Vertigo"),
+        ("Who employs me?", "Hartley Marine"),
+        ("Who am I married to?", "Tom"),
+        ("When do I see the optometrist?", "4 June"),
+        ("What must I avoid?", "latex"),
+    ] {
+        assert_eq!(answers(&facts, question), [wanted], "{question}");
+    }
+    for question in [
+        "What is my goat called?",
+        "What is my alpaca called?",
+        "How old is my rabbit?",
+        "What is my name?",
+        "What do I do for a living?",
+        "What is my cousin's favourite film?",
+        "What is my favourite play?",
+        "Which film did I see?",
+        "Who directed my favourite film?",
+        "Where does my husband work?",
+        "Who was my previous employer?",
+        "What is my wife's name?",
+        "When do I see the dentist?",
+        "What was her last potassium?",
+    ] {
+        assert!(answers(&facts, question).is_empty(), "{question}");
+    }
+}
+
+#[test]
+fn trivia_is_not_familiar() {
+    assert!(!is_familiar(&told(&["The weather is lovely."])[0]));
+    assert!(is_familiar(&told(&["The grant deadline is 3 June."])[0]));
+}
