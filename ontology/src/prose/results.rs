@@ -49,7 +49,7 @@ pub fn read(ontology: &Ontology, context: &Context, names: &Names, facts: &mut V
         concept.label = mention.measure.name().into();
         let mut fact = context.fact(FactKind::Result, concept, &name, Stance::Present);
         let is_drug = names.drugs.iter().any(|drug| drug.span.contains(&name.start));
-        let Some(end) = fill(ontology, context, &mention.measure, at, comparator, &mut fact) else { continue };
+        let Some(end) = fill(ontology, context, mention.measure, at, comparator, &mut fact) else { continue };
         // "Digoxin 0.125" may be a dose or a level.
         if is_drug && at == name.end && end == at + 1 && context.section != Section::Results {
             continue;

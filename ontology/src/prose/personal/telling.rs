@@ -102,11 +102,11 @@ fn fact(context: &Context, told: Told) -> Fact {
 }
 
 /// A sentence parts where a new subject or a new verb follows "and", "but" or a comma.
-fn clauses(context: &Context, mut start: usize) -> Vec<Span> {
+fn clauses(context: &Context, first: usize) -> Vec<Span> {
     let end = context.words.iter().rposition(|word| !matches!(word.text, "." | "!")).map_or(0, |last| last + 1);
     let is_copula = |index| context.is(index, WordSet::Copula) || context.word(index) == "'s";
-    let mut clauses = Vec::new();
-    for index in start..end {
+    let (mut clauses, mut start) = (Vec::new(), first);
+    for index in first..end {
         let next = context.skip(index + 1, &[Class::Adverb, Class::Conjunction]);
         let has_verb = |from: usize| {
             (from..end.min(from + LONGEST_ATTRIBUTE)).any(|at| is_copula(at) || VERBS.at(&context.words, at).is_some())
