@@ -89,7 +89,12 @@ impl Key {
         let (body, tag) = rest.split_last_chunk::<TAG>().ok_or_else(damaged)?;
         let mut plain = body.to_vec();
         self.cipher
-            .decrypt_inout_detached(&Nonce::from(*nonce), &place.associated_data(), plain.as_mut_slice().into(), &Tag::from(*tag))
+            .decrypt_inout_detached(
+                &Nonce::from(*nonce),
+                &place.associated_data(),
+                plain.as_mut_slice().into(),
+                &Tag::from(*tag),
+            )
             .map_err(|_| damaged())?;
         Ok(plain)
     }

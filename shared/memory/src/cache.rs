@@ -30,7 +30,8 @@ fn key_and_revisions(permit: &ChartPermit) -> ((PatientId, Sight), (i64, i64)) {
 impl ChartCache {
     pub(crate) fn new() -> Self {
         let weight = |_: &_, Snapshot { chart, .. }: &Snapshot| {
-            u32::try_from(1 + (chart.facts.len() + chart.hidden.len()) * FACT_KB + chart.passages.len() * PASSAGE_KB).unwrap_or(u32::MAX)
+            u32::try_from(1 + (chart.facts.len() + chart.hidden.len()) * FACT_KB + chart.passages.len() * PASSAGE_KB)
+                .unwrap_or(u32::MAX)
         };
         let builder = Cache::builder().eviction_policy(moka::policy::EvictionPolicy::lru());
         Self(builder.max_capacity(CAPACITY_KB).weigher(weight).time_to_live(LIFETIME).build())

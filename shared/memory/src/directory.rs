@@ -36,7 +36,9 @@ impl Directory {
             wanted.extend(links.filter_map(|link| Some((key(link, &filed.feed)?, &filed.feed))));
         }
         let mut listings = transaction.get_many::<Listing>(Owner::Tenant, wanted.iter().map(|(key, _)| key.clone()))?;
-        let parts = wanted.iter().filter_map(|(name, feed)| Some(listings.get(name)?.entry.parts.iter().filter_map(|part| key(part, feed))));
+        let parts = wanted
+            .iter()
+            .filter_map(|(name, feed)| Some(listings.get(name)?.entry.parts.iter().filter_map(|part| key(part, feed))));
         let parts = parts.flatten().collect_vec();
         listings.extend(transaction.get_many(Owner::Tenant, parts)?);
         Ok(Self(listings))
@@ -70,7 +72,9 @@ impl Directory {
                 }
             }
             if is_drug && !parts.is_empty() {
-                links.extend(parts.into_iter().map(|(part, concept)| Link { name: Some(concept.label), ..part.clone() }));
+                links.extend(
+                    parts.into_iter().map(|(part, concept)| Link { name: Some(concept.label), ..part.clone() }),
+                );
             } else {
                 let name = Some(entry.concept.label.clone()).filter(|name| !name.is_empty()).or(link.name.clone());
                 links.push(Link { name, ..link });

@@ -15,7 +15,12 @@ impl Embeddings {
         Self(Cache::builder().max_capacity(32_768).time_to_idle(Duration::from_secs(15 * 60)).build())
     }
 
-    pub(crate) fn embed(&self, embedder: &Arc<dyn Embedder>, tenant: TenantId, texts: &[&Deidentified]) -> Result<Vec<Vector>> {
+    pub(crate) fn embed(
+        &self,
+        embedder: &Arc<dyn Embedder>,
+        tenant: TenantId,
+        texts: &[&Deidentified],
+    ) -> Result<Vec<Vector>> {
         let digests = texts.iter().map(|text| text.digest()).collect_vec();
         let (mut vectors, mut new) = (FxHashMap::default(), Vec::new());
         for (digest, text) in digests.iter().zip(texts).unique_by(|(digest, _)| **digest) {

@@ -19,5 +19,9 @@ pub fn name_word(word: &str) -> String {
 
 /// Names a patient by the product's own id.
 pub fn own_reference(patient: PatientId) -> Reference {
-    Reference::Identifier { kind: "Patient".into(), system: Some("urn:anamnesis:patient".into()), value: patient.to_string() }
+    Reference::Identifier {
+        kind: "Patient".into(),
+        system: Some("urn:anamnesis:patient".into()),
+        value: patient.to_string(),
+    }
 }

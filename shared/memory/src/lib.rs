@@ -11,6 +11,7 @@ pub mod query;
 pub mod recall;
 mod search;
 mod settings;
+mod source;
 
 pub use chart::Chart;
 pub use directory::{Directory, Listing};
@@ -18,3 +19,4 @@ pub use masker::Masker;
 pub use platform::Platform;
 pub use search::{Banner, Search};
 pub use settings::{Conventions, Deidentification};
+pub use source::SourceVersion;

@@ -3,15 +3,24 @@
 use std::sync::Arc;
 
 use anamnesis_core::{Deidentified, Masked, Person, Result};
-use anamnesis_deid::{Deidentifier, Known, without_placeholders};
-use anamnesis_store::{Patient, Transaction};
+use anamnesis_deid::{Deidentifier, Known, Report, without_placeholders};
+use anamnesis_store::{Action, Caller, Patient, Transaction};
 
-use crate::Deidentification;
+use crate::{Deidentification, Platform};
 
 pub struct Masker {
     deidentifier: Arc<Deidentifier>,
     known: Known,
     salt: [u8; 32],
+}
+
+impl Platform {
+    /// Masks a text that belongs to no chart. Nothing of it is stored.
+    pub fn deidentify(&self, caller: &Caller, text: &str) -> Result<Report> {
+        let permit = self.store.permit(caller, Action::Deidentify)?;
+        let policy = self.store.read(&permit, |transaction| transaction.setting::<Deidentification>())?.0;
+        Ok(Deidentifier::new(&policy)?.report(text))
+    }
 }
 
 impl Masker {

@@ -68,8 +68,11 @@ impl Platform {
         let passages = chart.passages.iter().map(|passage| without_placeholders(&passage.text));
         let texts = labels.iter().map(|label| masker.gist(label)).chain(passages).collect_vec();
         let digests = texts.iter().map(Deidentified::digest).collect_vec();
-        let stored = self.store.read(permit, |transaction| transaction.vectors(permit.patient(), self.embedder.name(), &digests))?;
-        let missing = texts.iter().zip(&stored).filter(|(_, stored)| stored.is_none()).map(|(text, _)| text).collect_vec();
+        let stored = self
+            .store
+            .read(permit, |transaction| transaction.vectors(permit.patient(), self.embedder.name(), &digests))?;
+        let missing =
+            texts.iter().zip(&stored).filter(|(_, stored)| stored.is_none()).map(|(text, _)| text).collect_vec();
         let mut made = self.embed(permit, &missing)?.into_iter();
         let mut vectors = stored.into_iter().filter_map(|stored| stored.or_else(|| made.next()));
         let of_labels: FxHashMap<&str, Vector> = labels.into_iter().zip(vectors.by_ref()).collect();

@@ -45,27 +45,57 @@ impl Platform {
         })
     }
 
+    /// Those whose record number or source id `text` is or, failing that, whose name.
+    pub fn search_any(&self, caller: &Caller, text: &str) -> Result<Vec<Banner>> {
+        let found = self.search(caller, &Search { identifier: Some(text.into()), name: None })?;
+        if found.is_empty() {
+            self.search(caller, &Search { identifier: None, name: Some(text.into()) })
+        } else {
+            Ok(found)
+        }
+    }
+
+    /// The patient, since merged into another, whose own id or record number `text` was.
+    pub fn merged_patient(&self, caller: &Caller, text: &str) -> Result<PatientId> {
+        let merged = self.store.read(&self.store.permit(caller, Action::Unmerge)?, |transaction| {
+            let ids = with_identifier(transaction, text)?.into_iter().chain(text.parse().ok()).unique();
+            ids.map(|id| transaction.patient(id))
+                .flatten_ok()
+                .filter_ok(|patient| patient.merged_into.is_some())
+                .collect::<Result<Vec<_>>>()
+        })?;
+        merged
+            .iter()
+            .map(|patient| patient.id)
+            .exactly_one()
+            .map_err(|_| Error::not_found("that is not the id or record number of one merged patient"))
+    }
+
     /// The one patient whom `text` names: by id, record number, source id or name.
     pub fn only_patient(&self, caller: &Caller, text: &str) -> Result<PatientId> {
-        let mut found = self.search(caller, &Search { identifier: Some(text.into()), name: None })?;
+        let found = self.search_any(caller, text)?;
         if let (Ok(id), true) = (text.parse(), found.is_empty()) {
             return Ok(id);
-        }
-        if found.is_empty() {
-            found = self.search(caller, &Search { identifier: None, name: Some(text.into()) })?;
         }
         match &found[..] {
             [only] => Ok(only.id),
             [] => Err(Error::not_found("no patient has that record number, id or name")),
-            several => Err(Error::invalid(format!("{} patients match: list them with `anamnesis patients`, and give one's id", several.len()))),
+            several => Err(Error::invalid(format!(
+                "{} patients match: list them with `anamnesis patients`, and give one's id",
+                several.len()
+            ))),
         }
     }
 }
 
+fn with_identifier(transaction: &mut Transaction<'_>, text: &str) -> Result<Vec<PatientId>> {
+    Ok(transaction.find_patients(&[handles::record_number(text.trim()), handles::source_id(text.trim())])?.concat())
+}
+
 fn matches(transaction: &mut Transaction<'_>, search: &Search) -> Result<Vec<Patient>> {
     let mut conditions: Vec<Vec<PatientId>> = Vec::new();
-    if let Some(identifier) = search.identifier.as_deref().map(str::trim) {
-        conditions.push(transaction.find_patients(&[handles::record_number(identifier), handles::source_id(identifier)])?.concat());
+    if let Some(identifier) = search.identifier.as_deref() {
+        conditions.push(with_identifier(transaction, identifier)?);
     }
     if let Some(name) = &search.name {
         let words = Name { family: name.clone(), given: Vec::new() }.words();
@@ -79,7 +109,8 @@ fn matches(transaction: &mut Transaction<'_>, search: &Search) -> Result<Vec<Pat
 
 fn banner(transaction: &mut Transaction<'_>, patient: &Patient) -> Result<Banner> {
     transaction.note(Note::about(patient));
-    let person = Chart::build(patient.id, transaction.person_records(patient)?, &Directory::default(), |_| true).person.body;
+    let person =
+        Chart::build(patient.id, transaction.person_records(patient)?, &Directory::default(), |_| true).person.body;
     Ok(Banner {
         id: patient.id,
         name: person.names.first().map(Name::to_string),

@@ -72,10 +72,13 @@ impl Manager for Database {
 
     async fn create(&self) -> Result<Connection> {
         match self {
-            Self::Postgres(url) => Ok(Connection::Postgres(AsyncPgConnection::establish(url).await.map_err(failure)?.into())),
+            Self::Postgres(url) => {
+                Ok(Connection::Postgres(AsyncPgConnection::establish(url).await.map_err(failure)?.into()))
+            }
             Self::Sqlite(folder) => {
                 let file = folder.join("anamnesis.db");
-                let mut connection = Connection::Sqlite(SqliteConnection::establish(&file.to_string_lossy()).map_err(failure)?);
+                let mut connection =
+                    Connection::Sqlite(SqliteConnection::establish(&file.to_string_lossy()).map_err(failure)?);
                 // FULL makes an acknowledged write survive a power cut; secure_delete overwrites what is erased.
                 connection.execute(
                     "PRAGMA busy_timeout = 60000; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;

@@ -13,7 +13,8 @@ pub(crate) fn encode(value: &impl Serialize) -> Vec<u8> {
 
 pub(crate) fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
     // The parser's own message may quote patient data.
-    serde_json::from_slice(bytes).map_err(|_| Error::internal(format!("a stored {} cannot be read", std::any::type_name::<T>())))
+    serde_json::from_slice(bytes)
+        .map_err(|_| Error::internal(format!("a stored {} cannot be read", std::any::type_name::<T>())))
 }
 
 /// For bulky values that are seldom read.

@@ -66,7 +66,8 @@ impl Transaction<'_> {
             items::tenant.eq(tenant.id.as_bytes()),
             items::body.eq(&body),
         );
-        let upsert = diesel::insert_into(items::table).values(row).on_conflict((items::owner, items::kind, items::lookup));
+        let upsert =
+            diesel::insert_into(items::table).values(row).on_conflict((items::owner, items::kind, items::lookup));
         sql!(self.connection, |c| upsert.do_update().set(items::body.eq(&body)).execute(c)).map(drop)
     }
 
@@ -78,8 +79,13 @@ impl Transaction<'_> {
     }
 
     /// Those of `names` that exist.
-    pub fn get_many<T: Item>(&mut self, owner: Owner<'_>, names: impl IntoIterator<Item = String>) -> Result<FxHashMap<String, T>> {
-        let mut names: FxHashMap<Vec<u8>, String> = names.into_iter().map(|name| (owner.lookup(&self.tenant, &name), name)).collect();
+    pub fn get_many<T: Item>(
+        &mut self,
+        owner: Owner<'_>,
+        names: impl IntoIterator<Item = String>,
+    ) -> Result<FxHashMap<String, T>> {
+        let mut names: FxHashMap<Vec<u8>, String> =
+            names.into_iter().map(|name| (owner.lookup(&self.tenant, &name), name)).collect();
         let mut found = FxHashMap::default();
         for lookups in names.keys().cloned().collect_vec().chunks(CHUNK) {
             let rows: Vec<(Vec<u8>, Vec<u8>)> = sql!(self.connection, |c| items::table
@@ -99,7 +105,8 @@ impl Transaction<'_> {
     /// In no particular order.
     pub fn list<T: Item>(&mut self, owner: Owner<'_>) -> Result<Vec<T>> {
         let query = items::table.filter(items::owner.eq(owner.id(&self.tenant))).filter(items::kind.eq(T::KIND));
-        let rows: Vec<(Vec<u8>, Vec<u8>)> = sql!(self.connection, |c| query.select((items::lookup, items::body)).load(c))?;
+        let rows: Vec<(Vec<u8>, Vec<u8>)> =
+            sql!(self.connection, |c| query.select((items::lookup, items::body)).load(c))?;
         rows.into_iter().map(|(lookup, sealed)| owner.open(&self.tenant, &lookup, sealed)).collect()
     }
 

@@ -9,7 +9,13 @@ use crate::{Patient, StoredVersion, Transaction};
 
 impl Transaction<'_> {
     /// `origin` is whose record it counts as from now on, should a merge be undone.
-    pub fn move_version(&mut self, version: &StoredVersion, from: &Patient, to: &Patient, origin: PatientId) -> Result<()> {
+    pub fn move_version(
+        &mut self,
+        version: &StoredVersion,
+        from: &Patient,
+        to: &Patient,
+        origin: PatientId,
+    ) -> Result<()> {
         let (row, id) = (records::table.find(version.primary_key()), version.id.as_bytes());
         let (filed, original) = sql!(self.connection, |c| row.select((records::filed, records::original)).first(c))?;
         let filed = to.seal(FILED, id, &from.open(FILED, id, filed)?);

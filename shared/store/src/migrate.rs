@@ -50,10 +50,13 @@ fn upgrade_and_unlock(connection: &mut Connection, key_file: &Path) -> Result<Ke
         Connection::Sqlite(connection) => upgrade(connection),
         Connection::Postgres(connection) => upgrade(connection),
     }?;
-    let check: Option<Vec<u8>> = sql!(connection, |c| installation::table.select(installation::key_check).first(c).optional())?;
+    let check: Option<Vec<u8>> =
+        sql!(connection, |c| installation::table.select(installation::key_check).first(c).optional())?;
     let refusal = |problem| {
         let file = key_file.display();
-        Error::configuration(format!("the root key {file} {problem}: set ANAMNESIS_KEY_FILE to the key that this store was made with"))
+        Error::configuration(format!(
+            "the root key {file} {problem}: set ANAMNESIS_KEY_FILE to the key that this store was made with"
+        ))
     };
     let key = match check {
         Some(check) => {
@@ -78,7 +81,9 @@ fn upgrade<B: Backend>(connection: &mut impl MigrationHarness<B>) -> Result<()> 
     let known = MigrationSource::<B>::migrations(&MIGRATIONS).map_err(failure)?;
     let applied = connection.applied_migrations().map_err(failure)?;
     if let Some(newer) = applied.iter().find(|version| known.iter().all(|known| known.name().version() != **version)) {
-        return Err(Error::configuration(format!("the store has schema {newer}, which is newer than this program: upgrade it")));
+        return Err(Error::configuration(format!(
+            "the store has schema {newer}, which is newer than this program: upgrade it"
+        )));
     }
     connection.run_pending_migrations(MIGRATIONS).map(drop).map_err(failure)
 }

@@ -90,7 +90,9 @@ impl Transaction<'_> {
 
     /// Every patient who has a chart of their own, in a stable order.
     pub fn patient_ids(&mut self) -> Result<Vec<PatientId>> {
-        let own = patients::table.filter(patients::tenant.eq(self.tenant.id.as_bytes())).filter(patients::merged_into.is_null());
+        let own = patients::table
+            .filter(patients::tenant.eq(self.tenant.id.as_bytes()))
+            .filter(patients::merged_into.is_null());
         let ids: Vec<Vec<u8>> = sql!(self.connection, |c| own.select(patients::id).order(patients::id).load(c))?;
         ids.iter().map(|id| PatientId::from_bytes(id)).collect()
     }
@@ -104,7 +106,10 @@ impl Transaction<'_> {
                 handles::patient.eq(patient.as_bytes()),
                 handles::is_name.eq(is_name),
             );
-            sql!(self.connection, |c| diesel::insert_into(handles::table).values(row).on_conflict_do_nothing().execute(c))?;
+            sql!(self.connection, |c| diesel::insert_into(handles::table)
+                .values(row)
+                .on_conflict_do_nothing()
+                .execute(c))?;
         }
         Ok(())
     }

@@ -1,6 +1,6 @@
 //! Records that are in no chart yet. They have no patient, so they are sealed under the tenant's key.
 
-use anamnesis_core::{Digest, Feed, Record, Result};
+use anamnesis_core::{Digest, Feed, Original, Record, Result};
 use diesel::dsl::exists;
 use diesel::prelude::*;
 use jiff::Timestamp;
@@ -48,6 +48,8 @@ pub struct Pending {
     pub arrived: Timestamp,
     /// `None` for what could not be read.
     pub record: Option<Record>,
+    /// The source of a rejected record, where a later reader could try it again.
+    pub original: Option<Original>,
 }
 
 impl Pending {
@@ -74,7 +76,9 @@ impl Transaction<'_> {
     fn pending_rows(&self, pending: &Pending) -> Vec<(Vec<u8>, Vec<u8>)> {
         let (digest, nothing) = (pending.digest(), [String::new()]);
         let awaited = if pending.awaited.is_empty() { &nothing[..] } else { &pending.awaited };
-        let row = |handle: &String| (self.tenant.lookup([&digest.0, handle.as_bytes()].concat()).to_vec(), self.tenant.lookup(handle).to_vec());
+        let row = |handle: &String| {
+            (self.tenant.lookup([&digest.0, handle.as_bytes()].concat()).to_vec(), self.tenant.lookup(handle).to_vec())
+        };
         awaited.iter().map(row).collect()
     }
 
@@ -83,7 +87,8 @@ impl Transaction<'_> {
         self.unpark(parked)?;
         let mut rows = Vec::new();
         for pending in parked {
-            let (packed, state, arrival) = (pack(pending)?, pending.state.as_str(), pending.arrived.as_nanosecond() as i64);
+            let (packed, state, arrival) =
+                (pack(pending)?, pending.state.as_str(), pending.arrived.as_nanosecond() as i64);
             for (id, awaited) in self.pending_rows(pending) {
                 let body = self.tenant.seal(BODY, &id, &packed);
                 rows.push(Row { tenant: self.tenant.id.as_bytes().to_vec(), id, state, awaited, arrival, body });
@@ -134,8 +139,12 @@ impl Transaction<'_> {
     pub fn open_pending(&mut self, ids: &[Vec<u8>]) -> Result<Vec<Pending>> {
         let mut opened: Vec<Pending> = Vec::new();
         for ids in ids.chunks(CHUNK) {
-            let own = pending::table.filter(pending::tenant.eq(self.tenant.id.as_bytes())).select((pending::id, pending::body));
-            for (id, sealed) in sql!(self.connection, |c| own.filter(pending::id.eq_any(ids)).load::<(Vec<u8>, Vec<u8>)>(c))? {
+            let own = pending::table
+                .filter(pending::tenant.eq(self.tenant.id.as_bytes()))
+                .select((pending::id, pending::body));
+            for (id, sealed) in
+                sql!(self.connection, |c| own.filter(pending::id.eq_any(ids)).load::<(Vec<u8>, Vec<u8>)>(c))?
+            {
                 opened.push(unpack(&self.tenant.open(BODY, &id, sealed)?)?);
             }
         }

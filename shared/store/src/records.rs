@@ -76,14 +76,23 @@ impl Tenant {
             filed: patient.seal(FILED, id.as_bytes(), &encode(filed)),
             original: patient.seal(ORIGINAL, id.as_bytes(), &pack(original)?),
         };
-        Ok(SealedRecord { version: StoredVersion { id, patient: patient.id, origin, is_current: true, is_person, fingerprint }, row })
+        Ok(SealedRecord {
+            version: StoredVersion { id, patient: patient.id, origin, is_current: true, is_person, fingerprint },
+            row,
+        })
     }
 }
 
 type VersionRow = (Vec<u8>, Vec<u8>, Vec<u8>, bool, bool, Vec<u8>);
 
-const VERSION: (records::id, records::patient, records::origin, records::is_current, records::is_person, records::fingerprint) =
-    (records::id, records::patient, records::origin, records::is_current, records::is_person, records::fingerprint);
+const VERSION: (
+    records::id,
+    records::patient,
+    records::origin,
+    records::is_current,
+    records::is_person,
+    records::fingerprint,
+) = (records::id, records::patient, records::origin, records::is_current, records::is_person, records::fingerprint);
 
 fn stored_version((id, patient, origin, is_current, is_person, fingerprint): VersionRow) -> Result<StoredVersion> {
     Ok(StoredVersion {
@@ -140,7 +149,8 @@ impl Transaction<'_> {
 
     /// The caller marks the charts as changed.
     pub fn insert_records(&mut self, sealed: Vec<SealedRecord>) -> Result<()> {
-        let rows = sealed.into_iter().map(|record| Row { is_current: record.version.is_current, ..record.row }).collect_vec();
+        let rows =
+            sealed.into_iter().map(|record| Row { is_current: record.version.is_current, ..record.row }).collect_vec();
         for rows in rows.chunks(CHUNK) {
             sql!(self.connection, |c| diesel::insert_into(records::table).values(rows).execute(c))?;
         }
@@ -165,12 +175,14 @@ impl Transaction<'_> {
     }
 
     pub fn filed(&mut self, patient: &Patient, version: &StoredVersion) -> Result<Filed> {
-        let sealed = sql!(self.connection, |c| records::table.find(version.primary_key()).select(records::filed).first(c))?;
+        let sealed =
+            sql!(self.connection, |c| records::table.find(version.primary_key()).select(records::filed).first(c))?;
         decode(&patient.open(FILED, version.id.as_bytes(), sealed)?)
     }
 
     pub fn original(&mut self, patient: &Patient, version: &StoredVersion) -> Result<Original> {
-        let sealed = sql!(self.connection, |c| records::table.find(version.primary_key()).select(records::original).first(c))?;
+        let sealed =
+            sql!(self.connection, |c| records::table.find(version.primary_key()).select(records::original).first(c))?;
         unpack(&patient.open(ORIGINAL, version.id.as_bytes(), sealed)?)
     }
 
@@ -189,7 +201,8 @@ impl Transaction<'_> {
     pub fn chart_records(&mut self, patient: &Patient) -> Result<Vec<(RecordId, Filed)>> {
         let rows = sql!(self.connection, |c| current(patient, false).select((records::id, records::filed)).load(c))?;
         // A small chart is opened on this thread, and so never queues behind an ingest.
-        let clinical: Result<Vec<_>> = rows.into_par_iter().with_min_len(4096).map(|row| open_filed(patient, row)).collect();
+        let clinical: Result<Vec<_>> =
+            rows.into_par_iter().with_min_len(4096).map(|row| open_filed(patient, row)).collect();
         let mut records = self.person_records(patient)?;
         records.extend(clinical?);
         Ok(records)

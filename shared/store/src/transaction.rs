@@ -73,7 +73,8 @@ impl Transaction<'_> {
     /// Outdates every cached chart of the tenant.
     pub fn directory_changed(&mut self) -> Result<()> {
         let next = tenants::directory_revision.eq(tenants::directory_revision + 1);
-        sql!(self.connection, |c| diesel::update(tenants::table.find(self.tenant.id.as_bytes())).set(next).execute(c)).map(drop)
+        sql!(self.connection, |c| diesel::update(tenants::table.find(self.tenant.id.as_bytes())).set(next).execute(c))
+            .map(drop)
     }
 
     fn commit(mut self) -> Result<()> {

@@ -42,7 +42,8 @@ impl Transaction<'_> {
 
     pub fn add_vectors(&mut self, patient: &Patient, model: &str, new: &[(Digest, Vector)]) -> Result<()> {
         let stored = self.has_vectors(patient, model, &new.iter().map(|(text, _)| *text).collect_vec())?;
-        let absent = new.iter().zip(stored).filter(|(_, stored)| !stored).map(|(new, _)| new).unique_by(|(text, _)| *text);
+        let absent =
+            new.iter().zip(stored).filter(|(_, stored)| !stored).map(|(new, _)| new).unique_by(|(text, _)| *text);
         let rows = absent
             .map(|(text, vector)| {
                 let lookup = lookup(patient, model, *text);
@@ -59,8 +60,11 @@ impl Transaction<'_> {
 
     /// For each text, its vector from `model` if one is stored.
     pub fn vectors(&mut self, patient: &Patient, model: &str, texts: &[Digest]) -> Result<Vec<Option<Vector>>> {
-        let query = vectors::table.filter(vectors::patient.eq(patient.id.as_bytes())).select((vectors::lookup, vectors::vector));
-        let stored: FxHashMap<_, _> = sql!(self.connection, |c| query.load::<(Vec<u8>, Vec<u8>)>(c))?.into_iter().collect();
+        let query = vectors::table
+            .filter(vectors::patient.eq(patient.id.as_bytes()))
+            .select((vectors::lookup, vectors::vector));
+        let stored: FxHashMap<_, _> =
+            sql!(self.connection, |c| query.load::<(Vec<u8>, Vec<u8>)>(c))?.into_iter().collect();
         let open = |(lookup, sealed): (&Vec<u8>, &Vec<u8>)| {
             let halves = patient.open(VECTOR, lookup, sealed.clone())?;
             Ok(halves.as_chunks().0.iter().map(|half| f16::from_le_bytes(*half).to_f32()).collect())

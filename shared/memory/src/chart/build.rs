@@ -2,7 +2,9 @@
 
 use std::sync::OnceLock;
 
-use anamnesis_core::{ClinicalTime, Fact, Feed, Filed, Memory, MemoryId, PatientId, Person, RecordId, Reference, Role, SourceId};
+use anamnesis_core::{
+    ClinicalTime, Fact, Feed, Filed, Memory, MemoryId, PatientId, Person, RecordId, Reference, Role, SourceId,
+};
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -18,7 +20,12 @@ struct Header {
 
 impl Chart {
     /// `records` begins with the person records, the leading one first. `sees` is the reader's sight.
-    pub fn build(patient: PatientId, mut records: Vec<(RecordId, Filed)>, directory: &Directory, sees: impl Fn(&Filed) -> bool) -> Self {
+    pub fn build(
+        patient: PatientId,
+        mut records: Vec<(RecordId, Filed)>,
+        directory: &Directory,
+        sees: impl Fn(&Filed) -> bool,
+    ) -> Self {
         let person = person(&records);
         drop_replaced(&mut records);
         // A label on the patient covers the whole chart.
@@ -34,10 +41,19 @@ impl Chart {
             for (index, mut fact) in own_facts.into_iter().enumerate() {
                 directory.name_links(&mut fact, &filed.feed);
                 let memory = memory(id, index, &filed, fact);
-                if is_seen { facts.push(Entry { memory, channel, records: records.clone() }) } else { hidden.push(memory) }
+                if is_seen {
+                    facts.push(Entry { memory, channel, records: records.clone() })
+                } else {
+                    hidden.push(memory)
+                }
             }
             if is_seen {
-                passages.extend(own_passages.into_iter().enumerate().map(|(at, passage)| memory(id, first_passage + at, &filed, passage)));
+                passages.extend(
+                    own_passages
+                        .into_iter()
+                        .enumerate()
+                        .map(|(at, passage)| memory(id, first_passage + at, &filed, passage)),
+                );
             }
             filed.aliases.push(Reference::Id(filed.source.0));
             headers.push(Header { feed: filed.feed, names: filed.aliases });
@@ -78,7 +94,11 @@ fn memory<T>(record: RecordId, index: usize, filed: &Filed, body: T) -> Memory<T
     Memory { id, sources: vec![filed.source.clone()], recorded: filed.recorded, labels: filed.labels.clone(), body }
 }
 
-fn order<T>(memory: &Memory<T>, time: Option<ClinicalTime>, documented: Option<ClinicalTime>) -> (Option<i64>, Option<i64>, SourceId, u32) {
+fn order<T>(
+    memory: &Memory<T>,
+    time: Option<ClinicalTime>,
+    documented: Option<ClinicalTime>,
+) -> (Option<i64>, Option<i64>, SourceId, u32) {
     let instant = |time: Option<ClinicalTime>| time.map(|time| time.instant());
     (instant(time), instant(documented), memory.sources[0].clone(), memory.id.index)
 }
@@ -88,20 +108,28 @@ fn drop_replaced(records: &mut Vec<(RecordId, Filed)>) {
     let replaced: FxHashSet<String> = records
         .iter()
         .flat_map(|(_, filed)| {
-            let others = filed.replaces.iter().filter(|old| **old != Reference::from(&filed.source) && !filed.aliases.contains(old));
+            let others = filed
+                .replaces
+                .iter()
+                .filter(|old| **old != Reference::from(&filed.source) && !filed.aliases.contains(old));
             others.map(|old| old.key(&filed.feed))
         })
         .collect();
     if !replaced.is_empty() {
         records.retain(|(_, filed)| {
-            !filed.aliases.iter().chain([&Reference::from(&filed.source)]).any(|name| replaced.contains(&name.key(&filed.feed)))
+            !filed
+                .aliases
+                .iter()
+                .chain([&Reference::from(&filed.source)])
+                .any(|name| replaced.contains(&name.key(&filed.feed)))
         });
     }
 }
 
 /// The leading record, with its gaps filled from the others.
 fn person(records: &[(RecordId, Filed)]) -> Memory<Person> {
-    let mut people = records.iter().filter_map(|(id, filed)| Some(memory(*id, 0, filed, (**filed.person.as_ref()?).clone())));
+    let mut people =
+        records.iter().filter_map(|(id, filed)| Some(memory(*id, 0, filed, (**filed.person.as_ref()?).clone())));
     let Some(mut first) = people.next() else {
         return Memory { sources: Vec::new(), ..memory(RecordId::random(), 0, &Filed::default(), Person::default()) };
     };
@@ -144,7 +172,9 @@ fn links(facts: &[Entry], headers: &[Header]) -> Vec<Vec<(Role, u32)>> {
         }
     }
     let resolve = |entry: &Entry| {
-        targets_of(&entry.memory).filter_map(|(role, target)| Some((role, targets[&scoped(feed(entry), target)]?))).collect()
+        targets_of(&entry.memory)
+            .filter_map(|(role, target)| Some((role, targets[&scoped(feed(entry), target)]?)))
+            .collect()
     };
     facts.iter().map(resolve).collect()
 }

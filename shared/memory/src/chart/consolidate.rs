@@ -46,7 +46,9 @@ fn first_tellings(facts: &[Entry]) -> Vec<bool> {
         match earliest.entry(key) {
             Slot::Vacant(slot) => drop(slot.insert(at)),
             // One sentence can hold two events: "seizures in 2019 and 2021".
-            Slot::Occupied(slot) if facts[*slot.get()].memory.id.record == fact.id.record && facts[*slot.get()].memory.time != fact.time => {}
+            Slot::Occupied(slot)
+                if facts[*slot.get()].memory.id.record == fact.id.record
+                    && facts[*slot.get()].memory.time != fact.time => {}
             Slot::Occupied(mut slot) if written(at) < written(*slot.get()) => is_first[slot.insert(at)] = false,
             Slot::Occupied(_) => is_first[at] = false,
         }
@@ -62,8 +64,12 @@ fn repeats_across_channels(facts: &[Entry]) -> Vec<(usize, usize)> {
         let fact = &entry.memory.body;
         let day = fact.time.filter(|_| fact.kind != FactKind::Allergy).map(|time| time.day());
         let dose = fact.dosage.as_ref().and_then(|dosage| dosage.dose.as_ref());
-        let candidates = alike.entry((fact.kind, fact.assertion, &fact.subject, day, amount(fact.value.as_ref().or(dose)))).or_default();
-        let is_same = |(first, channels): &&mut (usize, Vec<usize>)| !channels.contains(&entry.channel) && agree(&facts[*first].memory, fact);
+        let candidates = alike
+            .entry((fact.kind, fact.assertion, &fact.subject, day, amount(fact.value.as_ref().or(dose))))
+            .or_default();
+        let is_same = |(first, channels): &&mut (usize, Vec<usize>)| {
+            !channels.contains(&entry.channel) && agree(&facts[*first].memory, fact)
+        };
         match candidates.iter_mut().find(is_same) {
             Some((first, channels)) => {
                 channels.push(entry.channel);
@@ -94,12 +100,17 @@ fn agree(one: &Fact, other: &Fact) -> bool {
 
 fn same_moment(one: ClinicalTime, other: ClinicalTime) -> bool {
     let minute = |time: ClinicalTime| ClinicalTime::new(time.start, Precision::Minute, None);
-    one.precision.min(other.precision) <= Precision::Day || minute(one) == minute(other) || one.instant() == other.instant()
+    one.precision.min(other.precision) <= Precision::Day
+        || minute(one) == minute(other)
+        || one.instant() == other.instant()
 }
 
 fn same_concept(one: &Concept, other: &Concept) -> bool {
     let sent = || other.codings.iter().filter(|coding| coding.found == Found::Sent);
-    let shares_code = one.codings.iter().any(|own| own.found == Found::Sent && sent().any(|its| its.system == own.system && its.code == own.code));
+    let shares_code = one
+        .codings
+        .iter()
+        .any(|own| own.found == Found::Sent && sent().any(|its| its.system == own.system && its.code == own.code));
     shares_code || (!one.label.is_empty() && one.label.eq_ignore_ascii_case(&other.label))
 }
 
@@ -108,11 +119,17 @@ pub(super) fn join_passages(passages: Vec<Memory<Passage>>) -> Vec<Memory<Passag
     let mut joined: Vec<Memory<Passage>> = Vec::new();
     let mut seen = FxHashMap::default();
     for passage in passages {
-        let at = if passage.is_message { joined.len() } else { *seen.entry(passage.text.text.digest()).or_insert(joined.len()) };
+        let at = if passage.is_message {
+            joined.len()
+        } else {
+            *seen.entry(passage.text.text.digest()).or_insert(joined.len())
+        };
         match joined.get_mut(at) {
             None => joined.push(passage),
             // The same note, sent both as a document and as a report.
-            Some(first) if first.time == passage.time && !first.sources.contains(&passage.sources[0]) => first.sources.extend(passage.sources),
+            Some(first) if first.time == passage.time && !first.sources.contains(&passage.sources[0]) => {
+                first.sources.extend(passage.sources)
+            }
             Some(_) => {}
         }
     }

@@ -82,7 +82,9 @@ impl Action {
             Self::Ingest => &[Ingest],
             Self::ReviewRecords | Self::Merge | Self::Unmerge | Self::MoveRecord | Self::Reprocess => &[Ingest, Admin],
             Self::Search => &[Clinician, Ingest, Auditor, Admin],
-            Self::Ask | Self::Recall | Self::ReadChart | Self::Chat | Self::Remember | Self::Instruct | Self::Order => &[Clinician],
+            Self::Ask | Self::Recall | Self::ReadChart | Self::Chat | Self::Remember | Self::Instruct | Self::Order => {
+                &[Clinician]
+            }
             Self::Forget => &[Clinician, Admin],
             Self::Deidentify | Self::Code => &Role::ALL,
             Self::Cohort => &[Researcher],

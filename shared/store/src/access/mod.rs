@@ -77,7 +77,11 @@ impl Store {
         records: Vec<anamnesis_core::RecordId>,
     ) -> Result<T> {
         self.write(permit, |transaction| {
-            transaction.note(Note::about(permit.patient()).records(records).exchange(permit.patient(), asked, &shown)?);
+            transaction.note(Note::about(permit.patient()).records(records).exchange(
+                permit.patient(),
+                asked,
+                &shown,
+            )?);
             Ok(())
         })?;
         Ok(shown)

@@ -113,6 +113,7 @@ impl Transaction<'_> {
             sql!(self.connection, |c| diesel::insert_into(audit::table).values(rows).execute(c))?;
         }
         let end = (tenants::audit_length.eq(sequence), tenants::audit_head.eq(&head));
-        sql!(self.connection, |c| diesel::update(tenants::table.find(tenant.id.as_bytes())).set(end).execute(c)).map(drop)
+        sql!(self.connection, |c| diesel::update(tenants::table.find(tenant.id.as_bytes())).set(end).execute(c))
+            .map(drop)
     }
 }

@@ -1,0 +1,164 @@
+//! Which chart a record belongs in. Where that is in doubt, the record is held: a wrong merge is the worse harm.
+
+use anamnesis_core::{Content, Feed, PatientId, Person, Record, Reference, Result};
+use anamnesis_memory::handles;
+use anamnesis_store::{Item, Owner, Patient, Transaction};
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
+
+use crate::same_person::may_be_same;
+
+const ANOTHER_PERSON: &str = "its id or record number is known, but with another person's name and birth date";
+const CONTESTED: &str = "the patient record that it names is held for review";
+const SEVERAL: &str = "more than one patient has the identifier that it names: give the assigning authority";
+
+#[derive(Clone, Copy)]
+pub(crate) enum Destination {
+    /// Merges are not yet followed, and the patient may have been erased.
+    Patient(PatientId),
+    Unknown,
+    Doubtful(&'static str),
+}
+
+/// Marks a handle that the feed last used for someone else, so that records which come on their own are held too.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Contested;
+
+impl Item for Contested {
+    const KIND: &'static str = "contested";
+}
+
+/// What became of the patient records of this run. They decide for the records that came with them.
+#[derive(Default)]
+pub(crate) struct Admissions(FxHashMap<String, Destination>);
+
+impl Admissions {
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// Finds or creates the patient of a patient record.
+    pub fn admit(
+        &mut self,
+        transaction: &mut Transaction<'_>,
+        feed: &Feed,
+        record: &Record,
+        person: &Person,
+    ) -> Result<Destination> {
+        let identifying = identifying_handles(feed, record, person);
+        let mut candidates = Vec::new();
+        for id in transaction.find_patients(&identifying)?.concat().into_iter().unique() {
+            // An erased patient's handles remain, and lead to no chart.
+            let Some(patient) = transaction.surviving(id)? else {
+                return Ok(self.remember(identifying, Destination::Patient(id)));
+            };
+            candidates.push((id, fits(transaction, &patient, feed, record, person)?));
+        }
+        let id = match candidates.first() {
+            None => transaction.create_patient()?.id,
+            Some((id, _)) if candidates.iter().all(|(_, fits)| *fits) => *id,
+            Some(_) => {
+                transaction.put(Owner::Tenant, &identifying[0], &Contested)?;
+                return Ok(self.remember(identifying, Destination::Doubtful(ANOTHER_PERSON)));
+            }
+        };
+        self.admit_as(transaction, feed, record, person, id)
+    }
+
+    pub fn admit_as(
+        &mut self,
+        transaction: &mut Transaction<'_>,
+        feed: &Feed,
+        record: &Record,
+        person: &Person,
+        id: PatientId,
+    ) -> Result<Destination> {
+        let identifying = identifying_handles(feed, record, person);
+        transaction.remove::<Contested>(Owner::Tenant, &identifying[0])?;
+        let mut all = identifying.clone();
+        all.extend(record.aliases.iter().chain([&handles::own_reference(id)]).map(|alias| alias.key(feed)));
+        all.extend(record_numbers(person).map(|number| handles::record_number(&number.value)));
+        all.extend(record.source.0.split_once('/').map(|(_, id)| handles::source_id(id)));
+        transaction.add_handles(id, &all, false)?;
+        let words = person.names.iter().flat_map(|name| name.words()).map(|word| handles::name_word(&word));
+        transaction.add_handles(id, &words.collect_vec(), true)?;
+        Ok(self.remember(identifying, Destination::Patient(id)))
+    }
+
+    fn remember(&mut self, handles: Vec<String>, destination: Destination) -> Destination {
+        let for_others =
+            if let Destination::Doubtful(_) = destination { Destination::Doubtful(CONTESTED) } else { destination };
+        self.0.extend(handles.into_iter().map(|handle| (handle, for_others)));
+        destination
+    }
+
+    /// The first of `handles` that anyone has decides.
+    pub fn resolve(&self, transaction: &mut Transaction<'_>, handles: &[String]) -> Result<Destination> {
+        for handle in handles {
+            if let Some(destination) = self.0.get(handle) {
+                return Ok(*destination);
+            }
+            let found = transaction.find_patients(&[handle])?.concat();
+            let Some(&first) = found.first() else { continue };
+            if transaction.get::<Contested>(Owner::Tenant, handle)?.is_some() {
+                return Ok(Destination::Doubtful(CONTESTED));
+            }
+            let charts: Vec<_> = found
+                .iter()
+                .map(|id| Ok(transaction.surviving(*id)?.map(|patient| patient.id)))
+                .collect::<Result<_>>()?;
+            return Ok(if charts.iter().all_equal() {
+                Destination::Patient(first)
+            } else {
+                Destination::Doubtful(SEVERAL)
+            });
+        }
+        Ok(Destination::Unknown)
+    }
+}
+
+/// The handles by which `references` may find a patient, the surest first.
+pub(crate) fn wanted_handles(feed: &Feed, references: &[Reference]) -> Vec<String> {
+    let bare_numbers = references.iter().filter_map(|reference| match reference {
+        Reference::Identifier { system: None, value, .. } => Some(handles::record_number(value)),
+        _ => None,
+    });
+    references.iter().map(|reference| reference.key(feed)).chain(bare_numbers).collect()
+}
+
+pub(crate) fn person_of(record: &Record) -> Option<&Person> {
+    if let Content::Patient(person) = &record.content { Some(person) } else { None }
+}
+
+fn record_numbers(person: &Person) -> impl Iterator<Item = &anamnesis_core::Identifier> {
+    person.identifiers.iter().filter(|identifier| identifier.is_record_number)
+}
+
+/// The record's own id, then each record number with its authority.
+pub(crate) fn identifying_handles(feed: &Feed, record: &Record, person: &Person) -> Vec<String> {
+    let numbers = record_numbers(person).map(|number| Reference::Identifier {
+        kind: "Patient".into(),
+        system: number.system.clone(),
+        value: number.value.clone(),
+    });
+    std::iter::once(Reference::from(&record.source)).chain(numbers).map(|reference| reference.key(feed)).collect()
+}
+
+fn fits(
+    transaction: &mut Transaction<'_>,
+    patient: &Patient,
+    feed: &Feed,
+    record: &Record,
+    person: &Person,
+) -> Result<bool> {
+    // A version that was accepted once, perhaps by a reviewer, is not questioned when it is replayed.
+    let fingerprint = transaction.tenant().fingerprint(record.fingerprint);
+    let versions = transaction.versions(&[Reference::from(&record.source).key(feed)])?.concat();
+    if versions.iter().any(|version| version.fingerprint == fingerprint) {
+        return Ok(true);
+    }
+    let known = transaction.person_records(patient)?;
+    Ok(known.is_empty()
+        || known.iter().filter_map(|(_, filed)| filed.person.as_deref()).any(|known| may_be_same(known, person)))
+}

@@ -1,0 +1,128 @@
+//! Correcting who is who: merging two charts, undoing that, and moving a misfiled record.
+
+use anamnesis_core::{Code, Content, Error, PatientId, Record, RecordId, Reference, Result};
+use anamnesis_memory::Platform;
+use anamnesis_store::{Action, Caller, Item, Owner, Patient, Pending, Transaction};
+use serde::{Deserialize, Serialize};
+
+use crate::Ingest;
+use crate::admit::{Destination, wanted_handles};
+use crate::reprocess::reprocess_chart;
+
+/// A feed's merge request that has been carried out, so that a replay does not repeat it after an unmerge.
+#[derive(Serialize, Deserialize)]
+struct Applied;
+
+impl Item for Applied {
+    const KIND: &'static str = "applied_merge";
+}
+
+/// Moves all of `retired` into the chart of `survivor`, to which its id then leads.
+pub fn merge(platform: &Platform, caller: &Caller, retired: PatientId, survivor: PatientId) -> Result<()> {
+    let permit = platform.store.permit(caller, Action::Merge)?;
+    platform.store.write(&permit, |transaction| join(transaction, retired, survivor))?;
+    reprocess_chart(platform, &permit, survivor).map(drop)
+}
+
+/// Gives a merged patient back every record that named them, also those that came after the merge.
+pub fn unmerge(platform: &Platform, caller: &Caller, retired: PatientId) -> Result<()> {
+    let permit = platform.store.permit(caller, Action::Unmerge)?;
+    let holder = platform.store.write(&permit, |transaction| {
+        let patient = existing(transaction.patient(retired)?)?;
+        if patient.merged_into.is_none() {
+            return Err(Error::new(Code::Conflict, "this patient has not been merged into another"));
+        }
+        let (holder, origins) = (existing(transaction.surviving(retired)?)?, transaction.with_merged(retired)?);
+        for version in transaction.versions_of(&holder)?.iter().filter(|version| origins.contains(&version.origin)) {
+            transaction.move_version(version, &holder, &patient, version.origin)?;
+        }
+        transaction.drop_vectors(&holder)?;
+        transaction.set_merged_into(&patient, None)?;
+        Ok(holder.id)
+    })?;
+    [holder, retired].into_iter().try_for_each(|patient| reprocess_chart(platform, &permit, patient).map(drop))
+}
+
+/// Moves a record, with its history, from one chart to another.
+pub fn move_record(
+    platform: &Platform,
+    caller: &Caller,
+    record: RecordId,
+    from: PatientId,
+    to: PatientId,
+) -> Result<()> {
+    let permit = platform.store.permit(caller, Action::MoveRecord)?;
+    platform.store.write(&permit, |transaction| {
+        let (holder, receiver) = (existing(transaction.surviving(from)?)?, existing(transaction.surviving(to)?)?);
+        let version =
+            transaction.version(&holder, record)?.ok_or_else(|| Error::not_found("this chart has no such record"))?;
+        if version.is_person || holder.id == receiver.id {
+            return Err(Error::invalid("only a clinical record can be moved, and only to another chart"));
+        }
+        let filed = transaction.filed(&holder, &version)?;
+        let versions = transaction.versions(&[Reference::from(&filed.source).key(&filed.feed)])?.concat();
+        for version in versions.iter().filter(|version| version.patient == holder.id) {
+            transaction.move_version(version, &holder, &receiver, to)?;
+        }
+        transaction.drop_vectors(&holder)
+    })?;
+    [from, to].into_iter().try_for_each(|patient| reprocess_chart(platform, &permit, patient).map(drop))
+}
+
+pub(crate) fn existing(patient: Option<Patient>) -> Result<Patient> {
+    patient.ok_or_else(|| Error::not_found("no such patient"))
+}
+
+/// False if they are one chart already. Nothing is written before a refusal.
+fn join(transaction: &mut Transaction<'_>, retired: PatientId, survivor: PatientId) -> Result<bool> {
+    let (patient, holder) = (existing(transaction.patient(retired)?)?, existing(transaction.surviving(survivor)?)?);
+    if transaction.with_merged(retired)?.contains(&survivor) {
+        return Err(Error::new(Code::Conflict, "a patient cannot be merged into itself, directly or in a circle"));
+    }
+    if patient.merged_into.is_some() {
+        let is_same_chart = existing(transaction.surviving(retired)?)?.id == holder.id;
+        return if is_same_chart {
+            Ok(false)
+        } else {
+            Err(Error::new(Code::Conflict, "this patient is merged into another already: unmerge first"))
+        };
+    }
+    for version in transaction.versions_of(&patient)? {
+        transaction.move_version(&version, &patient, &holder, version.origin)?;
+    }
+    transaction.drop_vectors(&patient)?;
+    transaction.chart_changed(&holder, None);
+    transaction.set_merged_into(&patient, Some(survivor))?;
+    Ok(true)
+}
+
+impl Ingest<'_> {
+    /// Carries out a feed's merge request, or returns it to be parked.
+    pub(crate) fn apply_merge(&mut self, transaction: &mut Transaction<'_>, record: Record) -> Result<Option<Pending>> {
+        let Content::Merge { retired, survivor } = &record.content else { return Ok(None) };
+        let name = format!("{}\0{}", self.feed.0, record.fingerprint);
+        if transaction.get::<Applied>(Owner::Tenant, &name)?.is_some() {
+            self.tally.count(false);
+            return Ok(None);
+        }
+        let mut patients = Vec::new();
+        for handles in [retired, survivor].map(|references| wanted_handles(&self.feed, references)) {
+            match self.admissions.resolve(transaction, &handles)? {
+                Destination::Patient(id) => patients.push(id),
+                other => return Ok(Some(self.set_aside(other, handles, record))),
+            }
+        }
+        // Two ids that shared a record number were one patient from the start.
+        let is_done = patients[0] == patients[1] && !retired.iter().any(|name| survivor.contains(name));
+        match if is_done { Ok(false) } else { join(transaction, patients[0], patients[1]) } {
+            Err(refusal) if matches!(refusal.code, Code::Conflict | Code::NotFound) => {
+                self.tally.reject(&record.source, refusal)
+            }
+            outcome => {
+                self.tally.count(outcome?);
+                transaction.put(Owner::Tenant, &name, &Applied)?;
+            }
+        }
+        Ok(None)
+    }
+}

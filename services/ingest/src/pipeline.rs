@@ -1,0 +1,272 @@
+//! One batch from records to a commit. The slow steps (coding, embedding, sealing) hold no lock.
+
+use std::collections::hash_map::Entry;
+
+use anamnesis_core::{Code, Content, Digest, Error, Filed, PatientId, Record, RecordId, Reference, Result, Vector};
+use anamnesis_deid::without_placeholders;
+use anamnesis_memory::{Masker, Platform};
+use anamnesis_store::{Patient, Pending, PendingState, Permit, Transaction};
+use itertools::Itertools;
+use jiff::Timestamp;
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+use crate::Ingest;
+use crate::admit::{Destination, identifying_handles, person_of, wanted_handles};
+use crate::derive::{header, people_in, staff_in};
+use crate::versions::{self, Outcome, Prepared};
+
+const ERASED: &str = "its patient was erased, and is not taken in again";
+const COLLISION: &str =
+    "its id is that of a different record of another patient: send each system as a feed of its own";
+
+/// The new records of one chart, each with the patient that it named.
+struct Group {
+    patient: Patient,
+    people: Vec<(RecordId, Filed)>,
+    records: Vec<(PatientId, Record)>,
+}
+
+/// A batch, by what is to become of each record.
+#[derive(Default)]
+struct Sorted {
+    groups: FxHashMap<PatientId, Group>,
+    merges: Vec<Record>,
+    parked: Vec<Pending>,
+}
+
+impl Ingest<'_> {
+    /// `released` leaves the pending list in the same commit that files its records.
+    pub(crate) fn file(&mut self, records: Vec<Record>, mut parked: Vec<Pending>, released: &[Pending]) -> Result<()> {
+        let (store, permit) = (&self.platform.store, self.permit);
+        let (listed, records): (Vec<_>, Vec<_>) =
+            records.into_iter().partition(|record| matches!(record.content, Content::Directory(_)));
+        let (people, records): (Vec<_>, Vec<_>) = records.into_iter().partition(|record| person_of(record).is_some());
+        if !people.is_empty() || !listed.is_empty() {
+            store.write(permit, |transaction| {
+                self.list(transaction, listed)?;
+                people.into_iter().try_for_each(|record| self.file_person(transaction, record, None, &mut parked))
+            })?;
+        }
+        if records.is_empty() && parked.is_empty() && released.is_empty() {
+            return Ok(());
+        }
+        let (sorted, deidentifier) = store
+            .read(permit, |transaction| Ok((self.sort(transaction, records)?, Masker::deidentifier(transaction)?)))?;
+        parked.extend(sorted.parked);
+        let groups = sorted.groups.into_values().collect_vec();
+        let derived: Vec<(Masker, Vec<Prepared<'_>>)> = groups
+            .par_iter()
+            .map(|group| {
+                let staff = group.records.iter().flat_map(|(_, record)| staff_in(record)).unique().collect_vec();
+                let masker = Masker::new(deidentifier.clone(), &group.patient, &people_in(&group.people), &staff);
+                let prepared = group.records.par_iter().map(|(origin, record)| {
+                    let filed = self.coder.derive(&self.feed, record, &masker);
+                    let sealed = permit.tenant().seal_record(
+                        &group.patient,
+                        *origin,
+                        &filed,
+                        record.fingerprint,
+                        &record.original,
+                    )?;
+                    Ok(Prepared { patient: &group.patient, filed, sealed })
+                });
+                let prepared = prepared.collect::<Result<_>>()?;
+                Ok((masker, prepared))
+            })
+            .collect::<Result<_>>()?;
+        let charts = groups.iter().zip(&derived).map(|(group, (masker, prepared))| {
+            (&group.patient, masker, prepared.iter().map(|one| &one.filed).collect())
+        });
+        let vectors = new_vectors(self.platform, permit, charts.collect())?;
+        store.write(permit, |transaction| {
+            transaction.unpark(released)?;
+            released.iter().for_each(|pending| self.tally.released(pending));
+            for (group, vectors) in groups.iter().zip(&vectors) {
+                still_current(transaction, &group.patient)?;
+                transaction.add_vectors(&group.patient, self.platform.embedder.name(), vectors)?;
+            }
+            let outcomes =
+                versions::write(transaction, derived.into_iter().flat_map(|(_, prepared)| prepared).collect())?;
+            for ((_, record), outcome) in groups.iter().flat_map(|group| &group.records).zip(outcomes) {
+                match outcome {
+                    Outcome::Collides => parked.push(self.pending(
+                        PendingState::Held,
+                        COLLISION,
+                        self.awaited_by(record),
+                        record.clone(),
+                    )),
+                    _ => self.tally.count(outcome == Outcome::Stored),
+                }
+            }
+            for record in sorted.merges {
+                parked.extend(self.apply_merge(transaction, record)?);
+            }
+            parked.iter().for_each(|pending| self.tally.parked(pending));
+            transaction.park(&parked)
+        })
+    }
+
+    /// `chosen` is a reviewer's decision on whose record it is.
+    pub(crate) fn file_person(
+        &mut self,
+        transaction: &mut Transaction<'_>,
+        record: Record,
+        chosen: Option<PatientId>,
+        parked: &mut Vec<Pending>,
+    ) -> Result<()> {
+        let Some(person) = person_of(&record) else { return Ok(()) };
+        let destination = match chosen {
+            Some(id) => self.admissions.admit_as(transaction, &self.feed, &record, person, id)?,
+            None => self.admissions.admit(transaction, &self.feed, &record, person)?,
+        };
+        match destination {
+            Destination::Patient(origin) => match transaction.surviving(origin)? {
+                None => self.tally.reject(&record.source, ERASED),
+                Some(patient) => {
+                    let filed = header(&self.feed, &record);
+                    let sealed = transaction.tenant().seal_record(
+                        &patient,
+                        origin,
+                        &filed,
+                        record.fingerprint,
+                        &record.original,
+                    )?;
+                    let outcomes = versions::write(transaction, vec![Prepared { patient: &patient, filed, sealed }])?;
+                    self.tally.count(outcomes == [Outcome::Stored]);
+                    self.tally.patients.insert(patient.id);
+                }
+            },
+            Destination::Doubtful(reason) => {
+                parked.push(self.pending(PendingState::Held, reason, self.awaited_by(&record), record))
+            }
+            Destination::Unknown => unreachable!("an unknown patient is created"),
+        }
+        Ok(())
+    }
+
+    fn sort(&mut self, transaction: &mut Transaction<'_>, records: Vec<Record>) -> Result<Sorted> {
+        let keys = records.iter().map(|record| Reference::from(&record.source).key(&self.feed)).collect_vec();
+        let stored = transaction.versions(&keys)?;
+        let (mut sorted, mut destinations, mut charts) =
+            (Sorted::default(), FxHashMap::default(), FxHashMap::default());
+        for (record, versions) in records.into_iter().zip(stored) {
+            let fingerprint = transaction.tenant().fingerprint(record.fingerprint);
+            if let Some(version) = versions.iter().find(|version| version.fingerprint == fingerprint) {
+                self.tally.patients.insert(version.patient);
+                self.tally.count(false);
+                continue;
+            }
+            let destination = match &record.content {
+                Content::Merge { .. } => {
+                    sorted.merges.push(record);
+                    continue;
+                }
+                Content::Clinical { patient, .. } => match destinations.get(patient) {
+                    Some(destination) => *destination,
+                    None => {
+                        let destination = self.admissions.resolve(transaction, &wanted_handles(&self.feed, patient))?;
+                        *destinations.entry(patient.clone()).or_insert(destination)
+                    }
+                },
+                _ => versions
+                    .iter()
+                    .find(|version| version.is_current)
+                    .map_or(Destination::Unknown, |version| Destination::Patient(version.origin)),
+            };
+            let Destination::Patient(origin) = destination else {
+                sorted.parked.push(self.set_aside(destination, self.awaited_by(&record), record));
+                continue;
+            };
+            let chart = match charts.entry(origin) {
+                Entry::Occupied(known) => known.into_mut(),
+                Entry::Vacant(slot) => slot.insert(transaction.surviving(origin)?),
+            };
+            let Some(patient) = chart else {
+                self.tally.reject(&record.source, ERASED);
+                continue;
+            };
+            self.tally.patients.insert(patient.id);
+            let group = match sorted.groups.entry(patient.id) {
+                Entry::Occupied(known) => known.into_mut(),
+                Entry::Vacant(slot) => slot.insert(Group {
+                    people: transaction.person_records(patient)?,
+                    patient: patient.clone(),
+                    records: Vec::new(),
+                }),
+            };
+            group.records.push((origin, record));
+        }
+        Ok(sorted)
+    }
+
+    fn awaited_by(&self, record: &Record) -> Vec<String> {
+        match &record.content {
+            Content::Patient(person) => identifying_handles(&self.feed, record, person),
+            Content::Clinical { patient, .. } => wanted_handles(&self.feed, patient),
+            _ => vec![Reference::from(&record.source).key(&self.feed)],
+        }
+    }
+
+    /// For a record that has no chart to go to.
+    pub(crate) fn set_aside(&self, destination: Destination, awaited: Vec<String>, record: Record) -> Pending {
+        let (state, reason) = match (destination, &record.content) {
+            (Destination::Doubtful(reason), _) => (PendingState::Held, reason),
+            (_, Content::Deletion) => (PendingState::WaitingForRecord, "the record that it deletes has not arrived"),
+            _ => (PendingState::WaitingForPatient, "its patient has not arrived"),
+        };
+        self.pending(state, reason, awaited, record)
+    }
+
+    fn pending(&self, state: PendingState, reason: &str, awaited: Vec<String>, record: Record) -> Pending {
+        let (feed, source, reason) = (self.feed.clone(), record.source.to_string(), reason.into());
+        Pending {
+            state,
+            feed,
+            source,
+            reason,
+            awaited,
+            arrived: Timestamp::now(),
+            record: Some(record),
+            original: None,
+        }
+    }
+}
+
+/// Records were sealed for this patient before the transaction began.
+pub(crate) fn still_current(transaction: &mut Transaction<'_>, patient: &Patient) -> Result<()> {
+    match transaction.patient(patient.id)? {
+        Some(now) if now.merged_into.is_none() => Ok(()),
+        _ => Err(Error::new(Code::Conflict, "a patient was merged or erased meanwhile: send the input again")),
+    }
+}
+
+/// For each chart, the vectors of the labels and passages that it does not have yet.
+pub(crate) fn new_vectors(
+    platform: &Platform,
+    permit: &Permit,
+    charts: Vec<(&Patient, &Masker, Vec<&Filed>)>,
+) -> Result<Vec<Vec<(Digest, Vector)>>> {
+    let texts = charts.par_iter().map(|(_, masker, records)| {
+        let labels = records.iter().flat_map(|filed| &filed.facts).map(|fact| fact.concept.label.as_str()).unique();
+        let passages =
+            records.iter().flat_map(|filed| &filed.passages).map(|passage| without_placeholders(&passage.text));
+        labels
+            .map(|label| masker.gist(label))
+            .chain(passages)
+            .map(|text| (text.digest(), text))
+            .unique_by(|(digest, _)| *digest)
+            .collect_vec()
+    });
+    let mut texts: Vec<_> = texts.collect();
+    platform.store.read(permit, |transaction| {
+        for ((patient, ..), texts) in charts.iter().zip(&mut texts) {
+            let digests = texts.iter().map(|(digest, _)| *digest).collect_vec();
+            let mut is_stored = transaction.has_vectors(patient, platform.embedder.name(), &digests)?.into_iter();
+            texts.retain(|_| is_stored.next() == Some(false));
+        }
+        Ok(())
+    })?;
+    let mut vectors = platform.embed(permit, &texts.iter().flatten().map(|(_, text)| text).collect_vec())?.into_iter();
+    Ok(texts.iter().map(|texts| texts.iter().map(|(digest, _)| *digest).zip(vectors.by_ref()).collect()).collect())
+}
