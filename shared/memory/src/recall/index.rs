@@ -54,6 +54,7 @@ pub struct Said {
     pub is_message: bool,
     pub has_question: bool,
     pub ends_in_question: bool,
+    pub names_a_thing: bool,
     /// The times that its words name; `None` for a vague one.
     pub dates: Vec<Option<ClinicalTime>>,
 }
@@ -71,14 +72,18 @@ impl Index {
             return Err(Error::internal("the vectors do not match the chart"));
         }
         let (mut entries, mut texts, mut meanings) = (Vec::new(), Vec::new(), Vec::new());
-        let mut by_source: FxHashMap<&SourceId, Vec<usize>> = FxHashMap::default();
+        let speakers = Speakers::new(&chart.passages);
+        // Where each passage of a note starts, and its entry.
+        let mut by_source: FxHashMap<&SourceId, Vec<(u32, usize)>> = FxHashMap::default();
         for passages in grouped(chart.passages.iter().map(thread).zip(0..)) {
             let thread = entries.len()..entries.len() + passages.len();
             for position in passages {
                 let passage = &chart.passages[position];
                 let text = passage.text.restore();
-                passage.sources.iter().for_each(|source| by_source.entry(source).or_default().push(entries.len()));
-                let holds = Holds::Passage(Said::new(position, passage, &text));
+                for source in &passage.sources {
+                    by_source.entry(source).or_default().push((passage.start, entries.len()));
+                }
+                let holds = Holds::Passage(Said::new(position, passage, &text, &speakers));
                 entries.push(Entry { holds, thread: thread.clone(), pool: Pool::Events, is_allergy: false });
                 texts.push(format!("{text}\n{}", passage.title.as_deref().unwrap_or_default()));
                 meanings.push(vectors.of_passages[position].clone());
@@ -88,13 +93,16 @@ impl Index {
         // A fact that was read from a passage is recalled as that passage, and lends it its codes and standing.
         let (mut homes, mut gists): (Vec<(usize, usize)>, _) = (Vec::new(), Vec::new());
         for (position, fact) in chart.facts.iter().enumerate() {
-            let before = homes.len();
-            if let Origin::Note { quote, .. } = &fact.origin {
-                let passages = fact.sources.iter().filter_map(|source| by_source.get(source)).flatten().unique();
-                homes.extend(passages.filter(|&&entry| texts[entry].contains(quote)).map(|&entry| (position, entry)));
-            }
-            if homes.len() == before {
-                gists.push((line::gist(fact), position));
+            let holder = |source| {
+                let (Origin::Note { start, quote, .. }, passages) = (&fact.origin, by_source.get(source)?) else {
+                    return None;
+                };
+                let (_, entry) = *passages[..passages.partition_point(|passage| passage.0 <= *start)].last()?;
+                texts[entry].contains(quote).then_some(entry)
+            };
+            match fact.sources.iter().find_map(holder) {
+                Some(entry) => homes.push((position, entry)),
+                None => gists.push((line::gist(fact), position)),
             }
         }
         for facts in grouped(gists.into_iter()) {
@@ -121,7 +129,7 @@ impl Index {
             entries,
             keywords: Keywords::new(&texts),
             vectors: VectorIndex::new(meanings),
-            speakers: Speakers::new(&chart.passages),
+            speakers,
             concepts: concepts.into_values().collect(),
             latest: times.flatten().max_by_key(ClinicalTime::instant),
         })
@@ -129,6 +137,10 @@ impl Index {
 }
 
 impl Entry {
+    pub fn is_question(&self) -> bool {
+        self.said().is_some_and(|said| said.is_message && said.has_question)
+    }
+
     pub fn said(&self) -> Option<&Said> {
         match &self.holds {
             Holds::Passage(said) => Some(said),
@@ -138,12 +150,13 @@ impl Entry {
 }
 
 impl Said {
-    fn new(position: usize, passage: &Passage, text: &str) -> Self {
+    fn new(position: usize, passage: &Passage, text: &str, speakers: &Speakers) -> Self {
         Self {
             passage: position,
             is_message: passage.is_message,
             has_question: text.contains('?'),
             ends_in_question: text.lines().any(|line| line.trim_end().ends_with('?')),
+            names_a_thing: speakers.names_another(text),
             dates: dates_in(text, passage.time),
         }
     }

@@ -1,12 +1,14 @@
 //! Recall: the memories of a chart that bear on a query, best first.
 //!
-//! The [`index`] is built once for a chart. A query is then given a [`score`] against every entry, the best passages
+//! The [`Index`] is built once for a chart. A query is then given a score against every entry, the best passages
 //! go to the cross-encoder on request, and the result is cut to the limit and the budget.
 
 mod codes;
 mod index;
 mod keywords;
 mod line;
+mod matching;
+mod parts;
 mod period;
 mod score;
 mod speakers;
@@ -27,14 +29,15 @@ use utoipa::ToSchema;
 use crate::Chart;
 pub use index::{Index, Vectors};
 pub use line::line;
-pub use score::Parts;
+pub use parts::Parts;
 use score::{Candidate, Place, Scorer};
 
 /// In characters.
 pub const LONGEST_QUERY: usize = 4000;
 /// How many passages the cross-encoder reads.
-const SHORTLIST: usize = 30;
-const RERANK: f32 = 0.3;
+const SHORTLIST: usize = 20;
+/// For each unit of its logit. Its order alone is worse than ours, since it sees no speaker, date or neighbour.
+const RERANK: f32 = 0.25;
 /// Of a budget. What one pool does not use goes to the other.
 const STANDING_SHARE: f32 = 0.4;
 

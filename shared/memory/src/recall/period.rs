@@ -39,11 +39,18 @@ impl Periods {
     }
 }
 
-pub fn days(from: DateTime, to: DateTime) -> f32 {
-    to.duration_since(from).as_secs_f32() / 86_400.0
+/// 1 at `now`, 1/2 one year before it, 1/3 two years before.
+pub fn freshness(time: Option<ClinicalTime>, now: ClinicalTime) -> f32 {
+    time.map_or(0.0, |time| 1.0 / (1.0 + days(time.start, now.start).max(0.0) / 365.0))
 }
 
-pub fn asks_when(query: &[&str]) -> bool {
+/// Whether the query has a phrase that `time_cues.tsv` gives this meaning.
+pub fn asks_for(meaning: &str, query: &[&str]) -> bool {
     let spaced = format!(" {} ", query.join(" ").to_lowercase());
-    words::rows(include_str!("asking_when.tsv")).any(|phrase| spaced.contains(&format!(" {phrase} ")))
+    let mut cues = words::rows(include_str!("time_cues.tsv")).filter_map(|row| row.split_once('\t'));
+    cues.any(|cue| cue.0 == meaning && spaced.contains(&format!(" {} ", cue.1)))
+}
+
+fn days(from: DateTime, to: DateTime) -> f32 {
+    to.duration_since(from).as_secs_f32() / 86_400.0
 }

@@ -2,13 +2,15 @@
 
 use anamnesis_core::{Memory, Passage};
 use itertools::Itertools;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::words;
 
+#[derive(Default)]
 pub struct Speakers {
     /// Each name's words, in lower case and without titles.
     names: Vec<Vec<String>>,
+    name_words: FxHashSet<String>,
     sends_messages: Vec<bool>,
     of_passages: Vec<Option<usize>>,
 }
@@ -25,7 +27,7 @@ pub struct Named {
 
 impl Speakers {
     pub fn new(passages: &[Memory<Passage>]) -> Self {
-        let mut speakers = Self { names: Vec::new(), sends_messages: Vec::new(), of_passages: Vec::new() };
+        let mut speakers = Self::default();
         let mut known = FxHashMap::default();
         for passage in passages {
             let speaker = passage.author.as_deref().map(|author| {
@@ -39,6 +41,7 @@ impl Speakers {
             speaker.inspect(|&speaker| speakers.sends_messages[speaker] |= passage.is_message);
             speakers.of_passages.push(speaker);
         }
+        speakers.name_words = speakers.names.iter().flatten().cloned().collect();
         speakers
     }
 
@@ -58,6 +61,15 @@ impl Speakers {
             greetings: mentions.iter().filter(|mention| self.sends_messages[mention.1]).map(|m| m.0).collect(),
             first,
         }
+    }
+
+    /// Whether a text names someone or something other than a speaker: a capital within a sentence.
+    pub fn names_another(&self, text: &str) -> bool {
+        let is_speaker = |word: &str| self.name_words.contains(&word.to_lowercase());
+        text.split_whitespace().tuple_windows().any(|(before, word)| {
+            let is_name = |word: &str| word.len() > 1 && word.starts_with(char::is_uppercase) && !is_speaker(word);
+            before.ends_with(|c: char| c.is_lowercase() || c == ',') && words::split(word).next().is_some_and(is_name)
+        })
     }
 
     pub fn is_first_named(&self, passage: usize, named: &Named) -> bool {

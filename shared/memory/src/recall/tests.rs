@@ -124,6 +124,13 @@ fn a_period_finds_what_was_said_in_it_or_of_it() {
 }
 
 #[test]
+fn a_query_for_the_current_state_prefers_what_was_said_last() {
+    let doses = [("2021-03-10", "My pump is set to 12 units."), ("2024-03-10", "My pump is set to 18 units.")];
+    let chart = chart(Vec::new(), doses.map(|(time, text)| message(time, "Ines", text)).into());
+    assert!(first(&chart, "What is the pump currently set to?").contains("18"));
+}
+
+#[test]
 fn a_word_that_is_also_a_surname_names_no_author() {
     let chart = chart(Vec::new(), vec![message("2025-01-02", "Dr. Ann Back", "Knee is better.")]);
     let speaker = |text| found(&chart, &query(text))[0].parts.speaker;
