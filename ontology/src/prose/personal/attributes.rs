@@ -84,10 +84,19 @@ impl Reader<'_> {
             }
         }
         let is_copula = |&index: &usize| index > phrase.start && context.is(index, WordSet::Copula);
+        // "My choir meets on Mondays."
+        let is_other_verb = |&index: &usize| {
+            let word = context.word(index);
+            index > phrase.start
+                && word.len() > 3
+                && word.ends_with('s')
+                && context.class(index + 1) == Some(Class::Preposition)
+        };
         let candidates = phrase.clone().take(LONGEST_ATTRIBUTE + 1);
         let copula = candidates
             .clone()
             .find(is_copula)
+            .or_else(|| candidates.clone().find(is_other_verb))
             .or_else(|| candidates.filter(|&index| context.word(index) == "'s").last());
         let Some(copula) = copula.filter(|&copula| copula > phrase.start) else { return };
         let (subject, attribute) = self.key(possessor, phrase.start..copula);

@@ -107,6 +107,7 @@ impl PersonalQuestion {
                 fact.value.starts_with(char::is_uppercase) && fact.head.name != "car"
                     || fact.head.name.ends_with("name")
             }
+            _ if self.wanted == Wanted::When && asked.term.hints.contains(&"date") => true,
             "date" | "time" => self.wanted == Wanted::When,
             "location" => fact.head.has(Trait::Place) || !asked.is_head && fact.value.starts_with(char::is_uppercase),
             "type" | "brand" | "title" => {
@@ -145,7 +146,7 @@ impl PersonalQuestion {
             _ => fact.head.has(Trait::Facet) && fact.head.name != "color" && !fact.qualifiers.is_empty(),
         };
         // In "report deadline" the thing is the deadline; in "flight date", the flight.
-        let is_facet = fact.head.has(Trait::Facet);
+        let is_facet = fact.head.has(Trait::Facet) && !(fact.head.has(Trait::Standalone) && is_named(fact.head));
         let thing = if is_facet { fact.qualifiers.last().unwrap_or(fact.head) } else { fact.head };
         let is_thing_exact = self.terms.iter().any(|asked| asked.term.is_same(thing));
         // "Which city do I live in?" is about no favourite city.
