@@ -9,6 +9,7 @@ mod files;
 pub mod identity;
 mod listings;
 mod pipeline;
+pub mod mllp;
 pub mod readers;
 mod report;
 mod reprocess;

@@ -25,24 +25,26 @@ const NONE_KNOWN: &[&str] = &[
     "no current medications",
     "no drug allergies",
     "no medications",
+    "no medications administered",
+    "no problems",
     "none",
     "none known",
 ];
 
-/// Those that say that nobody knows.
+/// Codes that say that nobody knows.
 const NOT_KNOWN: &[&str] = &[
     "1631000175102",
-    "no information",
     "no-allergy-info",
     "no-device-info",
     "no-immunization-info",
     "no-medication-info",
     "no-problem-info",
     "no-procedure-info",
-    "not asked",
-    "not on file",
-    "unable to assess",
 ];
+
+/// The same in words, anywhere in an uncoded label.
+const PLACEHOLDERS: &[&str] =
+    &["no data", "no information", "not asked", "not available", "not documented", "not on file", "unable to assess"];
 
 /// The fact as it should be kept, or `None` if it says nothing.
 pub fn settle(mut fact: Fact) -> Option<Fact> {
@@ -50,7 +52,8 @@ pub fn settle(mut fact: Fact) -> Option<Fact> {
         return Some(fact);
     }
     let label = fact.concept.label.to_lowercase().replace('.', "");
-    if is_listed(NOT_KNOWN, &label, &fact.concept) {
+    let is_placeholder = fact.concept.codings.is_empty() && PLACEHOLDERS.iter().any(|words| label.contains(words));
+    if is_placeholder || is_listed(NOT_KNOWN, &label, &fact.concept) {
         return None;
     }
     let is_summary_code = fact.concept.codings.iter().any(|coding| coding.code.starts_with("no-known-"));

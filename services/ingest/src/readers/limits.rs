@@ -10,7 +10,7 @@ pub const DOCUMENT_BYTES: usize = 256 << 20;
 pub const RECORD_BYTES: usize = 64 << 20;
 /// What a gzipped input may expand to.
 pub const GUNZIPPED_BYTES: u64 = 4 << 30;
-/// Levels of JSON, XML or RTF.
+/// Levels of JSON, XML, HTML or RTF.
 pub const NESTING: usize = 128;
 /// The segments of one HL7 message.
 pub const SEGMENTS: usize = 10_000;

@@ -16,6 +16,8 @@ mod relatives;
 mod schedule;
 mod systems;
 mod table;
+#[cfg(test)]
+mod tests;
 mod text;
 
 use std::collections::BTreeMap;
@@ -122,6 +124,15 @@ pub fn read(input: Input<'_>, sink: &mut dyn FnMut(Vec<Read>) -> Result<()>) -> 
 /// Reads a stored source record again.
 pub fn reread(original: &Original) -> Result<Record> {
     original::reread(original)
+}
+
+fn gathered(read: impl FnOnce(&mut Sink) -> Result<()>) -> Result<Vec<Read>> {
+    let mut reads = Vec::new();
+    read(&mut |batch| {
+        reads.extend(batch);
+        Ok(())
+    })?;
+    Ok(reads)
 }
 
 fn in_batches(reads: impl IntoIterator<Item = Read>, sink: &mut Sink) -> Result<()> {

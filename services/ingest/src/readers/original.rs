@@ -3,8 +3,9 @@
 use anamnesis_core::{Error, Original, Record, Reference, Result, SourceId, is_default};
 use serde::{Deserialize, Serialize};
 
-use super::{Input, Options, Read};
+use super::{Input, Options, Read, fhir, gathered};
 
+const NAME: &str = "the stored source";
 const PARAMETER: &str = "; context=";
 
 #[derive(Default, PartialEq, Serialize, Deserialize)]
@@ -32,14 +33,15 @@ pub fn reread(original: &Original) -> Result<Record> {
     let (media_type, context) = original.media_type.split_once(PARAMETER).unwrap_or((&original.media_type, "{}"));
     let Context { record: source, urn, options } =
         serde_json::from_str(context).map_err(|_| Error::internal("a stored source's media type is damaged"))?;
-    // Whatever character set it came in or still names, it is text by now.
-    let options = &Options { encoding: Some("utf-8".into()), ..options };
-    let bytes = Box::new(original.text.as_bytes());
-    let mut reads = Vec::new();
-    super::read(Input { name: "the stored source", media_type: Some(media_type), bytes, options }, &mut |batch| {
-        reads.extend(batch);
-        Ok(())
-    })?;
+    let reads = if media_type == fhir::MEDIA_TYPE {
+        fhir::read_stored(&original.text, NAME)?
+    } else {
+        // Whatever character set it came in or still names, it is text by now.
+        let options = &Options { encoding: Some("utf-8".into()), ..options };
+        let input =
+            Input { name: NAME, media_type: Some(media_type), bytes: Box::new(original.text.as_bytes()), options };
+        gathered(|sink| super::read(input, sink))?
+    };
 
     let (mut records, mut failure) = (Vec::new(), Error::invalid("the stored source no longer gives a record"));
     for read in reads {

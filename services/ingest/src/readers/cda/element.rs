@@ -139,8 +139,12 @@ impl<'a> Element<'a> {
         let is_generic = self
             .attribute("code")
             .is_some_and(|code| code.starts_with(|c: char| c.is_ascii_digit()) && EMPTY_CODES.contains(&code));
-        let display = self.attribute("displayName").filter(|_| !is_generic).map(String::from);
+        let display = self
+            .attribute("displayName")
+            .filter(|display| !is_generic && !EMPTY_CODES.contains(display))
+            .map(String::from);
         let label = display.or_else(|| self.text("originalText"));
+        let label = label.filter(|label| !EMPTY_CODES.contains(&label.as_str()));
         let label = label.or_else(|| codings.iter().find_map(|coding| coding.display.clone()));
         Some(Concept { label: label.or_else(|| codings.first().map(|coding| coding.code.clone()))?, codings })
     }

@@ -222,7 +222,11 @@ fn result(observation: Element, parent: Option<Element>, section: &Section, fact
         _ => {}
     }
     if observation.is_negated() {
-        (fact.assertion, fact.value) = (Assertion::Absent, None);
+        // What is denied is the value, such as "smoker", where that is a finding.
+        if let Some(Value::Concept(finding)) = fact.value.take() {
+            fact.concept = finding;
+        }
+        fact.assertion = Assertion::Absent;
     }
     let unit = if let Some(Value::Quantity(quantity)) = &fact.value { quantity.unit.as_str() } else { "" };
     let ranges = observation.all("referenceRange/observationRange").into_iter();

@@ -11,7 +11,7 @@ use super::json::{self, Json};
 use super::references::type_and_id;
 use super::{Head, MEDIA_TYPE, read_resource, resource};
 use crate::readers::limits::RECORD_BYTES;
-use crate::readers::{BATCH, Read, Sink};
+use crate::readers::{BATCH, Read, Sink, gathered};
 
 /// How many bundles may lie one inside another.
 const DEPTH: usize = 4;
@@ -80,12 +80,7 @@ pub fn read(text: &str, name: &str, depth: usize, sink: &mut Sink) -> Result<()>
 
 /// A bundle that is only a part of its input.
 pub fn collect(text: &str, place: &str, depth: usize) -> Vec<Read> {
-    let mut reads = Vec::new();
-    let outcome = read(text, place, depth, &mut |batch| {
-        reads.extend(batch);
-        Ok(())
-    });
-    outcome.map_or_else(|error| vec![Read::rejected(place, error)], |()| reads)
+    gathered(|sink| read(text, place, depth, sink)).unwrap_or_else(|error| vec![Read::rejected(place, error)])
 }
 
 impl<'a> Entry<'a> {

@@ -25,7 +25,7 @@ use super::{BATCH, Input, Read, Sink};
 use bundle::Names;
 use json::Json;
 
-const MEDIA_TYPE: &str = "application/fhir+json";
+pub const MEDIA_TYPE: &str = "application/fhir+json";
 const BATCH_BYTES: usize = 8 << 20;
 
 /// As much of a resource as tells whether it is read at all.
@@ -140,6 +140,14 @@ fn read_one(text: &str, place: &dyn Fn() -> String) -> Result<Vec<Read>> {
         _ => read_resource(text, None, None, &Names::default(), place)
             .unwrap_or_else(|error| vec![Read::rejected(place(), error)]),
     })
+}
+
+/// An original's references are final: only its bundle could tell which of them lead to another server.
+pub fn read_stored(text: &str, name: &str) -> Result<Vec<Read>> {
+    match Head::parse(text)?.kind()? {
+        "Bundle" => Ok(bundle::collect(text, name, 0)),
+        _ => resource::read(&json::parse(text)?, None, &|| name.into()),
+    }
 }
 
 /// `id` and `urn` are what its bundle calls it.

@@ -1,13 +1,17 @@
 //! The plain text of a note, whatever it was written in.
 
+mod html;
 mod pdf;
 mod rtf;
+
+use std::cell::Cell;
+use std::panic;
+use std::sync::Once;
 
 use anamnesis_core::{Error, Result};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD_NO_PAD;
 use encoding_rs::Encoding;
-use html2text::render::TrivialDecorator;
 
 use super::format::{self, Format};
 
@@ -21,7 +25,7 @@ pub fn extract(bytes: &[u8], media_type: &str) -> Result<String> {
         Some(Format::Note("application/pdf")) => pdf::text(bytes)?,
         Some(Format::Note(_)) if bytes.trim_ascii_start().starts_with(b"{\\rtf") => rtf::text(bytes)?,
         Some(Format::Note("application/rtf")) => return Err(Error::invalid("not RTF: it does not begin with {\\rtf")),
-        Some(Format::Note("text/html") | Format::Cda) => html(&decode(bytes, charset)?)?,
+        Some(Format::Note("text/html") | Format::Cda) => html::text(&decode(bytes, charset)?)?,
         Some(Format::Note(_) | Format::Csv) => decode(bytes, charset)?,
         _ => return Err(Error::invalid("its media type is not text, HTML, RTF or PDF")),
     };
@@ -41,15 +45,22 @@ pub fn decode(bytes: &[u8], charset: Option<&str>) -> Result<String> {
     Ok(text.into_owned())
 }
 
-pub fn html(markup: &str) -> Result<String> {
-    let renderer = html2text::config::with_decorator(TrivialDecorator::new()).raw_mode(true).allow_width_overflow();
-    let text = guarded("HTML", || renderer.string_from_read(markup.as_bytes(), 1 << 20).ok())?;
-    Ok(text.replace('\u{a0}', " ").trim().into())
-}
-
 /// Runs a library over a user's file, on which it may panic.
 pub fn guarded<T>(format: &str, parse: impl FnOnce() -> Option<T>) -> Result<T> {
-    let parsed = std::panic::catch_unwind(std::panic::AssertUnwindSafe(parse));
+    thread_local!(static IS_GUARDED: Cell<bool> = const { Cell::new(false) });
+    // A panic's message may quote the file, so it is kept out of the log.
+    static QUIETEN: Once = Once::new();
+    QUIETEN.call_once(|| {
+        let report = panic::take_hook();
+        panic::set_hook(Box::new(move |panic| {
+            if !IS_GUARDED.get() {
+                report(panic)
+            }
+        }));
+    });
+    let outer = IS_GUARDED.replace(true);
+    let parsed = panic::catch_unwind(panic::AssertUnwindSafe(parse));
+    IS_GUARDED.set(outer);
     parsed.ok().flatten().ok_or_else(|| Error::invalid(format!("the {format} is damaged or protected")))
 }
 

@@ -1,0 +1,175 @@
+use std::io::{Cursor, Write};
+
+use anamnesis_core::{FactKind, Status};
+use rand::rngs::StdRng;
+use rand::seq::IndexedRandom;
+use rand::{RngExt, SeedableRng};
+
+use super::*;
+
+pub fn sample() -> String {
+    "MRN,Date,Test,Result,Unit,Reference range\n0042,2024-02-21,Sodium,139.5,mmol/L,135-145\n0042,2024-02-22 08:30,NA,<120,mmol/L,\n".into()
+}
+
+fn labs(rows: &[(&str, &str)]) -> String {
+    rows.iter()
+        .fold("MRN;Date;Test;Result\n".into(), |table, (date, value)| format!("{table}0042;{date};Ferritin;{value}\n"))
+}
+
+#[test]
+fn however_a_table_is_saved_it_gives_the_same_records() {
+    let mut random = StdRng::seed_from_u64(3);
+    for _ in 0..200 {
+        let day = jiff::civil::date(
+            random.random_range(2001..2025),
+            random.random_range(1..=12),
+            random.random_range(13..=28),
+        );
+        let number = format!("{}.{}", random.random_range(0..2000), random.random_range(1..100));
+        let clean = accepted("t.csv", format!("MRN,Date,Test,Result\n0042,{day},Ferritin,{number}\n"));
+
+        let mut pick = |choices: &[&'static str]| *choices.choose(&mut random).unwrap();
+        let date = day.strftime(pick(&[
+            "%d/%m/%Y",
+            "%-m/%-d/%y",
+            "%d.%m.%Y",
+            "%Y/%m/%d",
+            "%d-%b-%Y",
+            "%A, %B %-d, %Y",
+            "%Y%m%d",
+        ]));
+        let (separator, end, mark) =
+            (pick(&[",", ";", "\t", "|"]), pick(&["\n", "\r\n", "\r", "\n\n"]), pick(&[".", ","]));
+        let headings =
+            [pick(&["mrn", "Patient ID"]), pick(&["DATE", " Collected "]), pick(&["test_name", "Analyte"]), "Value"];
+        let row =
+            ["0042".into(), format!("\"{date}\""), "Ferritin".into(), format!("\"{}\"", number.replace('.', mark))];
+        let title = pick(&["", "\u{feff}", "Lab export, spring\n\n", "sep=;\n"]);
+        let saved = format!("{title}{}{end}{}{end}{separator}{end}", headings.join(separator), row.join(separator));
+        let identity = |outcome: &Outcome| {
+            (outcome.records.len(), outcome.records[0].source.clone(), outcome.records[0].fingerprint)
+        };
+        assert!(identity(&accepted("t.csv", &saved)) == identity(&clean), "{saved}");
+    }
+}
+
+#[test]
+fn record_numbers_stay_text_and_results_keep_their_form() {
+    let outcome = accepted("t.csv", sample());
+    assert_eq!(json!(outcome.records[0].content)["clinical"]["patient"][0]["value"], "0042");
+    assert_eq!(outcome.values(), ["139.5 mmol/L", "<120 mmol/L"]);
+    assert_eq!(outcome.fact("NA").time.unwrap().to_string(), "2024-02-22T08:30");
+    assert_eq!(outcome.fact("Sodium").normal.as_ref().unwrap().to_string(), "135-145 mmol/L");
+}
+
+#[test]
+fn an_ambiguous_date_is_settled_by_its_table_or_the_user_or_refused() {
+    let table = labs(&[("03/04/2024", "1")]);
+    assert!(
+        refusal("t.csv", &table)
+            .starts_with("t.csv: line 2, column 2 (Date): the date could be day-first or month-first")
+    );
+    let first = |outcome: Outcome| outcome.facts()[0].time.unwrap().to_string();
+    assert_eq!(
+        first(read_with("t.csv", &table, &Options { day_first: Some(false), ..Options::default() })),
+        "2024-03-04"
+    );
+    assert_eq!(first(accepted("t.csv", labs(&[("03/04/2024 2:05 PM", "1"), ("25/04/2024", "2")]))), "2024-04-03T14:05");
+    assert!(refusal("t.csv", labs(&[("04/25/2024", "1"), ("25/04/2024", "2")])).contains("some dates are day-first"));
+}
+
+#[test]
+fn an_ambiguous_number_is_settled_by_its_table_or_rejected() {
+    let values = |other| accepted("t.csv", labs(&[("2024-01-01", "1,250"), ("2024-01-02", other)])).values();
+    assert_eq!((values("4,7"), values("4.7")), (vec!["1.25".into(), "4.7".into()], vec!["1250".into(), "4.7".into()]));
+    let alone = try_read("t.csv", labs(&[("2024-01-01", "1,250")]), &Options::default()).unwrap();
+    assert!(alone.rejected[0].starts_with("t.csv line 2: column 4 (value): its mark could divide"));
+    let shifted = try_read("t.csv", "\r\nMRN,Test,Result,Unit\r\n\r\n1,Iron,4,7,mg\r\n", &Options::default()).unwrap();
+    assert!(shifted.rejected[0].starts_with("t.csv line 4: more cells than headings"), "{:?}", shifted.rejected);
+}
+
+#[test]
+fn drugs_and_problems_are_told_by_their_headings_or_by_a_map() {
+    let drugs = accepted("t.csv", "MRN,Medication,Dose,Status,Indication\n1,Digoxin,0.125 mg,Discontinued,AF\n");
+    assert_eq!((drugs.fact("Digoxin").kind, drugs.fact("Digoxin").status), (FactKind::DrugOrder, Status::Stopped));
+    assert_eq!(json!(drugs.fact("Digoxin").dosage)["dose"], json!({"quantity": {"number": 0.125, "unit": "mg"}}));
+
+    let table = "Nr;Diagnose;ICD-10\n1;Gicht;M10.9\n";
+    let columns =
+        [("patient", "Nr"), ("problem", "Diagnose")].map(|(field, heading)| (field.into(), heading.into())).into();
+    let options = &Options { columns, ..Options::default() };
+    assert!(refusal("t.csv", table).contains("--column"));
+    assert_eq!(
+        read_with("t.csv", table, options).fact("Gicht").concept.codings[0].system,
+        anamnesis_core::system::ICD10CM
+    );
+    let shown = describe(Input { name: "t.csv", media_type: None, bytes: Box::new(table.as_bytes()), options })
+        .unwrap()
+        .to_string();
+    assert!(
+        shown.contains("Diagnose -> problem") && shown.contains("would read 1 Condition") && !shown.contains("Gicht")
+    );
+}
+
+#[test]
+fn syntheas_tables_are_told_apart_without_their_names() {
+    let kind = |headings: &str| {
+        accepted("t.csv", format!("PATIENT,ENCOUNTER,CODE,DESCRIPTION,{headings}\np,e,03,Thing\n")).facts()[0].kind
+    };
+    assert_eq!(kind("START,STOP"), FactKind::Problem);
+    assert_eq!(kind("DATE,BASE_COST"), FactKind::Vaccine);
+    assert_eq!(kind("START,STOP,BASE_COST,REASONCODE"), FactKind::Procedure);
+    assert_eq!(kind("START,STOP,BASE_COST,DISPENSES,REASONCODE"), FactKind::DrugOrder);
+    assert_eq!(
+        accepted("t.csv", "Id,BIRTHDATE,LAST,HEALTHCARE_EXPENSES\np,1961-02-03,Thistlewood,1\n").records[0].source.0,
+        "Patient/p"
+    );
+}
+
+#[test]
+fn a_workbooks_dates_and_numbers_are_never_ambiguous() {
+    let text = |cell: &str, text: &str| format!(r#"<c r="{cell}" t="inlineStr"><is><t>{text}</t></is></c>"#);
+    let headings = [text("B2", "MRN"), text("C2", "Date"), text("D2", "Test"), text("E2", "Result")].concat();
+    let row = [
+        &text("B3", "0042"),
+        r#"<c r="C3" s="1"><v>45355</v></c>"#,
+        &text("D3", "Gravity"),
+        r#"<c r="E3"><v>1.025</v></c>"#,
+    ]
+    .concat();
+    let relation = |kind: &str, target: &str| {
+        format!(
+            r#"<Relationships><Relationship Id="r1" Type="http://schemas.openxmlformats.org/officeDocument/2006/relationships/{kind}" Target="{target}"/></Relationships>"#
+        )
+    };
+    let far = text("A1000000", "End");
+    let parts = [
+        ("_rels/.rels", relation("officeDocument", "xl/workbook.xml")),
+        ("xl/_rels/workbook.xml.rels", relation("worksheet", "worksheets/sheet1.xml")),
+        (
+            "xl/workbook.xml",
+            r#"<workbook xmlns:r="r"><sheets><sheet name="Labs" sheetId="1" r:id="r1"/></sheets></workbook>"#.into(),
+        ),
+        (
+            "xl/styles.xml",
+            r#"<styleSheet><cellXfs><xf numFmtId="0"/><xf numFmtId="14"/></cellXfs></styleSheet>"#.into(),
+        ),
+        (
+            "xl/worksheets/sheet1.xml",
+            format!(
+                r#"<worksheet><sheetData><row r="2">{headings}</row><row r="3">{row}</row><row>{far}</row></sheetData></worksheet>"#
+            ),
+        ),
+    ];
+    let mut workbook = zip::ZipWriter::new(Cursor::new(Vec::new()));
+    for (name, xml) in parts {
+        workbook.start_file(name, zip::write::SimpleFileOptions::default()).unwrap();
+        workbook.write_all(xml.as_bytes()).unwrap();
+    }
+    let outcome = accepted("t.xlsx", workbook.finish().unwrap().into_inner());
+    assert_eq!(
+        (outcome.values(), outcome.fact("Gravity").time.unwrap().to_string()),
+        (vec!["1.025".into()], "2024-03-04".into())
+    );
+    assert_eq!(refusal("t.xlsx", "PK"), "t.xlsx: the workbook is damaged or protected");
+}
