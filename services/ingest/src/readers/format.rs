@@ -64,6 +64,7 @@ pub fn open(input: Input<'_>) -> Result<(Format, Input<'_>)> {
     if head.starts_with(GZIP) {
         (head, bytes) = peek(Box::new(BufReader::with_capacity(1 << 16, Capped::new(MultiGzDecoder::new(bytes)))))?;
     }
+    let is_empty = head.is_empty();
     let head = without_byte_order_mark(&head).trim_ascii_start();
     let extension = input.name.rsplit('.').find(|part| !part.eq_ignore_ascii_case("gz"));
     let declared = input.media_type.and_then(named).or(extension.and_then(named));
@@ -75,6 +76,10 @@ pub fn open(input: Input<'_>) -> Result<(Format, Input<'_>)> {
         (Some(Format::Note("text/plain")) | None, None) if !input.options.columns.is_empty() => Format::Csv,
         _ => declared.or(announced).ok_or_else(unknown)?,
     };
+    // An export writes an empty file for a type of which it has none.
+    if is_empty && format != Format::FhirLines {
+        return Err(Error::invalid("it is empty"));
+    }
     Ok((format, Input { bytes, ..input }))
 }
 

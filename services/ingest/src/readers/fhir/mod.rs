@@ -99,7 +99,6 @@ pub fn read_lines(mut input: Input, sink: &mut Sink) -> Result<()> {
             sink(outcomes.into_iter().flat_map(reads).collect())?;
         }
         if lines.is_empty() || failure.is_some() {
-            // An export writes an empty file for a type of which it has none; an empty request is a mistake.
             let is_mistake = !has_begun && input.media_type.is_some();
             return if is_mistake { Err(Error::invalid("it is empty").at(name)) } else { Ok(()) };
         }

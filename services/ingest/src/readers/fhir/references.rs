@@ -16,7 +16,8 @@ pub fn type_and_id(url: &str) -> Option<&str> {
 }
 
 pub fn is_type(text: &str) -> bool {
-    text.len() <= 40 && text.starts_with(char::is_uppercase) && text.bytes().all(|byte| byte.is_ascii_alphabetic())
+    let is_capitalised = text.starts_with(char::is_uppercase) && text.contains(char::is_lowercase);
+    is_capitalised && text.len() <= 40 && text.bytes().all(|byte| byte.is_ascii_alphabetic())
 }
 
 /// A search such as `Patient?identifier=system|value`.

@@ -167,6 +167,9 @@ impl Layout {
         let by_code = CODE_HEADINGS.iter().find(|(_, system, _)| layout.all("code").any(|code| code.system == *system));
         match by_field.or(by_code.map(|(.., kind)| (*kind, "description"))) {
             Some((FactKind::Result, _)) if !layout.has("value") => Err(place("no column holds the result; map it (--column value=HEADING)".into())),
+            Some((_, concept)) if ![concept, "description", "code"].iter().any(|field| layout.has(field)) => {
+                Err(place(format!("no column names the {concept}; map it (--column {concept}=HEADING)")))
+            }
             Some((kind, concept)) => Ok(Self { rows: Rows::Facts(kind), concept, ..layout }),
             None if layout.has("birth") && !layout.has("description") && !layout.has("code") => Ok(layout),
             None => Err(place("no heading says what the rows are; map one to test, drug, problem, allergen, procedure or vaccine (--column drug=HEADING)".into())),

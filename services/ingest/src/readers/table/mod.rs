@@ -166,13 +166,15 @@ impl Table<'_> {
             .filter(move |row| seen.insert((row.cells.as_slice(), row.cells.iter().map(str::len).collect_vec())));
         distinct.map(move |row| {
             let place = || format!("{} line {}", self.name, row.line);
-            let is_remark =
-                row.cells.iter().filter(|cell| !cell.trim().is_empty()).count() == 1 && self.layout.has("patient");
+            let mut filled = row.cells.iter().filter(|cell| !cell.trim().is_empty());
+            let is_total = filled.next().is_some_and(|first| matches!(plain(first).as_str(), "total" | "totals"));
+            let is_remark = self.layout.has("patient") && (is_total || filled.next().is_none());
             match self.layout.rows {
                 Rows::Skipped(kind) => Read::skipped(kind),
-                _ if is_remark => {
-                    Read::Unread { source: place(), reason: "a row with one cell is taken as a remark".into() }
-                }
+                _ if is_remark => Read::Unread {
+                    source: place(),
+                    reason: "a total, or a row with one cell, is taken as a remark".into(),
+                },
                 _ => {
                     let text = headings.clone() + &csv_line(row.cells.iter().take(self.width(row)));
                     let options = Options { encoding: None, ..self.options.clone() };

@@ -44,7 +44,8 @@ const STATUSES: &[(&str, (Status, Standing, Assertion))] = &[
 ];
 
 /// What people and programs write in a cell that has no value. "NA" is sodium, so these are not applied to names.
-const BLANKS: &[&str] = &["#n/a", "-", "--", "n/a", "na", "nan", "null", "–", "—"];
+const BLANKS: &[&str] =
+    &["#div/0!", "#n/a", "#name?", "#num!", "#ref!", "#value!", "-", "--", "n/a", "na", "nan", "null", "–", "—"];
 
 const DETAILS: &[(DetailKind, &str)] = &[
     (DetailKind::Category, "category"),
@@ -83,7 +84,13 @@ impl<'a> Cells<'a> {
         let clock = self.get("time").filter(|_| field == "date" && !date.contains(':'));
         let readings = dates::read(&[Some(date), clock].into_iter().flatten().join(" "));
         let time = if self.table.options.day_first == Some(true) { readings.day_first } else { readings.month_first };
-        time.map(Some).ok_or_else(|| self.fault(field, "not a date such as 2024-03-14 or 14 March 2024 08:30"))
+        let is_day_number = measure::number(date).is_some_and(|days| (10_000.0..100_000.0).contains(&days));
+        let cause = if is_day_number {
+            "a spreadsheet's day number; format the column as a date and save it again"
+        } else {
+            "not a date such as 2024-03-14 or 14 March 2024 08:30"
+        };
+        time.map(Some).ok_or_else(|| self.fault(field, cause))
     }
 
     /// The number that a cell begins with, as Rust spells it, and the rest of the cell.
@@ -109,7 +116,9 @@ impl<'a> Cells<'a> {
             let with_own = || measure::quantity(&number, own).filter(|_| is_unit && (unit.is_empty() || unit == own));
             measure::quantity(&(number.clone() + rest), unit).or_else(with_own)
         });
-        Ok(Some(quantity.map_or_else(|| Value::Text(cell.into()), Value::Quantity)))
+        let needs_unit = cell.ends_with(char::is_numeric) && !unit.is_empty();
+        let words = || Value::Text(if needs_unit { format!("{cell} {unit}") } else { cell.into() });
+        Ok(Some(quantity.map_or_else(words, Value::Quantity)))
     }
 
     fn normal(&self, unit: &str) -> Option<Range> {

@@ -208,7 +208,7 @@ fn a_bad_line_is_named_without_its_values_and_the_rest_is_kept() {
 fn what_cannot_be_parsed_gives_nothing() {
     assert!(refusal("b.json", &sample()[..400]).starts_with("b.json: not valid JSON"));
     assert!(refusal("b.json", "[".repeat(100_000)).contains("JSON object"));
-    assert!(refusal("b.json", "").contains("JSON object"));
+    assert!(refusal("b.json", "").contains("it is empty"));
     assert!(refusal("b.ndjson", "a,b\n1,2\n").starts_with("b.ndjson line 1"));
     assert!(refusal("b.bin", "\0\0").contains("not a format"));
     let deep = format!(r#"{{"resourceType":"Patient","a":{}{}}}"#, "[".repeat(5000), "]".repeat(5000));
