@@ -16,6 +16,7 @@ const WORDS: &str = include_str!("../data/drugs/words.tsv");
 const EVERYDAY_SIZE: u32 = 50;
 
 struct Product {
+    is_kit: bool,
     brand: String,
     suffix: String,
     ingredients: BTreeSet<String>,
@@ -48,11 +49,13 @@ fn read_directory(path: &str) -> Outcome<Vec<Product>> {
     let (salts, bases) = (word_list("salt"), word_list("salt is part of the name"));
     let without_salt = |substance: &str| {
         let name = key(substance.split([',', '(']).next().unwrap_or_default());
-        let mut words = name.split(' ').collect_vec();
+        let mut words = name.trim_start_matches("anhydrous ").split(' ').collect_vec();
         let kept = if bases.contains(words[0]) { 2 } else { 1 };
-        while words.len() > kept && words.last().is_some_and(|word| salts.contains(word)) {
-            words.pop();
-        }
+        // An isotope's number is part of the name, whatever its salt.
+        let salt = words.iter().skip(kept).position(|word| salts.contains(word));
+        words.truncate(
+            salt.filter(|_| !name.contains(|c: char| c.is_ascii_digit())).map_or(words.len(), |at| at + kept),
+        );
         words.join(" ")
     };
     let text = String::from_utf8_lossy(&std::fs::read(path)?).into_owned();
@@ -63,17 +66,27 @@ fn read_directory(path: &str) -> Outcome<Vec<Product>> {
             || cells[16].contains("Allergen")
             || cells[7].contains("PERCUTANEOUS")
             || (cells[10] == "BLA" && cells[7].contains("INTRADERMAL"));
-        // A kit lists no substances, but often has the one-word generic name of its drug.
-        let is_one_word = cells[5].len() > 6 && cells[5].chars().all(|c| c.is_ascii_alphabetic());
-        let substances = if cells[13].is_empty() && is_one_word { cells[5] } else { cells[13] };
+        // A kit lists no substances, but its generic name may.
+        let substances = if cells[13].is_empty() {
+            cells[5].to_lowercase().replace(" and ", ";").replace([',', '/'], ";")
+        } else {
+            cells[13].into()
+        };
         if is_approved && !is_allergen && cells[2] != "VACCINE" {
             products.push(Product {
+                is_kit: cells[13].is_empty(),
                 brand: key(cells[3]),
                 suffix: key(cells[4]),
                 ingredients: substances.split(';').map(without_salt).filter(|name| name.len() > 2).collect(),
                 classes: cells[16].split(',').filter_map(|class| class.strip_suffix(" [EPC]")).map(key).collect(),
             });
         }
+    }
+    let listed: HashSet<String> =
+        products.iter().filter(|product| !product.is_kit).flat_map(|product| product.ingredients.clone()).collect();
+    for kit in products.iter_mut().filter(|product| product.is_kit) {
+        let is_alone = kit.ingredients.len() == 1;
+        kit.ingredients.retain(|name| listed.contains(name) || (is_alone && name.len() > 7 && !name.contains(' ')));
     }
     products.retain(|product| !product.ingredients.is_empty());
     Ok(products)
@@ -118,7 +131,8 @@ fn names(products: &[Product], everyday: &HashSet<String>) -> String {
         let shared = products[0].ingredients.iter().filter(|one| products.iter().all(|p| p.ingredients.contains(*one)));
         let shared = shared.take(7).collect_vec();
         // Contraceptives are sold under women's first names.
-        let is_name = products[0].classes.iter().any(|class| class == "progestin") && !brand.contains(' ');
+        let is_name = products[0].ingredients.iter().any(|name| name.contains("gestrel") || name.contains("ethin"))
+            && !brand.contains(' ');
         let flag = if everyday.contains(brand) || is_name { "\teveryday" } else { "" };
         let row = format!("\t{}{flag}", shared.iter().join(","));
         let adds_nothing = brand.rsplit_once(' ').is_some_and(|(family, _)| rows.get(family) == Some(&row));

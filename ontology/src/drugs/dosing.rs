@@ -23,7 +23,7 @@ static TIMES_PER_DAY: LazyLock<Phrases<f64>> = LazyLock::new(|| {
             known.entry(name).or_insert(per_day);
         }
     }
-    for hours in 1..=72 {
+    for hours in [1, 2, 3, 4, 5, 6, 8, 12, 18, 24, 36, 48, 72] {
         // "q4-6h" allows a dose every four hours.
         let spans = [format!("{hours}"), format!("{hours}-{}", hours + 2), format!("{hours} to {}", hours + 2)];
         for (span, unit) in itertools::iproduct!(spans, ["h", "hr", "hrs", "hour", "hours", "hourly"]) {

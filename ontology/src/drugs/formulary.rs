@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::dosing::{space_strengths, starts_with_dose};
 use super::phrases::{Phrases, key, words};
 use super::table::{bisect, list, rows};
 use super::{DrugSet, Ingredient};
@@ -121,7 +122,9 @@ impl Formulary {
                 let set = DrugSet::class(class, list(members).flat_map(|name| self.resolve(name)));
                 self.add_class(class, &set);
                 // Some of these classes are also everyday words: "enzyme", "antidote".
-                self.names.entry(class).or_default().everyday = true;
+                for name in [class, &format!("{class}s")] {
+                    self.names.entry(name).or_default().everyday = !class.contains(' ');
+                }
             }
         }
     }
@@ -182,14 +185,18 @@ impl Formulary {
         found
     }
 
-    /// The ingredients in a drug's label. A brand that is an everyday word counts only at the start.
+    /// The ingredients in a drug's label. An everyday word counts at the start; an ingredient such as iron also where
+    /// it is listed with others or stands alone, but not in "phenobarbital for alcohol withdrawal".
     pub fn ingredients_in(&self, label: &str) -> Vec<Ingredient> {
-        let spaced = super::dosing::space_strengths(label);
-        let drugs = self.scan(&spaced).into_iter().filter_map(|(range, name)| {
-            let drug = name.drug.as_ref()?;
-            let is_generic = key(&spaced[range.clone()]).starts_with(drug.name());
-            let is_absent = key(&spaced[range.end..]).split(' ').next() == Some("free");
-            ((!name.everyday || is_generic || range.start == 0) && !is_absent).then_some(drug.members())
+        let label = space_strengths(label);
+        let names = self.scan(&label);
+        let has_plain_drug = names.iter().any(|(_, name)| name.drug.is_some() && !name.everyday);
+        let drugs = names.into_iter().filter_map(|(range, name)| {
+            let (drug, before, after) = (name.drug.as_ref()?, &label[..range.start], &label[range.end..]);
+            let is_generic = key(&label[range.clone()]).starts_with(drug.name());
+            let is_listed = !has_plain_drug || before.trim_end().ends_with(['/', '-', '+']) || starts_with_dose(after);
+            let is_absent = words(after).next().is_some_and(|word| after[word].eq_ignore_ascii_case("free"));
+            ((!name.everyday || range.start == 0 || (is_generic && is_listed)) && !is_absent).then_some(drug.members())
         });
         drugs.flatten().cloned().collect()
     }

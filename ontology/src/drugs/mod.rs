@@ -3,10 +3,10 @@
 mod dosing;
 mod formulary;
 mod imported;
-pub(crate) mod phrases;
+pub mod phrases;
 mod route;
 mod set;
-pub(crate) mod table;
+pub mod table;
 #[cfg(test)]
 mod tests;
 

@@ -5,7 +5,7 @@ use std::ops::Range;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// Where each run of letters and digits lies.
-pub(crate) fn words(text: &str) -> impl Iterator<Item = Range<usize>> + Clone {
+pub fn words(text: &str) -> impl Iterator<Item = Range<usize>> + Clone {
     let mut chars = text.char_indices();
     std::iter::from_fn(move || {
         let (start, _) = chars.find(|(_, c)| c.is_alphanumeric())?;
@@ -29,7 +29,7 @@ fn push_word(key: &mut String, word: &str) {
     key[start..].make_ascii_lowercase();
 }
 
-pub(crate) struct Phrases<T> {
+pub struct Phrases<T> {
     values: FxHashMap<String, T>,
     /// The proper beginnings of phrases, so that a scan gives up at the first word that leads nowhere.
     beginnings: FxHashSet<String>,

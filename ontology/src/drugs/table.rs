@@ -6,7 +6,7 @@ use std::path::Path;
 use anamnesis_core::{Error, Result};
 
 /// Each row's cells, with empty ones for those left off the end.
-pub(crate) fn rows<const N: usize>(table: &str) -> impl Iterator<Item = [&str; N]> {
+pub fn rows<const N: usize>(table: &str) -> impl Iterator<Item = [&str; N]> {
     numbered_rows(table).skip(1).map(|(_, cells)| cells)
 }
 
@@ -19,7 +19,7 @@ pub(crate) fn numbered_rows<const N: usize>(table: &str) -> impl Iterator<Item =
 }
 
 /// The items of a cell that holds a list.
-pub(crate) fn list(cell: &str) -> impl Iterator<Item = &str> {
+pub fn list(cell: &str) -> impl Iterator<Item = &str> {
     cell.split(',').map(str::trim).filter(|item| !item.is_empty())
 }
 

@@ -10,7 +10,6 @@ use itertools::Itertools;
 use serde::Serialize;
 
 use super::pack::{EXTENSION, Pack};
-use super::wording::Analyser;
 use super::{FOLDER, documents};
 use crate::drugs::table::{cell, write_import};
 use crate::{Ontology, safety};
@@ -115,7 +114,7 @@ fn read(path: &Path, ontology: &Ontology) -> Result<(Imported, Vec<u8>)> {
     if passages.is_empty() {
         return Err(Error::invalid("the file holds no text"));
     }
-    let bytes = Pack::encode(&name, &version, &passages, &Analyser::new(ontology))?;
+    let bytes = Pack::encode(&name, &version, &passages, ontology)?;
     Ok((Imported { name, version, kind: ImportedKind::Passages, count: passages.len() }, bytes))
 }
 

@@ -34,10 +34,9 @@ impl Knowledge {
     /// The passage that answers the question, quoted and cited; `None` if none fits.
     pub fn answer(&self, question: &str, ontology: &Ontology) -> Result<Option<Answer>> {
         let packs = Pack::all_in(&self.folder)?;
-        let Some((pack, at)) = rank::best(&packs, question, ontology) else {
+        let Some((pack, at, passage)) = rank::best(&packs, question, ontology)? else {
             return Ok(None);
         };
-        let passage = pack.passage(at)?;
         let link = if passage.link.is_empty() { String::new() } else { format!(", {}", passage.link) };
         let rest = if passage.continues { " The source goes on." } else { "" };
         let text = format!(

@@ -11,7 +11,8 @@ use memmap2::Mmap;
 use serde::{Deserialize, Serialize};
 
 use super::documents::Passage;
-use super::wording::Analyser;
+use super::wording;
+use crate::Ontology;
 
 pub(super) const EXTENSION: &str = "passages";
 /// Raise the number whenever the layout or the stems change.
@@ -61,12 +62,14 @@ fn append(bytes: &mut Vec<u8>, value: &impl Serialize) -> Result<usize> {
 }
 
 impl Pack {
-    pub fn encode(name: &str, version: &str, passages: &[Passage], analyser: &Analyser) -> Result<Vec<u8>> {
+    pub fn encode(name: &str, version: &str, passages: &[Passage], ontology: &Ontology) -> Result<Vec<u8>> {
         let (mut entries, mut texts) = (Vec::new(), Vec::new());
         let mut index: BTreeMap<String, Vec<Posting>> = BTreeMap::new();
         for (at, passage) in (0..).zip(passages) {
-            let (title, text) =
-                (analyser.stems(&passage.title).into_iter().unique().collect_vec(), analyser.stems(&passage.text));
+            let (title, text) = (
+                wording::stems(&passage.title, ontology).into_iter().unique().collect_vec(),
+                wording::stems(&passage.text, ontology),
+            );
             let (text_stems, title_stems) = (text.len() as u32, title.len() as u32);
             entries.push(Entry { offset: append(&mut texts, passage)?, text_stems, title_stems, opens: passage.opens });
             let mut counts = text.into_iter().counts();

@@ -50,6 +50,7 @@ fn the_right_section_is_quoted_and_cited_with_its_version() {
 fn nothing_is_answered_from_a_passing_mention_or_half_a_question() {
     let site = Site::new();
     site.import("guide.md", GUIDE).unwrap();
+    site.import("lung.md", "# Pulmonary hypertension\n\nHigh pressure in the lungs.").unwrap();
     for question in ["What is hypertension?", "How is asthma treated?", "How is gout treated in pregnancy?", ""] {
         assert!(site.ask(question).is_none(), "{question}");
     }

@@ -2,19 +2,26 @@
 
 use std::sync::LazyLock;
 
+use anamnesis_core::{Found, system};
+use itertools::Itertools;
 use rust_stemmers::{Algorithm, Stemmer};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
 use crate::Ontology;
-use crate::drugs::phrases::{key, words};
+use crate::drugs::phrases::{Phrases, key, words};
 use crate::drugs::table::{list, rows};
 
 const WORDING: &str = include_str!("../../data/knowledge/wording.tsv");
 
 static EMPTY: LazyLock<FxHashSet<&str>> = LazyLock::new(|| phrases("empty").collect());
-static SAME: LazyLock<FxHashMap<&str, &str>> = LazyLock::new(|| {
-    let synonyms = rows(WORDING).filter_map(|[kind, words]| Some((kind.strip_prefix("same as ")?, words)));
-    synonyms.flat_map(|(same, words)| list(words).map(move |word| (word, same))).collect()
+static ASPECTS: LazyLock<FxHashSet<String>> = LazyLock::new(|| phrases("aspect").map(stem).collect());
+static LETTERED: LazyLock<FxHashSet<&str>> = LazyLock::new(|| phrases("takes a letter").collect());
+static SAME: LazyLock<Phrases<&str>> = LazyLock::new(|| {
+    let mut same = Phrases::default();
+    for (word, others) in rows(WORDING).filter_map(|[kind, others]| Some((kind.strip_prefix("same as ")?, others))) {
+        list(others).for_each(|other| _ = same.entry(other).or_insert(word));
+    }
+    same
 });
 
 fn phrases(kind: &str) -> impl Iterator<Item = &'static str> {
@@ -26,42 +33,62 @@ pub fn is_general(question: &str, ontology: &Ontology) -> bool {
     let question = key(question);
     let padded = format!(" {question} ");
     let has = |kind| phrases(kind).any(|phrase| padded.contains(&format!(" {phrase} ")));
-    // "What is the diagnosis?" and "what is creatinine" ask for the chart's.
+    // "What is the plan?" and "what is creatinine" ask for the chart's.
     let subject = phrases("opening").find_map(|opening| question.strip_prefix(opening)?.strip_prefix(' '));
     let asks_what = subject.is_some_and(|subject| {
-        let subject = subject.trim_start_matches("are ").trim_start_matches("a ").trim_start_matches("an ");
-        ontology.drugs.lookup(subject).is_some() || ontology.terms.lookup(subject).is_some()
+        let is_chart_word = |word| phrases("part of a chart").any(|part| part == word);
+        ontology.measures.lookup(subject).is_none() && !subject.split(' ').any(is_chart_word)
     });
     !has("about the patient") && (has("general") || asks_what)
 }
 
-/// Turns text into the stems that are indexed. A brand becomes its ingredients.
-pub(super) struct Analyser<'a> {
-    ontology: &'a Ontology,
-    stemmer: Stemmer,
+fn stem(word: &str) -> String {
+    Stemmer::create(Algorithm::English).stem(word).into_owned()
 }
 
-impl<'a> Analyser<'a> {
-    pub fn new(ontology: &'a Ontology) -> Self {
-        Self { ontology, stemmer: Stemmer::create(Algorithm::English) }
-    }
+/// Whether a stem says what is asked of a subject ("treatment", "dose"), and is no subject itself.
+pub(super) fn is_aspect(stem: &str) -> bool {
+    ASPECTS.contains(stem)
+}
 
-    pub fn stems(&self, text: &str) -> Vec<String> {
-        let (mut generic, mut from) = (String::with_capacity(text.len()), 0);
-        for mention in self.ontology.drugs.mentions(text) {
-            generic.extend([&text[from..mention.range.start], mention.set.name()]);
-            from = mention.range.end;
+/// The stems that are indexed.
+pub(super) fn stems(text: &str, ontology: &Ontology) -> Vec<String> {
+    runs(text, ontology).concat()
+}
+
+/// The stems of each run of words that no empty word, aspect or punctuation parts: "pulmonary hypertension" is one.
+/// A brand becomes its ingredients, and a condition its SNOMED CT code, so that synonyms meet.
+pub(super) fn runs(text: &str, ontology: &Ontology) -> Vec<Vec<String>> {
+    let drugs = ontology.drugs.mentions(text).into_iter().map(|drug| (drug.range, drug.set.name().to_owned()));
+    let conditions = ontology.terms.mentions(text).into_iter().filter_map(|condition| {
+        let coding = condition
+            .codings
+            .iter()
+            .find(|coding| coding.system == system::SNOMED && coding.found == Found::Matched)?;
+        Some((condition.range, coding.code.clone()))
+    });
+    let synonyms = SAME.scan(text).into_iter().map(|(range, same)| (range, (*same).to_owned()));
+    let (mut plain, mut from) = (String::with_capacity(text.len()), 0);
+    for (range, name) in drugs.chain(conditions).chain(synonyms).sorted_by_key(|(range, _)| range.start) {
+        if let Some(before) = text.get(from..range.start) {
+            plain.extend([before, &name]);
+            from = range.end;
         }
-        let generic = (generic + &text[from..]).to_lowercase();
-        let mut before = "";
-        let kept = words(&generic).map(|word| &generic[word]).filter(|word| {
-            // The letter of "hepatitis A" is no article.
-            let is_letter = matches!(
-                std::mem::replace(&mut before, word),
-                "factor" | "hemophilia" | "hepatitis" | "type" | "vitamin"
-            );
-            !EMPTY.contains(word) || (is_letter && word.len() == 1)
-        });
-        kept.map(|word| self.stemmer.stem(SAME.get(word).unwrap_or(&word)).into_owned()).collect()
     }
+    let plain = (plain + &text[from..]).to_lowercase();
+    let (mut runs, mut before) = (vec![Vec::new()], 0..0);
+    for range in words(&plain) {
+        let (word, gap) = (&plain[range.clone()], &plain[before.end..range.start]);
+        let is_empty = EMPTY.contains(word) && !(word.len() == 1 && word != "s" && LETTERED.contains(&plain[before]));
+        let stem = stem(word);
+        let stands_apart = (is_empty && word != "s") || is_aspect(&stem);
+        if stands_apart || !matches!(gap, " " | "-" | "'" | "’") {
+            runs.push(Vec::new());
+        }
+        runs.last_mut().into_iter().filter(|_| !is_empty).for_each(|run| run.push(stem.clone()));
+        runs.extend(stands_apart.then(Vec::new));
+        before = range;
+    }
+    runs.retain(|run| !run.is_empty());
+    runs
 }

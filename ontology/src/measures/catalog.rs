@@ -142,5 +142,9 @@ fn without_property(label: &str) -> String {
         return label.into();
     };
     let changes_test = word_list("changes the test").any(|word| property.to_lowercase().contains(word));
-    if changes_test { label.into() } else { format!("{before}{after}") }
+    if changes_test {
+        label.into()
+    } else {
+        format!("{before}{}{after}", if property.starts_with('#') { "absolute" } else { "" })
+    }
 }

@@ -44,6 +44,11 @@ impl Rulebook {
         rules.filter(|rule| rule.second.contains(second)).map(|rule| &rule.advice).collect()
     }
 
+    /// Whether any interaction rule names the drug.
+    pub fn has_interactions(&self, drug: &[Ingredient]) -> bool {
+        self.interactions.iter().any(|rule| rule.first.matches(drug) || rule.second.matches(drug))
+    }
+
     /// Why a reaction to one of the allergens may recur with a drug that holds none of them.
     pub fn cross_reaction(&self, allergens: &[Ingredient], drug: &[Ingredient]) -> Option<&Advice> {
         let rules = self.allergies.iter().filter(|rule| rule.first.matches(allergens) && rule.second.matches(drug));
