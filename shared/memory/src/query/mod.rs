@@ -1,2 +1,82 @@
-//! query
-pub struct Catalog;
+//! Typed plans, and the one executor that runs them over a chart.
+//!
+//! A [`Selection`] says which facts are meant, a [`Field`] what to read from each, and a [`Reduce`] what to make of that.
+
+mod catalog;
+mod compare;
+mod criterion;
+mod current;
+mod fields;
+mod markers;
+mod names;
+mod plan;
+mod reduce;
+mod relate;
+mod row;
+mod scores;
+mod select;
+mod topics;
+mod validate;
+mod window;
+pub mod words;
+
+use anamnesis_core::ClinicalTime;
+use anamnesis_ontology::Ontology;
+
+pub use catalog::Catalog;
+pub use compare::Compared;
+pub use current::{DrugConflict, current_among, current_drugs, drug_conflicts};
+pub use fields::Datum;
+pub use names::{Fit, Naming};
+pub use plan::{
+    Clock, Comparison, Contrast, Criterion, Demographic, End, Field, Period, Pick, Plan, Query, Reach, Reduce,
+    Relation, Score, Selection, Sequence, State, Times, Topic,
+};
+pub use reduce::{Figure, Outcome, Reading};
+pub use row::{Dated, Row};
+pub use scores::{Computed, Input};
+pub use select::{Omission, Selected};
+pub use window::Window;
+
+use crate::Chart;
+
+/// What a question is read against.
+#[derive(Clone, Copy)]
+pub struct Context {
+    /// Anchors "today" and "currently". It hides nothing.
+    pub now: ClinicalTime,
+    /// Cuts the chart at a clinical time.
+    pub as_of: Option<ClinicalTime>,
+    /// Whether 03/04/2024 is the third of April.
+    pub day_first: bool,
+}
+
+impl Context {
+    pub fn at(now: ClinicalTime) -> Self {
+        Self { now, as_of: None, day_first: false }
+    }
+
+    /// The moment that "currently" means.
+    pub fn present(&self) -> ClinicalTime {
+        self.as_of.unwrap_or(self.now)
+    }
+
+    /// Whether something that happened at `time` lies past the cut.
+    pub fn hides(&self, time: ClinicalTime) -> bool {
+        self.as_of.is_some_and(|cut| window::is_after(time, cut))
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Executor<'a> {
+    pub chart: &'a Chart,
+    pub ontology: &'a Ontology,
+    pub context: &'a Context,
+    catalog: &'a Catalog,
+}
+
+impl<'a> Executor<'a> {
+    pub fn new(chart: &'a Chart, ontology: &'a Ontology, context: &'a Context) -> Self {
+        Self { chart, ontology, context, catalog: chart.catalog.get_or_init(|| Catalog::build(chart, ontology)) }
+    }
+}

@@ -1,0 +1,128 @@
+//! Whether a result is high, positive or past a bound. `None` where the record cannot tell.
+
+use anamnesis_core::{Comparator, Concept, DetailKind, Quantity, Range, Value};
+use anamnesis_ontology::measures::Measure;
+
+use super::{Criterion, Executor, Row, Topic, markers, words};
+
+impl<'a> Executor<'a> {
+    /// The test for these rows, whose latest unit is that of a bound without one.
+    pub(super) fn judge(&self, criterion: &Criterion, rows: &[Row<'a>]) -> impl Fn(Row<'a>) -> Option<bool> + use<'a> {
+        let (executor, criterion) = (*self, criterion.clone());
+        let latest = rows.iter().rev().find_map(Row::quantity).map(|quantity| quantity.unit.as_str());
+        move |row| executor.meets(row, &criterion, latest)
+    }
+
+    pub fn meets(&self, row: Row<'a>, criterion: &Criterion, usual_unit: Option<&str>) -> Option<bool> {
+        let flagged = |flag| {
+            let valued = row.value().and_then(|value| if let Value::Concept(concept) = value { Some(concept) } else { None });
+            row.fact.details(DetailKind::Interpretation).chain(valued).any(|concept: &Concept| markers::is(flag, concept))
+        };
+        let bounded = |quantity: &Quantity, is, bound, unit: &Option<String>| {
+            let number = self.number_in(row, quantity, unit.as_deref().or(usual_unit).unwrap_or(&quantity.unit))?;
+            passes(number, quantity.comparator, is, bound)
+        };
+        match criterion {
+            Criterion::Bound { is, number, diastolic, unit } => {
+                let first = bounded(row.quantity()?, *is, *number, unit);
+                let Some(bound) = diastolic else { return first };
+                let Some(Value::Quantity(lower)) = &row.pressures()?[1].value else { return None };
+                let second = bounded(lower, *is, *bound, unit);
+                // A pressure is over 140/90 if either number is, and under it only if both are.
+                if matches!(is, Comparator::Above | Comparator::AtLeast) { either(first, second) } else { Some(first? && second?) }
+            }
+            Criterion::Between { low, high, unit } => {
+                let quantity = row.quantity()?;
+                Some(bounded(quantity, Comparator::AtLeast, *low, unit)? && bounded(quantity, Comparator::AtMost, *high, unit)?)
+            }
+            Criterion::High | Criterion::Low => {
+                let (flag, side) = if *criterion == Criterion::High { ("flag high", Comparator::Above) } else { ("flag low", Comparator::Below) };
+                let is_rated = ["flag high", "flag low", "flag normal"].into_iter().any(flagged);
+                if is_rated { Some(flagged(flag)) } else { self.is_out_of_range(row, side) }
+            }
+            Criterion::Abnormal if flagged("flag abnormal") => Some(true),
+            Criterion::Abnormal if row.is(Topic::Microbiology) => self.is_positive(row),
+            Criterion::Abnormal => either(self.meets(row, &Criterion::High, None), self.meets(row, &Criterion::Low, None)),
+            Criterion::Normal => self.meets(row, &Criterion::Abnormal, None).map(|abnormal| !abnormal),
+            Criterion::Critical => row.fact.details(DetailKind::Interpretation).next().map(|_| flagged("flag critical")),
+            Criterion::Positive => self.is_positive(row),
+            Criterion::Negative => self.is_positive(row).map(|positive| !positive),
+            Criterion::Susceptible => row.value().map(|_| flagged("flag susceptible")),
+            Criterion::Resistant => row.value().map(|_| flagged("flag resistant")),
+        }
+    }
+
+    /// The source's range, or failing that the usual one for adults.
+    pub fn range(&self, row: Row<'a>) -> Option<Range> {
+        row.normal().cloned().or_else(|| self.usual_range(row.group.measure.as_ref()))
+    }
+
+    fn usual_range(&self, measure: Option<&Measure>) -> Option<Range> {
+        const ADULT_YEARS: i16 = 18;
+        measure?.normal().filter(|_| self.age_at(self.context.present()).is_none_or(|age| age >= ADULT_YEARS))
+    }
+
+    fn is_out_of_range(&self, row: Row<'a>, side: Comparator) -> Option<bool> {
+        let beyond = |quantity: &Quantity, range: Range| {
+            let Some(limit) = (if side == Comparator::Above { range.high } else { range.low }) else { return Some(false) };
+            let unit = if limit.unit.is_empty() { &quantity.unit } else { &limit.unit };
+            passes(self.number_in(row, quantity, unit)?, quantity.comparator, side, limit.number)
+        };
+        let Some(pressures) = row.pressures() else { return beyond(row.quantity()?, self.range(row)?) };
+        let [systolic, diastolic] = pressures.map(|part| {
+            let Some(Value::Quantity(quantity)) = &part.value else { return None };
+            let usual = || self.usual_range(self.ontology.measures.identify(&part.concept).as_ref());
+            beyond(quantity, part.normal.clone().or_else(usual)?)
+        });
+        either(systolic, diastolic)
+    }
+
+    fn is_positive(&self, row: Row<'a>) -> Option<bool> {
+        if !self.organisms(row).is_empty() {
+            return Some(true);
+        }
+        let stated = row.value().map(Value::to_string).into_iter();
+        let mut readings = stated.chain(row.fact.details(DetailKind::Interpretation).map(|flag| flag.label.clone()));
+        readings.find_map(|reading| polarity(&reading))
+    }
+
+    /// What a microbiology test found: the records below it, or the organism that is its value.
+    pub fn organisms(&self, row: Row<'a>) -> Vec<&'a str> {
+        let mut found: Vec<&str> = self.below(row, Topic::Organism).iter().map(|organism| organism.concept().label.as_str()).collect();
+        if let (true, Some(Value::Concept(value))) = (row.is(Topic::Microbiology), row.value()) {
+            let is_culture = markers::in_key("microbiology", &row.group.key);
+            let is_named = is_culture && polarity(&value.label).is_none() && !markers::in_text("no organism", &value.label);
+            found.extend(is_named.then_some(value.label.as_str()));
+        }
+        found
+    }
+}
+
+/// By its first sentence, since what follows is often a caveat: "Positive. A negative result does not ...".
+fn polarity(reading: &str) -> Option<bool> {
+    let key = words::key(reading.split(". ").next()?);
+    if markers::in_key("negative", &key) { Some(false) } else { markers::in_key("positive", &key).then_some(true) }
+}
+
+fn either(one: Option<bool>, other: Option<bool>) -> Option<bool> {
+    if one == Some(true) || other == Some(true) { Some(true) } else { one.and(other) }
+}
+
+/// "<0.04" is not above 0.1, and cannot tell whether it is above 0.01.
+fn passes(number: f64, reported: Option<Comparator>, is: Comparator, bound: f64) -> Option<bool> {
+    // Converting a unit must not push 100.4 °F across 38 °C.
+    let number = if (number - bound).abs() <= 1e-9 * bound.abs() { bound } else { number };
+    let wants_more = matches!(is, Comparator::Above | Comparator::AtLeast);
+    match reported {
+        Some(Comparator::Below) => (number <= bound).then_some(!wants_more),
+        Some(Comparator::AtMost) => (number < bound).then_some(!wants_more),
+        Some(Comparator::Above) => (number >= bound).then_some(wants_more),
+        Some(Comparator::AtLeast) => (number > bound).then_some(wants_more),
+        None => Some(match is {
+            Comparator::Below => number < bound,
+            Comparator::AtMost => number <= bound,
+            Comparator::AtLeast => number >= bound,
+            Comparator::Above => number > bound,
+        }),
+    }
+}

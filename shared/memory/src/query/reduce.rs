@@ -1,0 +1,264 @@
+//! From selected records to what was asked of them.
+
+use anamnesis_core::{AnswerValue, Assertion, ClinicalTime, DetailKind, FactKind, Precision, Quantity, Status};
+use itertools::Itertools;
+use jiff::ToSpan;
+use rustc_hash::FxHashSet;
+
+use super::fields::length_of_time;
+use super::window::Moment;
+use super::{Datum, End, Executor, Field, Omission, Period, Query, Reduce, Row, Selected, Selection, State, Topic, markers, words};
+
+#[derive(Default)]
+pub struct Outcome<'a> {
+    /// Its `rows` are the evidence.
+    pub selected: Selected<'a>,
+    /// For `exists`. `None` where the chart does not tell.
+    pub verdict: Option<bool>,
+    /// The records behind a verdict of no.
+    pub denials: Vec<Row<'a>>,
+    /// For `list` and `trend`.
+    pub readings: Vec<Reading<'a>>,
+    /// For the reductions that give a number: one, or one for each period.
+    pub figures: Vec<Figure>,
+}
+
+pub struct Reading<'a> {
+    pub row: Row<'a>,
+    pub data: Vec<Datum<'a>>,
+}
+
+#[derive(Clone)]
+pub struct Figure {
+    /// The start of its period.
+    pub period: Option<ClinicalTime>,
+    pub quantity: Quantity,
+    /// How many records it comes from.
+    pub records: usize,
+}
+
+impl Outcome<'_> {
+    pub fn is_empty(&self) -> bool {
+        self.verdict.is_none() && self.readings.is_empty() && self.figures.is_empty()
+    }
+
+    /// The answer for programs.
+    pub fn values(&self, query: &Query) -> Vec<AnswerValue> {
+        if query.reduce == Reduce::Exists {
+            return self.verdict.map(AnswerValue::Boolean).into_iter().collect();
+        }
+        if self.readings.is_empty() {
+            let is_count = matches!(query.reduce, Reduce::Count | Reduce::Distinct);
+            let value = |number| if is_count { AnswerValue::Count(number as u64) } else { AnswerValue::Number(number) };
+            return self.figures.iter().map(|figure| value(figure.quantity.number)).collect();
+        }
+        // A series keeps a value that recurs. A set of names or times does not, nor do ties.
+        let is_tie = query.select.pick.last().is_some_and(|pick| pick.take == 1 && !pick.each);
+        let is_series = query.field.is_numeric() && !is_tie;
+        let mut seen = FxHashSet::default();
+        let is_new = |reading: &&Reading| is_series || seen.insert(reading.data.iter().map(fingerprint).collect_vec());
+        let values = self.readings.iter().filter(is_new).flat_map(|reading| &reading.data);
+        let mut seen = FxHashSet::default();
+        values.filter(|datum| query.field.is_numeric() || seen.insert(fingerprint(datum))).map(Datum::value).collect()
+    }
+}
+
+/// Equal for two data that a reader would call the same.
+fn fingerprint(datum: &Datum) -> String {
+    match datum {
+        Datum::Number(quantity) => quantity.to_string(),
+        Datum::Text(text) => text.to_lowercase(),
+        Datum::Time(time) => time.to_string(),
+        Datum::Truth(truth) => truth.to_string(),
+    }
+}
+
+impl<'a> Executor<'a> {
+    pub fn run(&self, query: &Query) -> Outcome<'a> {
+        let selection = &query.select;
+        let mut selected = self.gather(selection, query.reduce == Reduce::Exists);
+        if query.field == Field::Value && selection.topic != Topic::Microbiology {
+            // "The last creatinine" is the last that has a value.
+            selected.require(Omission::NoValue, |row| row.value().is_some() || row.components().iter().any(|part| part.value.is_some()) || row.is(Topic::Microbiology));
+        }
+        if query.field == Field::StopReason {
+            let withheld = selected.unaffirmed.iter().filter(|row| row.fact.details(DetailKind::StatusReason).next().is_some());
+            selected.rows.extend(withheld.chain(&selected.echoes).copied().collect_vec());
+            selected.rows.sort_by_key(Row::instant);
+        }
+        self.pick(&mut selected, selection);
+        let mut outcome = Outcome { selected, ..Outcome::default() };
+        match query.reduce {
+            Reduce::Exists => self.decide(&mut outcome, query),
+            Reduce::List | Reduce::Trend => self.list(&mut outcome, query),
+            Reduce::Span => outcome.figures.extend(self.span(&outcome.selected.rows, query)),
+            _ => self.tally(&mut outcome, query),
+        }
+        outcome
+    }
+
+    fn list(&self, outcome: &mut Outcome<'a>, query: &Query) {
+        let readings = &mut outcome.readings;
+        outcome.selected.require(Omission::NoValue, |row| {
+            let data = self.read(row, query);
+            let has_data = !data.is_empty();
+            readings.extend(has_data.then_some(Reading { row, data }));
+            has_data
+        });
+        if query.select.topic == Topic::Allergy && outcome.readings.is_empty() {
+            outcome.denials = self.none_known(&query.select);
+        }
+    }
+
+    /// Yes needs a record that affirms it, and no a record that denies it.
+    fn decide(&self, outcome: &mut Outcome<'a>, query: &Query) {
+        let (selected, selection) = (&mut outcome.selected, &query.select);
+        if query.field == Field::Organism {
+            outcome.denials = selected.sift(|row| !self.organisms(row).is_empty());
+        } else if let Some(test) = &query.test {
+            let judge = self.judge(test, &selected.rows);
+            selected.require(Omission::NotComparable, |row| judge(row).is_some());
+            outcome.denials = selected.sift(|row| judge(row) == Some(true));
+        } else {
+            outcome.denials = self.denials(selected, selection);
+            // Only a structured record outweighs a structured denial.
+            if outcome.denials.iter().any(|row| !row.item.is_prose) && selected.rows.iter().all(|row| row.item.is_prose) {
+                selected.echoes.append(&mut selected.rows);
+            }
+        }
+        let is_in_doubt = selected.omissions.iter().any(|(why, _)| matches!(why, Omission::NotComparable | Omission::Undated));
+        let is_denied = !outcome.denials.is_empty() && !(is_in_doubt && !selection.names.is_empty());
+        outcome.verdict = if selected.rows.is_empty() { is_denied.then_some(false) } else { Some(true) };
+    }
+
+    fn denials(&self, selected: &Selected<'a>, selection: &Selection) -> Vec<Row<'a>> {
+        if selection.topic == Topic::Allergy && selection.names.is_empty() {
+            return if selected.rows.is_empty() { self.none_known(selection) } else { Vec::new() };
+        }
+        let has_ended = |row: &&Row| matches!(self.status(**row), Status::Stopped | Status::Completed | Status::Resolved | Status::OnHold);
+        let in_other_state = selected.in_other_state.iter().filter(|row| selection.state == Some(State::Ended) || has_ended(row));
+        // That one drug was stopped or one symptom denied says nothing of drugs or symptoms at large.
+        let is_specific = !selection.names.is_empty() || selection.topic.is_visit();
+        let denies = |row: &&Row| row.fact.assertion == Assertion::Absent || matches!(row.fact.status, Status::NotDone | Status::Prohibited);
+        let denied = selected.unaffirmed.iter().filter(denies).chain(in_other_state).filter(|_| is_specific);
+        let mut denials = denied.chain(&selected.unmet).copied().collect_vec();
+        let suspected = selected.unaffirmed.iter().filter(|row| row.fact.assertion == Assertion::Possible).map(Row::instant).max();
+        if suspected.is_some() && suspected >= denials.iter().map(Row::instant).max() {
+            return Vec::new();
+        }
+        if selection.topic == Topic::Allergy && selected.rows.is_empty() && suspected.is_none() {
+            denials.extend(self.none_known(selection));
+        }
+        denials.sort_by_key(Row::instant);
+        denials
+    }
+
+    /// The records of "no known allergy" that speak to the selection. "No known drug allergy" says nothing of nuts.
+    fn none_known(&self, selection: &Selection) -> Vec<Row<'a>> {
+        let is_drug = |name: &String| self.ontology.drugs.lookup(name).is_some();
+        let speaks = |row: &Row| {
+            let is_general = words::key(row.label()).split(' ').count() <= 3 && !markers::in_text("no known drug allergy", row.label());
+            selection.names.is_empty() || is_general || markers::in_text("no known drug allergy", row.label()) && selection.names.iter().all(is_drug)
+        };
+        let all = self.gather(&Selection::of(Topic::Allergy), false);
+        let has_any = all.rows.iter().any(|row| self.is_ongoing(*row));
+        all.unaffirmed.into_iter().filter(|row| row.denies_allergies() && !has_any).filter(speaks).collect()
+    }
+
+    fn span(&self, rows: &[Row<'a>], query: &Query) -> Option<Figure> {
+        let start = rows.iter().find_map(Row::time)?;
+        let length = if rows.iter().any(|row| self.is_ongoing(*row)) {
+            self.elapsed_ms(start)?
+        } else {
+            self.end(*rows.last()?)?;
+            let end = rows.iter().filter_map(|row| self.end(*row)).max_by_key(ClinicalTime::instant)?;
+            Moment::from(end).since(start.into())
+        };
+        Some(Figure { period: None, quantity: length_of_time(length, query.unit.as_deref())?, records: rows.len() })
+    }
+
+    fn tally(&self, outcome: &mut Outcome<'a>, query: &Query) {
+        let selected = &mut outcome.selected;
+        if query.reduce != Reduce::Distinct {
+            // The drugs of a mixture are one order.
+            selected.rows.dedup_by(|next, first| next.item.fact == first.item.fact && next.fact.kind == FactKind::DrugOrder);
+        }
+        if query.per.is_some() {
+            selected.require(Omission::Undated, |row| self.time_by(row, query.select.clock).is_some());
+        }
+        let (numbers, unit) = if query.reduce.needs_numbers() { self.numbers(selected, query) } else { Default::default() };
+        let rows = &selected.rows;
+        let figure = |period, members: &[usize]| {
+            let number = match query.reduce {
+                Reduce::Count => members.len() as f64,
+                Reduce::Distinct if query.field == Field::Name => members.iter().map(|&at| rows[at].identity()).collect::<FxHashSet<_>>().len() as f64,
+                Reduce::Distinct => members.iter().flat_map(|&at| self.read(rows[at], query)).map(|datum| fingerprint(&datum)).unique().count() as f64,
+                reduce => fold(reduce, members.iter().map(|&at| numbers[at]).collect())?,
+            };
+            Some(Figure { period, quantity: Quantity::new(number, &*unit), records: members.len() })
+        };
+        let all = (0..rows.len()).collect_vec();
+        if let Some(per) = query.per {
+            let period = |at: &usize| self.time_by(rows[*at], query.select.clock).map(|time| period_of(time, per));
+            let periods = all.into_iter().into_group_map_by(period).into_iter().sorted_by_key(|(period, _)| period.map(|time| time.start));
+            outcome.figures = periods.filter_map(|(period, members)| figure(period, &members)).collect();
+        } else if !rows.is_empty() || !selected.unmet.is_empty() && !query.reduce.needs_numbers() {
+            outcome.figures.extend(figure(None, &all));
+        }
+    }
+
+    /// A number for each row that stays, all in one unit.
+    fn numbers(&self, selected: &mut Selected<'a>, query: &Query) -> (Vec<f64>, String) {
+        let mut amounts = Vec::with_capacity(selected.rows.len());
+        selected.require(Omission::NoValue, |row| self.amount(row, query).map(|amount| amounts.push(amount)).is_some());
+        let unit = query.unit.as_deref().or_else(|| Self::usual_unit(amounts.iter().map(AsRef::as_ref))).unwrap_or_default();
+        let (mut numbers, mut each) = (Vec::with_capacity(amounts.len()), amounts.iter());
+        selected.require(Omission::NotComparable, |row| {
+            // "<0.04" is no number to add up.
+            let exact = each.next().filter(|amount| amount.comparator.is_none());
+            exact.and_then(|amount| self.number_in(row, amount, unit)).map(|number| numbers.push(number)).is_some()
+        });
+        (numbers, unit.into())
+    }
+
+    /// The record before the one that a query for the last value gave.
+    pub fn previous(&self, outcome: &Outcome<'a>, query: &Query) -> Option<Row<'a>> {
+        let ([pick], [reading]) = (query.select.pick.as_slice(), outcome.readings.as_slice()) else { return None };
+        let is_before = |row: &&Row| row.instant().is_some() && row.instant() < reading.row.instant() && row.identity() == reading.row.identity();
+        outcome.selected.unpicked.iter().rev().find(is_before).copied().filter(|_| pick.from == End::Last)
+    }
+}
+
+fn fold(reduce: Reduce, mut numbers: Vec<f64>) -> Option<f64> {
+    let (count, sum) = (numbers.len(), numbers.iter().sum::<f64>());
+    let folded = match reduce {
+        Reduce::Sum => sum,
+        Reduce::Mean => sum / count as f64,
+        Reduce::Least => numbers.into_iter().reduce(f64::min)?,
+        Reduce::Most => numbers.into_iter().reduce(f64::max)?,
+        Reduce::Change => numbers.get(1..)?.last()? - numbers[0],
+        Reduce::Median => {
+            numbers.sort_unstable_by(f64::total_cmp);
+            (numbers.get(count / 2)? + numbers[(count - 1) / 2]) / 2.0
+        }
+        _ => return None,
+    };
+    Some(without_float_noise(folded))
+}
+
+/// 0.1 + 0.2 is 0.3 to a reader.
+pub(super) fn without_float_noise(number: f64) -> f64 {
+    format!("{number:.11e}").parse().unwrap_or(number)
+}
+
+fn period_of(time: ClinicalTime, per: Period) -> ClinicalTime {
+    let wall = time.start;
+    let (start, precision) = match per {
+        Period::Hour => (wall.date().at(wall.hour(), 0, 0, 0), Precision::Minute),
+        Period::Day => (wall, Precision::Day),
+        Period::Week => (wall.saturating_sub(i64::from(wall.weekday().to_monday_zero_offset()).days()), Precision::Day),
+        Period::Month => (wall, Precision::Month),
+        Period::Year => (wall, Precision::Year),
+    };
+    ClinicalTime::new(start, precision.min(time.precision), None)
+}

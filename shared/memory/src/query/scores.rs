@@ -1,0 +1,123 @@
+//! Scores that are computed from the chart, with their inputs.
+
+use anamnesis_core::{Quantity, Sex};
+
+use super::{End, Executor, Field, Query, Reduce, Row, Score, Selection, Topic, words};
+
+const ADULT_YEARS: f64 = 18.0;
+
+#[derive(Default)]
+pub struct Computed<'a> {
+    /// `None` where an input is missing.
+    pub value: Option<Quantity>,
+    pub inputs: Vec<Input<'a>>,
+    pub missing: Vec<&'static str>,
+    /// Risk factors of which the chart has no record, and which scored nothing.
+    pub unrecorded: Vec<&'static str>,
+}
+
+pub struct Input<'a> {
+    pub text: String,
+    /// `None` for age and sex, which come from the patient's own record.
+    pub row: Option<Row<'a>>,
+}
+
+impl<'a> Executor<'a> {
+    pub fn score(&self, score: Score) -> Computed<'a> {
+        let mut sheet = Sheet { executor: *self, computed: Computed::default() };
+        let value = match score {
+            Score::Egfr => sheet.egfr(),
+            Score::CreatinineClearance => sheet.creatinine_clearance(),
+            Score::Bmi => sheet.bmi(),
+            Score::Cha2ds2Vasc => sheet.cha2ds2_vasc(),
+        };
+        let rounded = |(number, unit): (f64, &str)| Quantity::new((number * 100.0).round() / 100.0, unit);
+        Computed { value: value.map(rounded), ..sheet.computed }
+    }
+}
+
+struct Sheet<'a> {
+    executor: Executor<'a>,
+    computed: Computed<'a>,
+}
+
+type Scored = Option<(f64, &'static str)>;
+
+impl<'a> Sheet<'a> {
+    /// Inker and others, New England Journal of Medicine 2021.
+    fn egfr(&mut self) -> Scored {
+        let creatinine = self.measured("creatinine", "mg/dL");
+        let (age, is_female) = (self.adult_age(), self.is_female());
+        let (kappa, alpha, factor) = if is_female? { (0.7, -0.241, 1.012) } else { (0.9, -0.302, 1.0) };
+        let ratio = creatinine? / kappa;
+        Some((142.0 * ratio.min(1.0).powf(alpha) * ratio.max(1.0).powf(-1.2) * 0.9938_f64.powf(age?) * factor, "mL/min/1.73 m2"))
+    }
+
+    fn creatinine_clearance(&mut self) -> Scored {
+        let (creatinine, weight) = (self.measured("creatinine", "mg/dL"), self.measured("weight", "kg"));
+        let (age, is_female) = (self.adult_age(), self.is_female());
+        Some(((140.0 - age?) * weight? / (72.0 * creatinine?) * if is_female? { 0.85 } else { 1.0 }, "mL/min"))
+    }
+
+    fn bmi(&mut self) -> Scored {
+        let (weight, height) = (self.measured("weight", "kg"), self.measured("height", "cm"));
+        Some((weight? / (height? / 100.0).powi(2), "kg/m2"))
+    }
+
+    fn cha2ds2_vasc(&mut self) -> Scored {
+        let (age, is_female) = (self.age(), self.is_female());
+        let mut points = 0.0;
+        for row in words::rows(include_str!("cha2ds2_vasc.tsv")) {
+            let names = row[2].split(", ").map(Into::into).collect();
+            let found = self.executor.select(&Selection { names, ..Selection::of(Topic::Problem) }).rows.pop();
+            let Some(found) = found else {
+                self.computed.unrecorded.push(row[0]);
+                continue;
+            };
+            points += row[1].parse::<f64>().ok()?;
+            self.computed.inputs.push(Input { text: format!("{} (+{})", found.label(), row[1]), row: Some(found) });
+        }
+        let age = age?;
+        let for_age = [65.0, 75.0].into_iter().filter(|limit| age >= *limit).count() as f64;
+        Some((points + for_age + f64::from(u8::from(is_female?)), "points"))
+    }
+
+    fn note<T>(&mut self, name: &'static str, found: Option<(T, String, Option<Row<'a>>)>) -> Option<T> {
+        let Some((value, text, row)) = found else {
+            self.computed.missing.push(name);
+            return None;
+        };
+        self.computed.inputs.push(Input { text, row });
+        Some(value)
+    }
+
+    fn measured(&mut self, name: &'static str, unit: &str) -> Option<f64> {
+        let query = Query::new(Selection::named(Topic::Result, name).picking(End::Last), Field::Value, Reduce::List);
+        let found = self.executor.run(&query).selected.rows.pop().and_then(|row| {
+            let quantity = row.quantity().filter(|quantity| quantity.comparator.is_none())?;
+            let number = self.executor.number_in(row, quantity, unit).filter(|number| *number > 0.0)?;
+            Some((number, format!("{name} {quantity}"), Some(row)))
+        });
+        self.note(name, found)
+    }
+
+    /// At the time of the first measured input, since that is what the score describes.
+    fn age(&mut self) -> Option<f64> {
+        let measured = self.computed.inputs.iter().find_map(|input| input.row?.time());
+        let age = self.executor.age_at(measured.unwrap_or(self.executor.context.present()));
+        self.note("age", age.map(|age| (age.into(), format!("age {age}"), None)))
+    }
+
+    fn adult_age(&mut self) -> Option<f64> {
+        let age = self.age()?;
+        if age < ADULT_YEARS {
+            self.computed.missing.push("an age of 18 or more, since the formula is for adults");
+        }
+        (age >= ADULT_YEARS).then_some(age)
+    }
+
+    fn is_female(&mut self) -> Option<bool> {
+        let sex = self.executor.chart.person.sex.filter(|sex| *sex != Sex::Other).map(|sex| sex == Sex::Female);
+        self.note("sex", sex.map(|is_female| (is_female, if is_female { "female" } else { "male" }.into(), None)))
+    }
+}

@@ -1,0 +1,371 @@
+//! From a selection to its records.
+
+use anamnesis_core::{Assertion, Concept, DetailKind, Fact, FactKind, Memory, Role, Side, Status, Subject};
+use itertools::Itertools;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::catalog::{Part, specimen_of};
+use super::window::{DAY_MS, Moment, is_after};
+use super::{Clock, Dated, Executor, Row, Selection, State, Topic, current_among, markers, names, words};
+
+#[derive(Default)]
+pub struct Selected<'a> {
+    /// What the selection means, in order of time.
+    pub rows: Vec<Row<'a>>,
+    /// Records of the same thing that deny it, suspect it, or say that it was not done.
+    pub unaffirmed: Vec<Row<'a>>,
+    /// Those that were not in the state asked for.
+    pub in_other_state: Vec<Row<'a>>,
+    /// Those whose value did not meet the criterion.
+    pub unmet: Vec<Row<'a>>,
+    /// What notes say of something that a structured record already tells.
+    pub echoes: Vec<Row<'a>>,
+    /// What `pick` passed over.
+    pub unpicked: Vec<Row<'a>>,
+    /// What a reader should know was left out.
+    pub omissions: Vec<(Omission, Vec<Row<'a>>)>,
+    /// The visits, or the events, that the selection was tied to; empty if there are none such.
+    pub anchors: Option<Vec<Row<'a>>>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Omission {
+    /// Other entries of the site's drug list with the same ingredient.
+    OtherProducts,
+    /// Its time is missing or too loose to tell.
+    Undated,
+    /// An order with no start, among orders that have one.
+    NoStart,
+    /// Logged in an emergency or intensive care stay, and not on the admission itself.
+    Bedside,
+    /// Triage, screening and the like.
+    Routine,
+    /// A social or administrative finding on the problem list.
+    NoDisorder,
+    /// It lacks the value that was asked for.
+    NoValue,
+    /// Its unit does not convert, or it has no range to be held against.
+    NotComparable,
+}
+
+impl<'a> Selected<'a> {
+    /// Keeps the rows that pass, and returns the others.
+    pub(super) fn sift(&mut self, mut keeps: impl FnMut(Row<'a>) -> bool) -> Vec<Row<'a>> {
+        self.rows.extract_if(.., |row| !keeps(*row)).collect()
+    }
+
+    pub(super) fn omit(&mut self, why: Omission, rows: Vec<Row<'a>>) {
+        if !rows.is_empty() {
+            self.omissions.push((why, rows));
+        }
+    }
+
+    pub(super) fn require(&mut self, why: Omission, keeps: impl FnMut(Row<'a>) -> bool) {
+        let left_out = self.sift(keeps);
+        self.omit(why, left_out);
+    }
+
+    /// As [`Self::require`], for a test that may be unable to tell.
+    fn judge(&mut self, why: Omission, mut test: impl FnMut(Row<'a>) -> Option<bool>) -> Vec<Row<'a>> {
+        let (mut failed, mut unknown) = (Vec::new(), Vec::new());
+        self.rows.retain(|&row| {
+            let verdict = test(row);
+            match verdict {
+                Some(true) => {}
+                Some(false) => failed.push(row),
+                None => unknown.push(row),
+            }
+            verdict == Some(true)
+        });
+        self.omit(why, unknown);
+        failed
+    }
+}
+
+impl<'a> Executor<'a> {
+    pub fn select(&self, selection: &Selection) -> Selected<'a> {
+        let mut selected = self.gather(selection, false);
+        self.pick(&mut selected, selection);
+        selected
+    }
+
+    /// All but the pick. With `every_stage`, a drug's orders do not stand for its other records.
+    pub(super) fn gather(&self, selection: &Selection, every_stage: bool) -> Selected<'a> {
+        let (rows, apart) = self.candidates(selection);
+        let mut selected = Selected { rows, ..Selected::default() };
+        self.filter_by_attributes(&mut selected, selection);
+        self.filter_by_window(&mut selected, selection);
+        self.filter_by_anchors(&mut selected, selection);
+        selected.unaffirmed = selected.sift(|row| row.item.affirms);
+        if !apart.is_empty() {
+            let products = selected.sift(|row| !apart.contains(&row.item.group));
+            selected.omit(Omission::OtherProducts, products);
+        }
+        if let Some(state) = selection.state {
+            self.filter_by_state(&mut selected, selection, state);
+        } else if selection.topic == Topic::Drug && !every_stage {
+            keep_first_stage(&mut selected);
+        }
+        if selection.state.is_none() || !selection.topic.is_drug() {
+            selected.echoes = prefer_structured(&mut selected, selection);
+        }
+        if selection.names.is_empty() {
+            self.leave_out_the_unmeant(&mut selected, selection);
+        }
+        if let Some(criterion) = &selection.value {
+            let judge = self.judge(criterion, &selected.rows);
+            selected.unmet = selected.judge(Omission::NotComparable, judge);
+        }
+        self.filter_by_names_met(&mut selected, selection);
+        selected
+    }
+
+    fn candidates(&self, selection: &Selection) -> (Vec<Row<'a>>, Vec<u32>) {
+        let Selection { topic, names, exact, .. } = selection;
+        let (mut groups, mut apart) = (Vec::new(), Vec::new());
+        if names.is_empty() {
+            groups.extend(self.in_topic(*topic));
+        }
+        for name in names {
+            let (meant, others) = self.named(*topic, name, *exact);
+            groups.extend(meant);
+            apart.extend(others);
+            if *topic == Topic::Procedure {
+                groups.extend(self.named(Topic::Report, name, false).0);
+            }
+        }
+        apart.retain(|group| !groups.contains(group));
+        let groups = groups.iter().chain(&apart).unique();
+        let mut items = groups.flat_map(|&group| &self.catalog.groups[group as usize].items).copied().collect_vec();
+        // Each group is a sorted run already, which the stable sort merges.
+        items.sort();
+        let mut rows = items.into_iter().map(|item| self.row(item)).filter(|row| self.shows(*row)).collect_vec();
+        // The parts of a result follow it, and are its own business once it is selected whole.
+        let mut whole = None;
+        rows.retain(|row| match row.item.part {
+            Part::Component(_) => whole != Some(row.item.fact),
+            _ => {
+                whole = Some(row.item.fact);
+                true
+            }
+        });
+        if *topic == Topic::Procedure {
+            let day = |row: &Row| row.item.moment.map(|moment| moment.wall.div_euclid(DAY_MS));
+            let reported: FxHashSet<_> = rows.iter().filter(|row| row.is(Topic::Report)).map(day).collect();
+            rows.retain(|row| row.is(Topic::Report) || !reported.contains(&day(row)));
+        }
+        (rows, apart)
+    }
+
+    fn filter_by_attributes(&self, selected: &mut Selected<'a>, selection: &Selection) {
+        let (drugs, terms) = (&self.ontology.drugs, &self.ontology.terms);
+        if let Some(route) = &selection.route {
+            let (key, known) = (words::key(route), drugs.route(route));
+            // The site's own code means that code alone; "intravenous" means every kind of it.
+            let is_sites = self.catalog.routes.contains(&key);
+            let is_within = |label: &str| known.zip(drugs.route(label)).is_some_and(|(asked, own)| own.within(asked));
+            let is_meant = |label: &str| if is_sites { words::key(label) == key } else { is_within(label) };
+            let route_of = |row: Row<'a>| row.fact.dosage.as_ref()?.route.as_ref().map(|route| route.label.as_str());
+            let mut by_route = once_per_label(is_meant);
+            let implies = |label: &str| known.zip(anamnesis_ontology::drugs::Route::implied_by(label)).is_some_and(|(asked, own)| own.within(asked));
+            let mut by_name = once_per_label(implies);
+            selected.rows.retain(|&row| route_of(row).map_or_else(|| !is_sites && by_name(row.label()), &mut by_route));
+        }
+        if let Some(specimen) = &selection.specimen {
+            let key = words::key(specimen);
+            let is_sites = self.catalog.specimens.contains(&key);
+            let mut is_meant = once_per_label(|label| if is_sites { words::key(label) == key } else { has_words(label, &key) });
+            selected.rows.retain(|&row| is_meant(self.specimen(row).unwrap_or(self.test_of(row).label())));
+        }
+        if let Some(organism) = &selection.organism {
+            let mut is_meant = once_per_label(|label| has_words(label, &words::key(organism)));
+            selected.rows.retain(|&row| self.above(row).is_some_and(|tested| is_meant(tested.label())));
+        }
+        if let Some(source) = &selection.admitted_from {
+            let key = words::key(source);
+            selected.rows.retain(|row| row.fact.details(DetailKind::AdmitSource).any(|from| has_words(&from.label, &key)));
+        }
+        if let Some(reason) = &selection.reason {
+            let (set, key) = (terms.lookup(reason), words::key(reason));
+            let mut known = FxHashMap::default();
+            let mut is_meant = |concept: &'a Concept| {
+                *known.entry(concept).or_insert_with(|| set.as_ref().map_or_else(|| has_words(&concept.label, &key), |set| terms.covers(set, concept)))
+            };
+            selected.rows.retain(|&row| self.reasons(row).any(&mut is_meant));
+        }
+        if let Some(relative) = &selection.relative {
+            let is_meant = |own: &str| has_words(own, &words::key(relative));
+            selected.rows.retain(|row| matches!(&row.fact.subject, Subject::Relative(own) if is_meant(own)));
+        }
+        if let Some(side) = selection.side {
+            let word = match side {
+                Side::Left => "left",
+                Side::Right => "right",
+                Side::Both => "bilateral",
+            };
+            let says = |row: &Row| [word, "bilateral"].iter().any(|word| words::holds(&row.group.key, word));
+            selected.rows.retain(|row| row.fact.side.map_or_else(|| says(row), |own| own == side || own == Side::Both));
+        }
+    }
+
+    fn test_of(&self, row: Row<'a>) -> Row<'a> {
+        let upwards = std::iter::successors(Some(row), |row| self.above(*row).filter(|_| !row.is(Topic::Microbiology)));
+        upwards.take(3).last().unwrap_or(row)
+    }
+
+    pub fn specimen(&self, row: Row<'a>) -> Option<&'a str> {
+        specimen_of(self.chart, row.position()).or_else(|| specimen_of(self.chart, self.test_of(row).position()))
+    }
+
+    pub(super) fn reasons(&self, row: Row<'a>) -> impl Iterator<Item = &'a Concept> + use<'a> {
+        let chart = self.chart;
+        let linked = chart.linked(row.position(), Role::Reason).map(|reason| &chart.facts[reason].concept);
+        row.fact.body.details(DetailKind::Reason).chain(linked)
+    }
+
+    fn filter_by_window(&self, selected: &mut Selected<'a>, selection: &Selection) {
+        if selection.window.is_open() {
+            return;
+        }
+        let bounds = selection.window.bounds();
+        selected.judge(Omission::Undated, |row| match selection.clock {
+            Clock::Start => bounds.holds(row.item.moment?),
+            Clock::End if self.is_ongoing(row) => Some(false),
+            Clock::End => bounds.holds(self.time_by(row, Clock::End)?.into()),
+            Clock::Span => {
+                let (start, end) = (row.item.moment?, self.end(row).map(Moment::from));
+                let overlaps = bounds.overlaps(start, end);
+                // With neither an end nor word that it goes on, only its start is known.
+                let is_sure = !overlaps || end.is_some() || self.status(row) == Status::Active || bounds.overlaps(start, Some(start));
+                is_sure.then_some(overlaps)
+            }
+        });
+    }
+
+    pub fn is_ongoing(&self, row: Row) -> bool {
+        let present = self.context.present();
+        let spans_present = |end| !is_after(present, end) && row.time().is_some_and(|start| !is_after(start, present));
+        match (row.fact.kind, self.status(row), row.end()) {
+            (FactKind::Encounter, _, Some(end)) => spans_present(end) || row.fact.status == Status::Active && row.item.part == Part::Whole,
+            (FactKind::Encounter, status, None) => status == Status::Active,
+            (_, Status::Active, _) => true,
+            (FactKind::Request | FactKind::CarePlan, Status::Planned, _) => true,
+            (_, Status::Unknown, end) => end.is_none_or(|end| !is_after(present, end)),
+            _ => false,
+        }
+    }
+
+    fn filter_by_state(&self, selected: &mut Selected<'a>, selection: &Selection, state: State) {
+        let wants_current = state == State::Current;
+        if selection.topic.is_drug() {
+            let taken = current_among(&self.chart.facts, self.ontology, self.context);
+            let taken: FxHashSet<*const Memory<Fact>> = taken.into_iter().map(std::ptr::from_ref).collect();
+            let has_ended = |row: Row| matches!(self.status(row), Status::Stopped | Status::Completed | Status::OnHold);
+            if selection.topic == Topic::Drug {
+                selected.rows.retain(|row| matches!(row.fact.kind, FactKind::DrugOrder | FactKind::DrugReported));
+            }
+            let is_taken = |row: Row| taken.contains(&std::ptr::from_ref(row.fact));
+            selected.in_other_state = selected.sift(|row| if wants_current { is_taken(row) } else { has_ended(row) });
+            return;
+        }
+        // What one note affirms, a later one may deny or call resolved.
+        let closing = selected.unaffirmed.iter().filter(|row| row.fact.assertion == Assertion::Absent);
+        let closing = closing.chain(selected.rows.iter().filter(|row| row.fact.status == Status::Resolved));
+        let closed = closing.map(|row| (sameness(row), row.instant())).into_grouping_map().max();
+        let is_closed = |row: Row| row.item.is_prose && closed.get(&sameness(&row)).is_some_and(|at| *at > row.instant());
+        selected.in_other_state = selected.sift(|row| (self.is_ongoing(row) && !is_closed(row)) == wants_current);
+        // A note does not reopen what a structured record has closed.
+        let recorded: FxHashSet<_> = selected.in_other_state.iter().filter(|row| !row.item.is_prose).map(sameness).collect();
+        let reopened = selected.sift(|row| !row.item.is_prose || !selection.names.is_empty() || !recorded.contains(&sameness(&row)));
+        selected.in_other_state.extend(reopened);
+    }
+
+    /// "Procedures" and "problems", unnamed, mean less than all that sources file under those heads.
+    fn leave_out_the_unmeant(&self, selected: &mut Selected<'a>, selection: &Selection) {
+        if selection.topic == Topic::Procedure {
+            let mut is_routine = once_per_label(|label| markers::in_text("routine", label));
+            selected.require(Omission::Routine, |row| {
+                let categories = row.fact.body.details(DetailKind::Category).map(|category| category.label.as_str());
+                !categories.chain([row.label()]).any(&mut is_routine)
+            });
+        }
+        if selection.topic == Topic::Problem && selection.state == Some(State::Current) {
+            let mut known = FxHashMap::default();
+            let is_disorder = |row: Row| *known.entry(row.item.group).or_insert_with(|| self.ontology.terms.is_disorder(row.concept()));
+            selected.require(Omission::NoDisorder, is_disorder);
+        }
+        if matches!(selection.topic, Topic::Procedure | Topic::Problem) && selection.state.is_none() {
+            let is_bedside = |row: &Row| row.item.encounter != row.item.visit;
+            let coded: FxHashSet<_> = selected.rows.iter().filter(|row| !is_bedside(row)).map(|row| row.item.visit).collect();
+            selected.require(Omission::Bedside, |row| !is_bedside(&row) || !coded.contains(&row.item.visit));
+        }
+    }
+
+    fn filter_by_names_met(&self, selected: &mut Selected<'a>, selection: &Selection) {
+        if let Some(except) = &selection.except {
+            let names: FxHashSet<&str> = self.select(except).rows.iter().map(Row::identity).collect();
+            selected.rows.retain(|row| !names.contains(row.identity()));
+        }
+        if let Some(times) = selection.times {
+            let counts = selected.rows.iter().counts_by(Row::identity);
+            let range = times.least as usize..=times.most.map_or(usize::MAX, |most| most as usize);
+            selected.rows.retain(|row| range.contains(&counts[row.identity()]));
+        }
+    }
+}
+
+/// Remembers a test's verdict on each label.
+fn once_per_label<'a>(test: impl Fn(&str) -> bool) -> impl FnMut(&'a str) -> bool {
+    let mut known = FxHashMap::default();
+    move |label| *known.entry(label).or_insert_with(|| test(label))
+}
+
+fn has_words(label: &str, key: &str) -> bool {
+    let label = words::key(label);
+    names::wordings(key).iter().any(|wording| wording.split(' ').all(|word| words::holds(&label, word)))
+}
+
+/// What a note's mention and a structured record share when they speak of one thing.
+fn sameness<'a>(row: &Row<'a>) -> &'a str {
+    let code = |system| row.concept().codings.iter().find(|coding| coding.system == system).map(|coding| coding.code.as_str());
+    let is_coded = matches!(row.fact.kind, FactKind::Problem | FactKind::Procedure);
+    let code = code(anamnesis_core::system::ICD10CM).or_else(|| code(anamnesis_core::system::SNOMED));
+    code.filter(|_| is_coded).unwrap_or(row.identity())
+}
+
+/// Orders and reports; failing those, what was given; failing that, what was dispensed.
+fn keep_first_stage(selected: &mut Selected) {
+    let stage = |row: &Row| match row.fact.kind {
+        FactKind::DrugGiven => 1,
+        FactKind::DrugDispensed => 2,
+        _ => 0,
+    };
+    let first = selected.rows.iter().map(stage).min();
+    selected.rows.retain(|row| Some(stage(row)) == first);
+}
+
+/// Takes out what notes only repeat, of a structured record or of one another. A mention is news if nothing structured
+/// tells of the thing, or if it is an event with a date of its own on which none does.
+fn prefer_structured<'a>(selected: &mut Selected<'a>, selection: &Selection) -> Vec<Row<'a>> {
+    if !selected.rows.iter().any(|row| row.item.is_prose) {
+        return Vec::new();
+    }
+    let is_one_thing = selection.names.len() == 1 && !selection.topic.is_measured();
+    let thing = |row: &Row<'a>| (if is_one_thing { "" } else { sameness(row) }, &row.fact.body.subject);
+    let day = |row: &Row| row.item.moment.map(|moment| moment.wall.div_euclid(DAY_MS));
+    let structured = selected.rows.iter().filter(|row| !row.item.is_prose);
+    let (things, days): (FxHashSet<_>, FxHashSet<_>) = structured.map(|row| (thing(row), (thing(row), day(row)))).unzip();
+    let is_dated = |row: &Row| row.dated() == Dated::Exactly && row.time().is_some();
+    let dated: FxHashSet<_> = selected.rows.iter().filter(|row| is_dated(row)).map(thing).collect();
+    let mut seen = FxHashSet::default();
+    selected.sift(|row| {
+        if !row.item.is_prose {
+            return true;
+        }
+        let is_event = is_dated(&row) && !matches!(row.fact.kind, FactKind::Problem | FactKind::Allergy);
+        let is_news = !things.contains(&thing(&row)) || is_event && !days.contains(&(thing(&row), day(&row)));
+        let adds_nothing = !is_dated(&row) && row.value().is_none() && !row.fact.kind.is_drug() && dated.contains(&thing(&row));
+        let telling = (sameness(&row), &row.fact.body.subject, row.fact.status, day(&row).filter(|_| is_dated(&row)), row.shown_value());
+        is_news && !adds_nothing && seen.insert(telling)
+    })
+}
