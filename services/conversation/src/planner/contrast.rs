@@ -1,0 +1,163 @@
+//! Questions that hold one thing against another: a change, a difference, "higher than", "new since yesterday".
+
+use anamnesis_memory::query::{Comparison, Contrast, End, Executor, Field, Pick, Plan, Query, Reduce, Topic};
+
+use super::clause::is_yes_no;
+use super::lexicon::{Act, Ask, Meaning};
+use super::pieces::{Piece, Pieces, at_most_one, take};
+use super::question::queries;
+
+pub(super) fn compose(mut pieces: Pieces, executor: Executor) -> Option<Plan> {
+    let is_yes_no = is_yes_no(&pieces);
+    if pieces.take(&Meaning::Balance) {
+        let side = |topic| Pieces([pieces.0.as_slice(), &[Piece::Word(Meaning::Topic(topic)), Piece::Word(Meaning::Reduce(Reduce::Sum))]].concat());
+        return compared(one(side(Topic::Intake), executor)?, Contrast::Minus, one(side(Topic::Output), executor)?).filter(|_| !is_yes_no);
+    }
+    let is_new = pieces.take(&Meaning::New);
+    let is_difference = pieces.take(&Meaning::Change);
+    let direction = at_most_one(pieces.take_each(|piece| match piece {
+        Piece::Word(Meaning::Rose) => Some(Contrast::Greater),
+        Piece::Word(Meaning::Fell) => Some(Contrast::Less),
+        _ => None,
+    }))?;
+    let Some((mut left, mut right, runs_forward)) = sides(pieces.clone()) else {
+        return moved(pieces, direction, is_difference, is_yes_no, executor).filter(|_| !is_new);
+    };
+    let told = at_most_one(take!(left, Piece::Word(Meaning::Contrast(contrast)) => *contrast))?;
+    let is_interval = left.0.iter().any(|piece| matches!(piece, Piece::Word(Meaning::Ask(Ask::HowLong) | Meaning::TimeUnit(_)))) && pieces.has(&Meaning::Between);
+    let unit = take!(left, Piece::Word(Meaning::TimeUnit(unit)) if is_interval => unit.clone()).pop();
+    for side in [&mut left, &mut right] {
+        take!(side, Piece::Word(Meaning::Ask(Ask::How | Ask::HowMuch)) => ());
+        if is_interval {
+            take!(side, Piece::Word(Meaning::Ask(_) | Meaning::Elapsed) => ());
+            side.0.push(Piece::Word(Meaning::Ask(Ask::When)));
+        }
+    }
+    let (left, right) = (borrowing(left.clone(), &right), borrowing(right, &left));
+    let (mut left, mut right) = (one(left, executor)?, one(right, executor)?);
+    if is_new {
+        (left.field == Field::Name && left.select.topic == right.select.topic && !is_yes_no).then_some(())?;
+        left.select.except = Some(Box::new(right.select));
+        return Some(left.into());
+    }
+    for side in [&mut left, &mut right].into_iter().filter(|side| side.reduce == Reduce::List && side.select.pick.is_empty()) {
+        side.select.pick.push(End::Last.into());
+    }
+    left.unit = unit.or(left.unit);
+    let is_one_thing = (left.select.topic, &left.select.names) == (right.select.topic, &right.select.names);
+    if runs_forward {
+        std::mem::swap(&mut left.select, &mut right.select);
+    }
+    let contrast = match (is_yes_no, told.or(direction)) {
+        (true, contrast) => contrast?,
+        (false, Some(Contrast::Less)) => return compared(right, Contrast::Minus, left),
+        (false, Some(Contrast::Greater)) => Contrast::Minus,
+        (false, _) if is_interval || is_one_thing && left.reduce == Reduce::List => Contrast::Change,
+        (false, _) => Contrast::Minus,
+    };
+    compared(left, contrast, right)
+}
+
+/// The two sides, and whether the first is the starting point, as in "from the first to the last".
+fn sides(mut pieces: Pieces) -> Option<(Pieces, Pieces, bool)> {
+    let is_bound = |at: &usize| matches!(pieces.0.get(at + 1), Some(Piece::Number(_) | Piece::Pressure(..) | Piece::Word(Meaning::Repeated(_))));
+    let equal = pieces.find(&Meaning::Contrast(Contrast::Equal)).filter(|at| at + 1 < pieces.0.len());
+    if let Some(at) = equal {
+        pieces.0.insert(at + 1, Piece::Word(Meaning::Than));
+        return sides_at(pieces, at + 1, false);
+    }
+    if let Some(at) = pieces.find(&Meaning::Versus).or(pieces.find(&Meaning::Than).filter(|at| !is_bound(at))) {
+        return sides_at(pieces, at, false);
+    }
+    if let Some(between) = pieces.find(&Meaning::Between).filter(|at| !is_bound(at)) {
+        pieces.0.remove(between);
+        let at = between + pieces.0[between..].iter().position(|piece| piece.is(&Meaning::And))?;
+        return sides_at(pieces, at, false);
+    }
+    // "To" is filler, so the second side starts at the second word of order.
+    let from = pieces.find(&Meaning::From)?;
+    let mut picks = (from..pieces.0.len()).filter(|&at| matches!(pieces.0[at], Piece::Pick(_)));
+    let at = picks.next().filter(|first| *first == from + 1).and(picks.next())?;
+    pieces.0.insert(at, Piece::Word(Meaning::Versus));
+    sides_at(pieces, at, true).filter(|(left, right, _)| !has_visit(left) || has_visit(right))
+}
+
+fn sides_at(mut pieces: Pieces, at: usize, runs_forward: bool) -> Option<(Pieces, Pieces, bool)> {
+    let right = pieces.split_off(at);
+    Some((pieces, right, runs_forward))
+}
+
+fn is_visit(piece: &Piece) -> bool {
+    matches!(piece, Piece::Word(Meaning::Stay)) || matches!(piece, Piece::Word(Meaning::Topic(topic)) if topic.is_visit())
+}
+
+fn has_visit(side: &Pieces) -> bool {
+    side.0.iter().any(is_visit)
+}
+
+/// A side takes from the other what it leaves unsaid: the subject, the reduction, and the time.
+fn borrowing(mut side: Pieces, other: &Pieces) -> Pieces {
+    // "Than before", "than the one before".
+    if side.0.iter().all(|piece| piece.is_glue() || piece.is(&Meaning::Before)) && side.take(&Meaning::Before) {
+        side.0.push(Piece::Word(Meaning::Previous));
+    }
+    let kinds: [fn(&Piece) -> bool; 5] = [
+        |piece| matches!(piece, Piece::Name(_)),
+        |piece| matches!(piece, Piece::Word(Meaning::Topic(topic)) if !topic.is_visit()),
+        |piece| matches!(piece, Piece::Word(Meaning::Reduce(_) | Meaning::Ask(Ask::HowMany))),
+        |piece| matches!(piece, Piece::Word(Meaning::Field(Field::Dose | Field::Duration) | Meaning::LengthOfStay | Meaning::Amount)),
+        |piece| matches!(piece, Piece::Word(Meaning::Act(Act::Ordered | Act::Given))),
+    ];
+    let has_subject = side.0.iter().any(|piece| kinds[0](piece) || kinds[1](piece));
+    let lacking = kinds.iter().skip(if has_subject { 2 } else { 0 }).filter(|is_kind| !side.0.iter().any(is_kind));
+    let borrowed: Vec<Piece> = lacking.flat_map(|is_kind| other.0.iter().filter(move |piece| is_kind(piece))).cloned().collect();
+    let is_placed = |side: &Pieces| side.0.iter().any(|piece| is_visit(piece) || matches!(piece, Piece::Window(_) | Piece::Word(Meaning::At(_))));
+    let has_order = side.0.iter().any(|piece| matches!(piece, Piece::Pick(_) | Piece::Word(Meaning::Previous)));
+    let is_interval = side.has(&Meaning::Ask(Ask::When));
+    if !is_placed(&side) && (has_order || has_subject && !borrowed.is_empty() || side.0.iter().any(kinds[2])) && !is_interval {
+        let is_order = |piece: &Piece| matches!(piece, Piece::Pick(_) | Piece::Word(Meaning::This | Meaning::Current));
+        let leads_visit = |at: usize| is_order(&other.0[at]) && other.0.get(at + 1).is_some_and(is_visit);
+        let place = (0..other.0.len()).filter(|&at| leads_visit(at) || is_visit(&other.0[at]) || matches!(other.0[at], Piece::Window(_)));
+        side.0.push(Piece::Word(Meaning::During));
+        side.0.extend(place.map(|at| other.0[at].clone()));
+    }
+    side.0.push(Piece::Word(Meaning::During));
+    side.0.extend(borrowed);
+    side
+}
+
+/// "Has her weight gone up?", "how much did it fall this year?": the last value against the first of the time, or else
+/// against the one before.
+fn moved(mut pieces: Pieces, direction: Option<Contrast>, is_change: bool, is_yes_no: bool, executor: Executor) -> Option<Plan> {
+    (direction.is_some() || is_change && is_yes_no).then_some(())?;
+    pieces.0.push(Piece::Word(Meaning::Change));
+    let mut query = one(pieces, executor).filter(|query| query.field == Field::Value && query.per.is_none())?;
+    let Some(direction) = direction else { return Some(query.into()) };
+    let earlier = match query.select.pick.as_slice() {
+        [] => End::First.into(),
+        [Pick { from: End::Last, skip: 0, take, .. }] => Pick { skip: take.max(&2) - 1, ..End::Last.into() },
+        _ => return None,
+    };
+    query.reduce = Reduce::List;
+    let side = |pick: Pick| Query { select: query.select.clone().picking(pick), ..query.clone() };
+    let (later, earlier) = (side(End::Last.into()), side(earlier));
+    match (is_yes_no, direction) {
+        (true, _) => compared(later, direction, earlier),
+        (false, Contrast::Less) => compared(earlier, Contrast::Minus, later),
+        (false, _) => compared(later, Contrast::Minus, earlier),
+    }
+}
+
+fn one(pieces: Pieces, executor: Executor) -> Option<Query> {
+    let [query] = queries(pieces, false, executor)?.try_into().ok()?;
+    Some(query)
+}
+
+fn compared(left: Query, contrast: Contrast, right: Query) -> Option<Plan> {
+    let gives_one = |query: &Query| {
+        let is_single = query.select.pick.iter().all(|pick| !pick.each && pick.take == 1) && query.per.is_none();
+        is_single && (query.field.is_numeric() || query.field == Field::Time || matches!(query.reduce, Reduce::Count | Reduce::Distinct))
+    };
+    let is_alike = left.field == right.field && left != right && (left.field != Field::Time || contrast == Contrast::Change);
+    (gives_one(&left) && gives_one(&right) && is_alike).then(|| Plan::Compare(Box::new(Comparison { left, contrast, right })))
+}

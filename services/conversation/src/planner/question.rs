@@ -1,0 +1,153 @@
+//! A whole question: one clause, or several that are tied, compared or simply listed.
+
+use anamnesis_memory::query::{
+    Demographic, End, Executor, Field, Plan, Query, Reach, Reduce, Relation, Score, Selection, Sequence, Topic,
+};
+
+use super::clause::{Clause, is_yes_no};
+use super::lexicon::{Act, Ask, Meaning};
+use super::pieces::{Piece, Pieces, at_most_one, take};
+use super::{contrast, visits};
+
+/// The tests that can be computed where none is recorded.
+const COMPUTABLE: [(&str, Score); 2] = [("BMI", Score::Bmi), ("eGFR", Score::Egfr)];
+const PRESSURES: [&str; 2] = ["systolic blood pressure", "diastolic blood pressure"];
+
+pub(super) fn compose(mut pieces: Pieces, executor: Executor) -> Option<Plan> {
+    if pieces.0.first().is_some_and(|first| first.is(&Meaning::And) || first.is(&Meaning::About)) {
+        pieces.0.remove(0);
+    }
+    summary(pieces.clone())
+        .or_else(|| demographics(pieces.clone(), executor))
+        .or_else(|| score(pieces.clone(), executor))
+        .or_else(|| contrast::compose(pieces.clone(), executor))
+        .or_else(|| queries(pieces.clone(), is_yes_no(&pieces), executor).map(|queries| plan_of(queries, executor)))
+        .or_else(|| listed(pieces, executor))
+}
+
+pub(super) fn plan_of(queries: Vec<Query>, executor: Executor) -> Plan {
+    let measures = &executor.ontology.measures;
+    // A blood pressure is two series, each with its own mean.
+    let parted = |query: Query| match query.select.names.as_slice() {
+        [name] if query.reduce.needs_numbers() && query.reduce != Reduce::Trend && measures.lookup(name).is_some_and(|measure| Some(measure) == measures.lookup("blood pressure")) => {
+            PRESSURES.map(|part| Query { select: Selection { names: vec![part.into()], ..query.select.clone() }, ..query.clone() }).into()
+        }
+        _ => vec![query],
+    };
+    match <[Query; 1]>::try_from(queries.into_iter().flat_map(parted).collect::<Vec<_>>()) {
+        Ok([only]) => only.into(),
+        Err(several) => Plan::Each(several),
+    }
+}
+
+fn summary(mut pieces: Pieces) -> Option<Plan> {
+    pieces.take(&Meaning::Summary).then_some(())?;
+    for harmless in [Meaning::Ever, Meaning::PastHistory, Meaning::Current] {
+        pieces.take(&harmless);
+    }
+    pieces.spent().map(|()| Plan::Summary)
+}
+
+fn demographics(mut pieces: Pieces, executor: Executor) -> Option<Plan> {
+    let (is_yes_no, asks_when) = (is_yes_no(&pieces), pieces.take(&Meaning::Ask(Ask::When)));
+    let mut asked = take!(pieces, Piece::Word(Meaning::Demographic(asked)) => *asked);
+    if asked.is_empty() && pieces.take(&Meaning::Field(Field::Name)) {
+        asked.push(Demographic::Name);
+    }
+    if asks_when && asked == [Demographic::Deceased] {
+        asked = vec![Demographic::Death];
+    }
+    // The record keeps one marital status, which is that of the latest visit.
+    if let Some(visit) = visits::take(&mut pieces, None)? {
+        let latest = Selection::of(visit.topic).picking(End::Last);
+        let positions = |visit| executor.select(visit).rows.iter().map(|row| row.position()).collect::<Vec<_>>();
+        let is_lifelong = |asked: &Demographic| matches!(asked, Demographic::Sex | Demographic::Birth | Demographic::Race | Demographic::Ethnicity);
+        (asked.iter().all(is_lifelong) || asked == [Demographic::MaritalStatus] && positions(&visit) == positions(&latest)).then_some(())?;
+    }
+    pieces.take(&Meaning::And);
+    pieces.take(&Meaning::Current);
+    let is_truth = |asked: &Demographic| matches!(asked, Demographic::Alive | Demographic::Deceased);
+    let is_time = |asked: &Demographic| matches!(asked, Demographic::Birth | Demographic::Death);
+    let fits = asked.iter().all(|asked| (!is_yes_no || is_truth(asked)) && (!asks_when || is_time(asked)));
+    pieces.spent().filter(|()| fits && !asked.is_empty()).map(|()| Plan::Demographic(asked))
+}
+
+/// "eGFR?" is computed where none is recorded. "The last eGFR" asks for a record, and is a query.
+fn score(mut pieces: Pieces, executor: Executor) -> Option<Plan> {
+    let measures = &executor.ontology.measures;
+    let is_told = pieces.take(&Meaning::Calculate);
+    let mut scores = take!(pieces, Piece::Word(Meaning::Score(score)) => *score);
+    if !scores.is_empty() {
+        take!(pieces, Piece::Pick(pick) if *pick == End::Last.into() => ());
+    }
+    scores.extend(pieces.take_each(|piece| {
+        let Piece::Name(name) = piece else { return None };
+        let measure = measures.lookup(&name.text)?;
+        let (_, score) = COMPUTABLE.iter().find(|(known, _)| measures.lookup(known) == Some(measure))?;
+        (is_told || !executor.holds(Topic::Result, &name.text)).then_some(*score)
+    }));
+    pieces.take(&Meaning::Current);
+    pieces.take(&Meaning::Field(Field::Value));
+    pieces.spent().filter(|()| !is_yes_no(&pieces))?;
+    at_most_one(scores)?.map(Plan::Score)
+}
+
+/// One clause, with the clause that it is tied to in time.
+pub(super) fn queries(mut pieces: Pieces, is_yes_no: bool, executor: Executor) -> Option<Vec<Query>> {
+    let is_subject = |piece: &Piece| matches!(piece, Piece::Name(_) | Piece::Word(Meaning::Topic(_) | Meaning::Test | Meaning::Stay));
+    // "How many days since the last dose?" has no second clause.
+    if let Some(at) = pieces.find(&Meaning::Since).filter(|&at| !pieces.0[..at].iter().any(is_subject)) {
+        let asks_length = |piece: &Piece| matches!(piece, Piece::Word(Meaning::Ask(Ask::HowLong) | Meaning::TimeUnit(_) | Meaning::Field(Field::Time)));
+        if pieces.0[..at].iter().any(asks_length) {
+            pieces.0[at] = Piece::Word(Meaning::Elapsed);
+        } else if pieces.0.get(at + 1).is_some_and(|next| next.is(&Meaning::Ask(Ask::When))) {
+            pieces.0[at] = Piece::Word(Meaning::Act(Act::Started));
+        }
+    }
+    let reach_at = pieces.0.iter().position(|piece| matches!(piece, Piece::Reach(_) | Piece::Word(Meaning::Same(_))));
+    let sequence_at = pieces.0.iter().position(|piece| matches!(piece, Piece::Word(Meaning::Before | Meaning::After | Meaning::Since)));
+    let within = reach_at.map(|at| match pieces.0[at] {
+        Piece::Word(Meaning::Same(reach)) => reach,
+        Piece::Reach(hours) => Reach::Hours(hours),
+        _ => Reach::SameTime,
+    });
+    let sequence = sequence_at.map(|at| if pieces.0[at].is(&Meaning::Before) { Sequence::Before } else { Sequence::After });
+    if let Some(at) = reach_at {
+        pieces.0[at] = Piece::Word(Meaning::During);
+    }
+    let anchor = match (sequence_at, reach_at) {
+        (None, None) => return Clause::new(pieces, is_yes_no, executor).queries(None),
+        // "Aspirin and heparin at the same time."
+        (None, Some(at)) if !pieces.0[at..].iter().any(is_subject) => {
+            let second = pieces.take_run(|run| match run {
+                [Piece::Word(Meaning::And), name @ Piece::Name(_), ..] => Some((name.clone(), 2)),
+                _ => None,
+            })?;
+            let acts = pieces.0.iter().filter(|piece| matches!(piece, Piece::Word(Meaning::Act(_)))).cloned();
+            Pieces(acts.chain([second]).collect())
+        }
+        (Some(at), _) | (None, Some(at)) => {
+            let mut anchor = pieces.split_off(at);
+            // Where it comes first, it runs up to the question itself.
+            if !pieces.0.iter().any(|piece| is_subject(piece) || matches!(piece, Piece::Word(Meaning::Act(_)))) {
+                let resumes = anchor.0.iter().position(|piece| matches!(piece, Piece::Word(Meaning::Ask(_) | Meaning::Aux(_))))?;
+                pieces.0.extend(anchor.0.split_off(resumes));
+            }
+            anchor
+        }
+    };
+    let anchor = Clause::new(anchor, false, executor);
+    anchor.asks.is_empty().then_some(())?;
+    let relation = Relation { sequence, within, anchor: anchor.anchor()? };
+    Clause::new(pieces, is_yes_no, executor).queries(Some(relation))
+}
+
+/// "Medications and allergies". Words that one part might share with the other are not guessed at.
+fn listed(mut pieces: Pieces, executor: Executor) -> Option<Plan> {
+    let is_shared = |piece: &Piece| matches!(piece, Piece::Window(_) | Piece::Word(Meaning::Before | Meaning::After | Meaning::Since | Meaning::Stay));
+    (!is_yes_no(&pieces) && !pieces.0.iter().any(is_shared)).then_some(())?;
+    let second = pieces.split_off(pieces.find(&Meaning::And)?);
+    let parts = [queries(pieces, false, executor)?, queries(second, false, executor)?].concat();
+    let is_plain = |query: &Query| query.reduce == Reduce::List && query.select.during.is_none() && matches!(query.field, Field::Name | Field::Value);
+    parts.iter().all(is_plain).then_some(Plan::Each(parts))
+}

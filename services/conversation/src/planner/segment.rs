@@ -1,0 +1,203 @@
+//! The ways to cut a question into pieces that cover every word, the likeliest first.
+
+use anamnesis_memory::query::words::{self, Word};
+use anamnesis_memory::query::{Executor, Fit, Naming, Topic};
+use itertools::Itertools;
+
+use super::dates::Cursor;
+use super::lexicon::{LEXICON, Meaning};
+use super::pieces::{Name, Piece, Pieces};
+use super::{NotUnderstood, spelling};
+
+const LONGEST_QUESTION: usize = 600;
+const LONGEST_LABEL: usize = 40;
+const LONGEST_NAME: usize = 8;
+const LONGEST_UNIT: usize = 5;
+const READINGS: usize = 24;
+
+// The cheapest reading wins, so a long phrase beats its parts and the lexicon beats a name of the same words.
+const PHRASE: u32 = 10;
+const NAME: u32 = 11;
+const LOOSE_NAME: u32 = 16;
+const UNKNOWN: u32 = 10_000;
+
+struct Span {
+    end: usize,
+    cost: u32,
+    /// `None` for a word that is not understood.
+    piece: Option<Piece>,
+}
+
+/// A span, and which of the paths from its end follows it.
+struct Path {
+    cost: u32,
+    span: usize,
+    rest: usize,
+}
+
+pub(super) fn readings(question: &str, executor: Executor) -> Result<Vec<Pieces>, NotUnderstood> {
+    if question.len() > LONGEST_QUESTION {
+        return Err(NotUnderstood::default());
+    }
+    let typed = words::split(question);
+    let own = own_words(executor);
+    let mend = |word: &Word| spelling::mend(&word.text, executor).filter(|_| !own.contains(&word.text));
+    let words = typed.iter().map(|word| Word { text: mend(word).unwrap_or_else(|| word.text.clone()), range: word.range.clone() }).collect_vec();
+    let cutter = Cutter { text: question, words: &words, typed: &typed, own, executor };
+    let spans = (0..words.len()).map(|at| cutter.spans_from(at)).collect_vec();
+
+    let mut paths: Vec<Vec<Path>> = (0..=words.len()).map(|_| Vec::new()).collect();
+    paths[words.len()].push(Path { cost: 0, span: 0, rest: 0 });
+    for at in (0..words.len()).rev() {
+        let onwards = |(span, first): (usize, &Span)| {
+            let cost = first.cost;
+            paths[first.end].iter().enumerate().map(move |(rest, path)| Path { cost: cost + path.cost, span, rest })
+        };
+        paths[at] = spans[at].iter().enumerate().flat_map(onwards).sorted_by_key(|path| path.cost).take(READINGS).collect();
+    }
+    let walk = |first: usize| {
+        let steps = std::iter::successors(Some((0, first)), |&(at, path): &(usize, usize)| {
+            let path = &paths[at][path];
+            Some((spans.get(at)?[path.span].end, path.rest))
+        });
+        steps.filter_map(|(at, path)| Some((at, &spans.get(at)?[paths[at][path].span])))
+    };
+    if paths[0][0].cost >= UNKNOWN {
+        let unknown = walk(0).filter(|(_, span)| span.piece.is_none()).map(|(at, _)| question[words[at].range.clone()].to_owned());
+        return Err(NotUnderstood { words: unknown.unique().collect() });
+    }
+    let whole = (0..paths[0].len()).filter(|&path| paths[0][path].cost < UNKNOWN);
+    Ok(whole.map(|path| Pieces::new(walk(path).filter_map(|(_, span)| span.piece.clone()).collect())).collect())
+}
+
+/// The keys of this patient's names and numbers. Anyone else's are not understood, and so never answered for.
+fn own_words(executor: Executor) -> Vec<String> {
+    let person = &executor.chart.person;
+    let names = person.names.iter().flat_map(|name| name.given.iter().chain([&name.family]));
+    names.chain(person.identifiers.iter().map(|identifier| &identifier.value)).map(|text| words::key(text)).collect()
+}
+
+struct Cutter<'a> {
+    text: &'a str,
+    words: &'a [Word],
+    typed: &'a [Word],
+    own: Vec<String>,
+    executor: Executor<'a>,
+}
+
+impl Cutter<'_> {
+    fn spans_from(&self, start: usize) -> Vec<Span> {
+        let mut spans = self.figures(start);
+        let mut key = String::new();
+        for end in start + 1..=self.words.len().min(start + LONGEST_LABEL) {
+            key.extend([if key.is_empty() { "" } else { " " }, &self.words[end - 1].text]);
+            let meanings = if end - start <= LEXICON.longest { LEXICON.meanings(&key) } else { &[] };
+            for meaning in meanings.iter().filter(|meaning| !meaning.is_name()) {
+                let piece = if *meaning == Meaning::Relative { Piece::Relative(key.clone()) } else { Piece::Word(meaning.clone()) };
+                spans.push(Span { end, cost: PHRASE, piece: Some(piece) });
+            }
+            spans.extend(self.name(start, end, &key, meanings));
+            if end - start <= LONGEST_UNIT {
+                spans.extend(self.unit(start, end));
+            }
+            // A patient may be called Iron or April, so the name comes last of what the word can be.
+            if self.own.contains(&key) && spans.iter().all(|span| span.end != end || matches!(span.piece, Some(Piece::Number(_)))) {
+                spans.push(Span { end, cost: PHRASE, piece: Some(Piece::Word(Meaning::Filler)) });
+            }
+        }
+        spans.push(Span { end: start + 1, cost: UNKNOWN, piece: None });
+        spans
+    }
+
+    fn figures(&self, at: usize) -> Vec<Span> {
+        let readers: [fn(&mut Cursor) -> Option<Piece>; 5] = [
+            |cursor| cursor.window().map(Piece::Window),
+            |cursor| cursor.reach().map(Piece::Reach),
+            |cursor| cursor.pressure().map(|(systolic, diastolic)| Piece::Pressure(systolic, diastolic)),
+            |cursor| cursor.ordinal().map(|place| Piece::Word(Meaning::Nth(place))),
+            |cursor| cursor.number().map(Piece::Number),
+        ];
+        let read = |read: fn(&mut Cursor) -> Option<Piece>| {
+            let mut cursor = Cursor { text: self.text, words: self.words, at, context: self.executor.context };
+            let piece = read(&mut cursor)?;
+            Some(Span { end: cursor.at, cost: if matches!(piece, Piece::Window(_)) { PHRASE } else { NAME }, piece: Some(piece) })
+        };
+        readers.into_iter().filter_map(read).collect()
+    }
+
+    fn as_typed(&self, start: usize, end: usize) -> &str {
+        &self.text[self.words[start].range.start..self.words[end - 1].range.end]
+    }
+
+    /// A unit follows a number or "in".
+    fn unit(&self, start: usize, end: usize) -> Option<Span> {
+        let before = &self.words[start.checked_sub(1)?].text;
+        let from = self.words[start].range.start;
+        let lead = self.text[..from].chars().next_back().filter(|mark| "°/".contains(*mark)).map_or(0, char::len_utf8);
+        let unit = &self.text[from - lead..self.words[end - 1].range.end];
+        let is_unit = (before == "in" || before.ends_with(|c: char| c.is_ascii_digit())) && self.executor.ontology.measures.is_unit(unit);
+        is_unit.then(|| Span { end, cost: NAME, piece: Some(Piece::Unit(unit.into())) })
+    }
+
+    fn name(&self, start: usize, end: usize, key: &str, meanings: &[Meaning]) -> Option<Span> {
+        let words = &self.words[start..end];
+        let own_meaning = |word: &Word| LEXICON.meanings(&word.text).iter().find(|meaning| !meaning.is_name());
+        let meaningful = words.iter().filter_map(own_meaning).filter(|meaning| !meaning.is_glue()).count() as u32;
+        let is_edge = |word: &Word| word.text.len() == 1 || !own_meaning(word).is_some_and(Meaning::is_glue);
+        let is_shaped = words.len() <= LONGEST_NAME && is_edge(&words[0]) && is_edge(&words[words.len() - 1]);
+        let has_content = words.iter().any(|word| own_meaning(word).is_none() && word.text.contains(char::is_alphabetic));
+        let is_mended = words.iter().zip(&self.typed[start..end]).any(|(word, typed)| word.text != typed.text);
+        let mut text = if is_mended { key.to_owned() } else { closed(self.as_typed(start, end)) };
+
+        let mut namings = self.executor.labelled(key).into_iter().map(|naming| (Fit::Exact, naming)).collect_vec();
+        namings.extend(meanings.iter().filter_map(listed).map(|naming| (Fit::Known, naming)));
+        let mut is_term_only = false;
+        if is_shaped {
+            let mut known = self.known(&text, has_content);
+            if let Some(singular) = text.strip_suffix('s').filter(|singular| known.is_empty() && namings.is_empty() && singular.len() > 1) {
+                known = self.known(singular, has_content);
+                text = if known.is_empty() { text } else { singular.into() };
+            }
+            is_term_only = namings.is_empty() && known.iter().all(|naming| matches!(naming, Naming::Topic(Topic::Problem | Topic::Procedure)));
+            namings.extend(known.into_iter().map(|naming| (Fit::Known, naming)));
+        }
+        let is_loose = namings.is_empty();
+        if is_shaped && has_content && key.len() > 1 {
+            namings.extend(self.executor.partly_labelled(key).into_iter().map(|naming| (Fit::Loose, naming)));
+        }
+        // "Family history of stroke" is also a title, but its parts say more.
+        let swallowed = if is_loose || is_term_only { meaningful * (PHRASE + 1) } else { 0 };
+        let cost = swallowed + if is_loose { LOOSE_NAME } else { NAME };
+        (!namings.is_empty()).then(|| Span { end, cost, piece: Some(Piece::Name(Name { text, namings })) })
+    }
+
+    /// What the ontology takes the phrase for. Words of the lexicon alone are no disease or drug: "all", "as".
+    fn known(&self, phrase: &str, has_content: bool) -> Vec<Naming> {
+        let ontology = self.executor.ontology;
+        let mut topics = Vec::new();
+        if has_content || phrase.contains(' ') {
+            topics.extend(ontology.measures.lookup(phrase).map(|_| Topic::Result));
+        }
+        if has_content {
+            topics.extend(ontology.drugs.lookup(phrase).map(|set| if set.is_vaccine() { Topic::Vaccine } else { Topic::Drug }));
+            topics.extend(ontology.terms.lookup(phrase).map(|set| if set.is_procedure() { Topic::Procedure } else { Topic::Problem }));
+            topics.extend(ontology.drugs.vaccine(phrase).map(|_| Topic::Vaccine));
+        }
+        topics.into_iter().map(Naming::Topic).chain(ontology.drugs.route(phrase).map(|_| Naming::Route)).collect()
+    }
+}
+
+fn listed(meaning: &Meaning) -> Option<Naming> {
+    match meaning {
+        Meaning::Listed(topic) => Some(Naming::Topic(*topic)),
+        Meaning::Specimen => Some(Naming::Specimen),
+        Meaning::AdmitSource => Some(Naming::AdmitSource),
+        _ => None,
+    }
+}
+
+/// Puts back the bracket that the last word left open.
+fn closed(text: &str) -> String {
+    let is_open = text.rfind('(') > text.rfind(')');
+    format!("{text}{}", if is_open { ")" } else { "" })
+}

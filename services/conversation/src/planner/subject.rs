@@ -1,0 +1,174 @@
+//! What a clause is about. "Potassium" is a test or a drug, "stool" a specimen or an output: the other words decide.
+
+use anamnesis_memory::query::{Executor, Field, Fit, Naming, Selection, Topic};
+
+use super::clause::Clause;
+use super::lexicon::{Act, Ask, Meaning};
+use super::pieces::{Name, Piece, at_most_one, take};
+
+/// Without a cue, a name is taken for the first of these that it can be.
+const LIKELIEST: [Topic; 16] = {
+    use Topic::*;
+    [Result, Problem, Drug, Procedure, Vaccine, Report, Microbiology, Organism, Intake, Output, Allergy, Unit, CarePlan, Request, Device, FamilyHistory]
+};
+
+/// Two nouns that speak of one thing, and that thing: "microbiology results", "drug allergies".
+const COMPOUNDS: [(Topic, Topic); 16] = {
+    use Topic::*;
+    [
+        (Lab, Result), (Vital, Result), (Microbiology, Result), (Microbiology, Lab), (Microbiology, Organism),
+        (Microbiology, Report), (Susceptibility, Result), (Susceptibility, Organism), (Susceptibility, Microbiology),
+        (Susceptibility, Drug), (Prescription, Drug), (Allergy, Drug), (FamilyHistory, Problem), (Request, Lab),
+        (Request, Procedure), (Procedure, Result),
+    ]
+};
+
+impl Clause<'_> {
+    /// Takes the nouns and names, and fills in the topic and the names. `false` if there are none.
+    pub(super) fn take_subject(&mut self, select: &mut Selection) -> Option<bool> {
+        let nouns = take!(self.pieces, Piece::Word(Meaning::Topic(topic)) => *topic);
+        let is_test = self.pieces.take(&Meaning::Test);
+        select.relative = at_most_one(take!(self.pieces, Piece::Relative(relative) => relative.clone()))?;
+        select.side = at_most_one(take!(self.pieces, Piece::Word(Meaning::Side(side)) => *side))?;
+        let mut names = take!(self.pieces, Piece::Name(name) => name.clone());
+        let has_connector = self.has_or || self.has_and;
+
+        let implied = [
+            (select.relative.is_some(), Topic::FamilyHistory),
+            (self.rates_antibiotics, Topic::Susceptibility),
+            (self.fields.contains(&Field::Specimen), Topic::Microbiology),
+        ];
+        let nouns = [nouns, implied.into_iter().filter(|(holds, _)| *holds).map(|(_, topic)| topic).collect()].concat();
+        let holds = |head: Topic, other: &Topic| head == *other || COMPOUNDS.contains(&(head, *other));
+        let noun = nouns.iter().copied().find(|&head| nouns.iter().all(|other| holds(head, other)));
+        if noun.is_none() && !nouns.is_empty() {
+            return None;
+        }
+        if noun == Some(Topic::Microbiology) && nouns.contains(&Topic::Organism) {
+            self.fields.push(Field::Organism);
+        }
+        if noun == Some(Topic::Allergy) && nouns.contains(&Topic::Drug) && names.is_empty() {
+            select.names.push("medication".into());
+        }
+
+        let is_route = |name: &Name| name.may_be(Naming::Route) && name.namings.iter().all(|(fit, naming)| *fit == Fit::Loose || *naming == Naming::Route);
+        if let Some(at) = names.iter().position(is_route).filter(|_| select.route.is_none() && (names.len() > 1 || noun.is_some_and(Topic::is_drug))) {
+            select.route = Some(names.remove(at).text);
+        }
+        let Some(topic) = self.topic(noun, &names, is_test, select) else { return names.is_empty().then_some(false) };
+        select.topic = topic;
+        if topic == Topic::Microbiology && noun == Some(Topic::Organism) {
+            self.fields.push(Field::Organism);
+        }
+        for name in names {
+            self.place(name, select, noun.is_some())?;
+        }
+        if select.topic == Topic::Microbiology && select.organism.is_some() {
+            // "Did the urine culture grow E. coli?" is about the organism.
+            (select.topic, select.names) = (Topic::Organism, select.names.is_empty().then(|| select.organism.take())?.into_iter().collect());
+            self.fields.retain(|field| *field != Field::Organism);
+        }
+        let is_listed = select.names.len() <= 1 || has_connector || select.names.iter().all(|name| self.executor.ontology.measures.lookup(name).is_some());
+        let fits_route = select.route.is_none() || topic.is_drug();
+        self.names_a_test = is_test;
+        (is_listed && fits_route).then_some(true)
+    }
+
+    fn topic(&self, noun: Option<Topic>, names: &[Name], is_test: bool, select: &Selection) -> Option<Topic> {
+        let did = |acts: &[Act]| acts.iter().any(|act| self.acts.contains(act));
+        let any_may_be = |naming| names.iter().any(|name| name.may_be(naming));
+        let all_may_be = |topic: Topic| !names.is_empty() && names.iter().all(|name| name.fit(topic).is_some());
+        let is_cultured = any_may_be(Naming::Specimen) || any_may_be(Naming::Topic(Topic::Microbiology));
+        match noun {
+            Some(Topic::Organism) if is_cultured || is_test => return Some(Topic::Microbiology),
+            Some(Topic::Lab | Topic::Vital | Topic::Result | Topic::Report) if !names.is_empty() => {}
+            // "What is the diagnosis for her metformin" is not a question about problems.
+            Some(noun) => return Some(noun),
+            None => {}
+        }
+        let of_drugs = did(&[Act::Ordered, Act::Dispensed, Act::Taking]) || self.fields.iter().any(|field| matches!(field, Field::Dose | Field::Route)) || select.route.is_some() || self.counts_doses;
+        if names.is_empty() {
+            let implied = [
+                (did(&[Act::Referred]), Topic::Request),
+                (is_test, Topic::Result),
+                (did(&[Act::Diagnosed]) || self.asks_history, Topic::Problem),
+                (of_drugs || did(&[Act::Given]), Topic::Drug),
+                (self.fields.contains(&Field::Reaction), Topic::Allergy),
+            ];
+            return implied.into_iter().find(|(holds, _)| *holds).map(|(_, topic)| topic);
+        }
+        let is_measured = noun.is_some() || is_test || did(&[Act::Measured]) || self.fields.contains(&Field::Value) || select.value.is_some();
+        let is_handed = did(&[Act::Given, Act::Received, Act::Started, Act::Stopped, Act::Treated]) || self.asks.contains(&Ask::Why);
+        let cued: &[(bool, &[Topic])] = &[
+            (did(&[Act::Diagnosed]), &[Topic::Problem]),
+            (self.fields.contains(&Field::Reaction), &[Topic::Allergy, Topic::Drug]),
+            (is_measured && !did(&[Act::Given]), &[Topic::Output, Topic::Microbiology, Topic::Result, Topic::Procedure, Topic::Report]),
+            (of_drugs, &[Topic::Drug, Topic::Vaccine]),
+            (did(&[Act::Performed]), &[Topic::Procedure, Topic::Report]),
+            (did(&[Act::Referred]), &[Topic::Request]),
+            (did(&[Act::Stayed, Act::Admitted]), &[Topic::Unit]),
+            (is_handed, &[Topic::Drug, Topic::Procedure, Topic::Vaccine]),
+            (self.speaks_of_amount, &[Topic::Output, Topic::Intake]),
+        ];
+        let is_sure = |topic: Topic| names.iter().all(|name| name.fit(topic).is_some_and(|fit| fit != Fit::Loose));
+        let is_measure = names.iter().any(|name| self.executor.ontology.measures.lookup(&name.text).is_some());
+        let is_sites_specimen = |name: &Name| name.namings.contains(&(Fit::Exact, Naming::Specimen)) || name.may_be(Naming::Specimen) && !is_sure(Topic::Output);
+        if !is_measure && !of_drugs && names.iter().any(is_sites_specimen) && (is_test || did(&[Act::Found]) || !is_sure(Topic::Output) && !is_sure(Topic::Problem)) {
+            return Some(Topic::Microbiology).filter(|_| self.executor.has_any(Topic::Microbiology) || names.iter().any(|name| name.text.contains("culture")));
+        }
+        let mut cued = cued.iter().filter(|(holds, _)| *holds).flat_map(|(_, topics)| topics.iter().copied());
+        let fits = |topic: &Topic| if is_measure { is_sure(*topic) && *topic != Topic::Microbiology } else { all_may_be(*topic) };
+        if let Some(topic) = cued.clone().find(|topic| is_sure(*topic) && fits(topic)).or_else(|| cued.find(fits)) {
+            return Some(if self.fields.contains(&Field::Reaction) { Topic::Allergy } else { topic });
+        }
+        if did(&[Act::Referred]) || did(&[Act::Treated]) || of_drugs && any_may_be(Naming::Topic(Topic::Problem)) {
+            return Some(if did(&[Act::Referred]) { Topic::Request } else { Topic::Drug });
+        }
+        if is_sure(Topic::Output) && !is_measure {
+            return Some(Topic::Output);
+        }
+        // A yes or no goes by what the chart holds. A value never does: "the last magnesium" is a test, recorded or not.
+        let is_held = |topic: &Topic| is_sure(*topic) && names.iter().any(|name| self.executor.holds(*topic, &name.text));
+        let held = LIKELIEST.into_iter().filter(|_| self.is_yes_no || !is_measure).find(is_held);
+        let topic = held.or_else(|| LIKELIEST.into_iter().find(|topic| is_sure(*topic))).or_else(|| LIKELIEST.into_iter().find(|topic| all_may_be(*topic)))?;
+        let is_narrower = topic == Topic::Result && !is_measure && all_may_be(Topic::Microbiology);
+        Some(if is_narrower { Topic::Microbiology } else { topic })
+    }
+
+    /// Gives a name its part in the selection.
+    fn place(&self, name: Name, select: &mut Selection, is_told: bool) -> Option<()> {
+        use Topic::*;
+        let topic = select.topic;
+        let family = if topic.is_drug() { Drug } else { topic };
+        let fill = |slot: &mut Option<String>| slot.replace(name.text.clone()).is_none().then_some(());
+        let may_be = |topic| name.fit(topic).is_some();
+        let is_own = match family {
+            Lab | Vital => may_be(Result),
+            Allergy => may_be(Allergy) || may_be(Drug) || may_be(Vaccine),
+            FamilyHistory => may_be(Problem) || may_be(FamilyHistory),
+            Susceptibility | Intake => may_be(family) || may_be(Drug),
+            Procedure | Report => may_be(Procedure) || may_be(Report),
+            Request | CarePlan | Device => may_be(family) || may_be(Procedure) || may_be(Result) || !may_be(Problem),
+            _ => may_be(family),
+        };
+        let is_specimen = name.may_be(Naming::Specimen) && (name.fit(Microbiology) != Some(Fit::Exact) || name.namings.contains(&(Fit::Exact, Naming::Specimen)));
+        if matches!(topic, Microbiology | Organism | Susceptibility) && is_specimen {
+            fill(&mut select.specimen)
+        } else if matches!(topic, Microbiology | Susceptibility) && may_be(Organism) && (!is_own || self.acts.contains(&Act::Found) && name.fit(family) == Some(Fit::Loose)) {
+            fill(&mut select.organism)
+        } else if is_own || is_told && topic == Output && name.may_be(Naming::Specimen) {
+            select.names.push(name.text);
+            Some(())
+        } else if may_be(Problem) && (topic.is_drug() || matches!(topic, Procedure | Request | CarePlan)) && self.gives_reason {
+            fill(&mut select.reason)
+        } else {
+            None
+        }
+    }
+}
+
+/// Whether the chart has doses given in the time that the selection covers, so that silence about one drug means something.
+pub(super) fn charts_doses(executor: Executor, select: &Selection) -> bool {
+    let any = Selection { window: select.window, during: select.during.clone(), ..Selection::of(Topic::Administration) };
+    !executor.select(&any).rows.is_empty()
+}
