@@ -9,8 +9,6 @@ use super::lexicon::{Act, Ask, Meaning};
 use super::pieces::{Piece, Pieces, at_most_one, take};
 use super::{contrast, visits};
 
-/// The tests that can be computed where none is recorded.
-const COMPUTABLE: [(&str, Score); 2] = [("BMI", Score::Bmi), ("eGFR", Score::Egfr)];
 const PRESSURES: [&str; 2] = ["systolic blood pressure", "diastolic blood pressure"];
 
 pub(super) fn compose(mut pieces: Pieces, executor: Executor) -> Option<Plan> {
@@ -74,7 +72,6 @@ fn demographics(mut pieces: Pieces, executor: Executor) -> Option<Plan> {
 
 /// "eGFR?" is computed where none is recorded. "The last eGFR" asks for a record, and is a query.
 fn score(mut pieces: Pieces, executor: Executor) -> Option<Plan> {
-    let measures = &executor.ontology.measures;
     let is_told = pieces.take(&Meaning::Calculate);
     let mut scores = take!(pieces, Piece::Word(Meaning::Score(score)) => *score);
     if !scores.is_empty() {
@@ -82,9 +79,7 @@ fn score(mut pieces: Pieces, executor: Executor) -> Option<Plan> {
     }
     scores.extend(pieces.take_each(|piece| {
         let Piece::Name(name) = piece else { return None };
-        let measure = measures.lookup(&name.text)?;
-        let (_, score) = COMPUTABLE.iter().find(|(known, _)| measures.lookup(known) == Some(measure))?;
-        (is_told || !executor.holds(Topic::Result, &name.text)).then_some(*score)
+Score::of_measure(&name.text, executor.ontology).filter(|_| is_told || !executor.holds(Topic::Result, &name.text))
     }));
     pieces.take(&Meaning::Current);
     pieces.take(&Meaning::Field(Field::Value));

@@ -61,7 +61,7 @@ pub(super) struct Group {
     pub concept: Concept,
     /// The key of its label, less a tag such as "(disorder)".
     pub key: String,
-    pub measure: Option<Measure>,
+    pub measure: Option<&'static Measure>,
     pub items: Vec<u32>,
 }
 

@@ -54,7 +54,7 @@ impl<'a> Executor<'a> {
 
     /// The source's range, or failing that the usual one for adults.
     pub fn range(&self, row: Row<'a>) -> Option<Range> {
-        row.normal().cloned().or_else(|| self.usual_range(row.group.measure.as_ref()))
+        row.normal().cloned().or_else(|| self.usual_range(row.group.measure))
     }
 
     fn usual_range(&self, measure: Option<&Measure>) -> Option<Range> {
@@ -71,7 +71,7 @@ impl<'a> Executor<'a> {
         let Some(pressures) = row.pressures() else { return beyond(row.quantity()?, self.range(row)?) };
         let [systolic, diastolic] = pressures.map(|part| {
             let Some(Value::Quantity(quantity)) = &part.value else { return None };
-            let usual = || self.usual_range(self.ontology.measures.identify(&part.concept).as_ref());
+            let usual = || self.usual_range(self.ontology.measures.identify(&part.concept));
             beyond(quantity, part.normal.clone().or_else(usual)?)
         });
         either(systolic, diastolic)

@@ -64,7 +64,9 @@ impl<'a> Ledger<'a> {
             matches!(fact.kind, FactKind::DrugOrder | FactKind::DrugReported)
                 && fact.subject == Subject::Patient
                 && matches!(fact.assertion, Assertion::Present | Assertion::Absent)
-                && !matches!(fact.status, Status::Planned)
+                && fact.status != Status::Planned
+// A list of products in a note says neither that they are taken nor that they were stopped.
+ && (fact.status != Status::Unknown || fact.origin.quote().is_none())
                 && (context.as_of.is_none() || !context.hides(fact.time.or(fact.documented).unwrap_or(fact.recorded.into())))
         };
         let (orders, mut reports): (Vec<_>, Vec<_>) = facts.into_iter().filter(counts).partition(|fact| fact.kind == FactKind::DrugOrder);

@@ -56,6 +56,10 @@ impl<'a> Datum<'a> {
     }
 }
 
+fn restated(quantity: &Quantity, number: f64, unit: &str) -> Quantity {
+    Quantity { comparator: quantity.comparator, ..Quantity::new(super::reduce::without_float_noise(number), unit) }
+}
+
 /// `None` for a unit that is not one of time.
 pub(super) fn length_of_time(milliseconds: i64, unit: Option<&str>) -> Option<Quantity> {
     let (unit, length) = TIME_UNITS.iter().find(|(name, _)| *name == unit.unwrap_or("days"))?;
@@ -126,8 +130,14 @@ impl<'a> Executor<'a> {
     /// A value that does not convert stays in its own unit, which the answer shows.
     fn in_unit(&self, row: Row<'a>, value: &'a Value, unit: Option<&str>) -> Datum<'a> {
         let (Value::Quantity(quantity), Some(unit)) = (value, unit) else { return Datum::of(value) };
-        let converted = self.ontology.measures.convert(quantity, unit, row.group.measure.as_ref());
-        converted.map_or(Datum::of(value), |quantity| Datum::Number(Cow::Owned(quantity)))
+        let converted = self.ontology.measures.convert(quantity, unit, row.group.measure);
+        converted.map_or(Datum::of(value), |number| Datum::Number(Cow::Owned(restated(quantity, number, unit))))
+    }
+
+    /// The record's number in a unit other than its own.
+    pub fn converted(&self, row: Row<'a>, unit: &str) -> Option<Quantity> {
+        let quantity = row.quantity().filter(|quantity| quantity.unit != unit)?;
+        Some(restated(quantity, self.number_in(row, quantity, unit)?, unit))
     }
 
     /// The field as one number.
@@ -168,7 +178,7 @@ impl<'a> Executor<'a> {
         if quantity.unit == unit {
             return Some(quantity.number);
         }
-        self.ontology.measures.convert(quantity, unit, row.group.measure.as_ref()).map(|converted| converted.number)
+        self.ontology.measures.convert(quantity, unit, row.group.measure)
     }
 
     /// The commonest unit; among equals, the latest.

@@ -77,6 +77,19 @@ impl<'a> Executor<'a> {
             || SYNONYMS.iter().any(|(known, _)| words::holds(known, word))
     }
 
+    pub fn label_words(&self) -> impl Iterator<Item = &'a str> + use<'a> {
+        self.catalog.by_word.keys().map(String::as_str)
+    }
+
+    pub fn has_any(&self, topic: Topic) -> bool {
+        self.in_topic(topic).next().is_some()
+    }
+
+    /// Whether a drug record waits for the entry that names its drug.
+    pub fn has_unnamed_drugs(&self) -> bool {
+        self.in_topic(Topic::Drug).any(|at| self.group(at).key.is_empty())
+    }
+
     /// Whether any record of the topic goes by the name.
     pub fn holds(&self, topic: Topic, name: &str) -> bool {
         !self.named(topic, name, false).0.is_empty()
@@ -132,19 +145,23 @@ impl<'a> Executor<'a> {
         match topic {
             Topic::Result | Topic::Lab | Topic::Vital | Topic::Output | Topic::Microbiology => {
                 let measure = measures.lookup(name)?;
-                Some(Box::new(move |group| measures.covers(&measure, &group.concept)))
+let parts = measures.parts(measure);
+                Some(Box::new(move |group| group.measure.is_some_and(|own| own == measure || parts.contains(&own))))
             }
             Topic::Vaccine => {
                 let set = drugs.vaccine(name)?;
                 Some(Box::new(move |group| drugs.covers_vaccine(&set, &group.concept)))
             }
+            Topic::Allergy if name == "medication" => Some(Box::new(move |group| {
+                !drugs.identify(&group.concept).is_empty() || !drugs.classes_named(&group.concept).is_empty()
+            })),
             Topic::Allergy => {
                 let set = drugs.lookup(name)?;
                 // An allergy to a class is one to each of its members.
-                let in_class = |concept: &Concept, members| drugs.classes_named(concept).iter().any(|class| class.matches(members));
-                let members = set.members().to_vec();
+                
                 Some(Box::new(move |group| {
-                    drugs.covers(&set, &group.concept) || !set.is_class() && in_class(&group.concept, &members)
+                    let in_class = || drugs.classes_named(&group.concept).iter().any(|class| class.matches(set.members()));
+ drugs.covers(&set, &group.concept) || !set.is_class() && in_class()
                 }))
             }
             _ if topic.is_drug() || matches!(topic, Topic::Intake | Topic::Susceptibility) => {

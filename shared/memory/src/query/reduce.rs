@@ -57,7 +57,7 @@ impl Outcome<'_> {
         let is_series = query.field.is_numeric() && !is_tie;
         let mut seen = FxHashSet::default();
         let is_new = |reading: &&Reading| is_series || seen.insert(reading.data.iter().map(fingerprint).collect_vec());
-        let values = self.readings.iter().filter(is_new).flat_map(|reading| &reading.data);
+        let values = self.readings.iter().filter(is_new).flat_map(|reading| &reading.data).filter(|datum| **datum != Datum::Text("".into()));
         let mut seen = FxHashSet::default();
         values.filter(|datum| query.field.is_numeric() || seen.insert(fingerprint(datum))).map(Datum::value).collect()
     }
@@ -105,6 +105,11 @@ impl<'a> Executor<'a> {
             readings.extend(has_data.then_some(Reading { row, data }));
             has_data
         });
+        for at in 1..readings.len() {
+            if readings[at].row.pairs_with(readings[at - 1].row) {
+                readings.swap(at - 1, at);
+            }
+        }
         if query.select.topic == Topic::Allergy && outcome.readings.is_empty() {
             outcome.denials = self.none_known(&query.select);
         }
@@ -127,7 +132,8 @@ impl<'a> Executor<'a> {
             }
         }
         let is_in_doubt = selected.omissions.iter().any(|(why, _)| matches!(why, Omission::NotComparable | Omission::Undated));
-        let is_denied = !outcome.denials.is_empty() && !(is_in_doubt && !selection.names.is_empty());
+        let may_be_unnamed = selection.topic.is_drug() && self.has_unnamed_drugs();
+let is_denied = !outcome.denials.is_empty() && !may_be_unnamed && !(is_in_doubt && !selection.names.is_empty());
         outcome.verdict = if selected.rows.is_empty() { is_denied.then_some(false) } else { Some(true) };
     }
 
@@ -155,7 +161,7 @@ impl<'a> Executor<'a> {
 
     /// The records of "no known allergy" that speak to the selection. "No known drug allergy" says nothing of nuts.
     fn none_known(&self, selection: &Selection) -> Vec<Row<'a>> {
-        let is_drug = |name: &String| self.ontology.drugs.lookup(name).is_some();
+        let is_drug = |name: &String| name == "medication" || self.ontology.drugs.lookup(name).is_some();
         let speaks = |row: &Row| {
             let is_general = words::key(row.label()).split(' ').count() <= 3 && !markers::in_text("no known drug allergy", row.label());
             selection.names.is_empty() || is_general || markers::in_text("no known drug allergy", row.label()) && selection.names.iter().all(is_drug)

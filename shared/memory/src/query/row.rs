@@ -98,7 +98,7 @@ impl<'a> Row<'a> {
 
     /// What makes two records "the same thing": the test where the ontology knows it, else the label.
     pub fn identity(&self) -> &'a str {
-        self.group.measure.as_ref().map_or(&self.group.key, |measure| measure.name())
+        self.group.measure.map_or(&self.group.key, |measure| measure.name())
     }
 
     pub fn time(&self) -> Option<ClinicalTime> {
@@ -153,6 +153,12 @@ impl<'a> Row<'a> {
             })
         };
         Some([find(SYSTOLIC)?, find(DIASTOLIC)?])
+    }
+
+    /// Whether this is the systolic and `other` the diastolic of a pressure that came as two results.
+    pub fn pairs_with(&self, other: Self) -> bool {
+        let is = |row: &Self, (code, _): (&str, &str)| row.group.measure.is_some_and(|measure| measure.loinc() == Some(code));
+        is(self, SYSTOLIC) && is(&other, DIASTOLIC) && self.time() == other.time()
     }
 
     /// The number by which it is ranked: for a blood pressure, the systolic.

@@ -1,10 +1,20 @@
 //! Scores that are computed from the chart, with their inputs.
 
 use anamnesis_core::{Quantity, Sex};
+use anamnesis_ontology::Ontology;
 
 use super::{End, Executor, Field, Query, Reduce, Row, Score, Selection, Topic, words};
 
 const ADULT_YEARS: f64 = 18.0;
+
+impl Score {
+    /// The score that stands in for a test of this name.
+    pub fn of_measure(name: &str, ontology: &Ontology) -> Option<Self> {
+        let measure = ontology.measures.lookup(name)?;
+        let computable = [("BMI", Self::Bmi), ("eGFR", Self::Egfr), ("creatinine clearance", Self::CreatinineClearance)];
+        computable.into_iter().find(|(known, _)| ontology.measures.lookup(known) == Some(measure)).map(|(_, score)| score)
+    }
+}
 
 #[derive(Default)]
 pub struct Computed<'a> {

@@ -96,6 +96,10 @@ impl<'a> Executor<'a> {
         self.filter_by_attributes(&mut selected, selection);
         self.filter_by_window(&mut selected, selection);
         self.filter_by_anchors(&mut selected, selection);
+        if selection.topic.is_visit() && selected.rows.iter().any(|row| !row.item.is_prose) {
+            // A note that mentions a visit is no further visit.
+            selected.rows.retain(|row| !row.item.is_prose);
+        }
         selected.unaffirmed = selected.sift(|row| row.item.affirms);
         if !apart.is_empty() {
             let products = selected.sift(|row| !apart.contains(&row.item.group));

@@ -1,0 +1,143 @@
+//! One record in a line of text.
+
+use anamnesis_core::{Assertion, ClinicalTime, DetailKind, FactKind, Origin, Precision, Quantity, Role, Status, Subject};
+use anamnesis_memory::query::{Criterion, Dated, Datum, Executor, Row, Topic};
+use itertools::Itertools;
+
+const LONGEST_QUOTE: usize = 200;
+
+/// To four significant digits, and never fewer than two decimals' worth.
+pub(super) fn amount(quantity: &Quantity) -> String {
+    let scale = if quantity.number.abs() < 1.0 { 10_000.0 } else { 100.0 };
+    Quantity { number: (quantity.number * scale).round() / scale, ..quantity.clone() }.to_string()
+}
+
+pub(super) fn signed(quantity: &Quantity) -> String {
+    format!("{}{}", if quantity.number > 0.0 { "+" } else { "" }, amount(quantity))
+}
+
+pub(super) fn datum(datum: &Datum) -> String {
+    match datum {
+        Datum::Number(quantity) => amount(quantity),
+        Datum::Text(text) => shortened(text),
+        Datum::Time(time) => time.spelled(),
+        Datum::Truth(truth) => if *truth { "yes" } else { "no" }.into(),
+    }
+}
+
+pub(super) fn shortened(text: &str) -> String {
+    let text = text.split_whitespace().join(" ");
+    text.char_indices().nth(LONGEST_QUOTE).map_or_else(|| text.clone(), |(at, _)| format!("{}…", &text[..at]))
+}
+
+pub(super) fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+pub(super) fn capitalised(text: &str) -> String {
+    let mut letters = text.chars();
+    // "eGFR" keeps its small letter.
+    let is_spelt_so = text.chars().nth(1).is_some_and(char::is_uppercase);
+    letters.next().filter(|_| !is_spelt_so).map_or_else(|| text.into(), |first| first.to_uppercase().chain(letters).collect())
+}
+
+/// The label, what the record says, and in brackets when and in what state.
+pub(super) fn record(executor: Executor, row: Row) -> String {
+    let fact = row.fact;
+    let details = |kind| fact.details(kind).map(|detail| detail.label.as_str()).filter(|label| !label.is_empty()).join(", ");
+    let label = if row.label().is_empty() { "an entry whose name has not arrived" } else { row.label() };
+    let said = match fact.kind {
+        FactKind::Result | FactKind::Report => result(executor, row),
+        FactKind::Allergy => [details(DetailKind::Reaction), details(DetailKind::Severity)].join(" ").trim().to_owned(),
+        kind if kind.is_drug() => dosage(row),
+        _ => String::new(),
+    };
+    let whose = match &fact.subject {
+        Subject::Relative(who) | Subject::Other(who) => format!("{who}: "),
+        Subject::Patient => String::new(),
+    };
+    let said = if said.is_empty() { said } else { format!(", {said}") };
+    let reason = Some(details(DetailKind::StatusReason)).filter(|reason| !reason.is_empty() && executor.status(row) == fact.status);
+    let notes = [Some(when(executor, row)), standing(executor, row).map(Into::into), reason.map(|reason| format!("reason: {reason}")), source(row)];
+    format!("{whose}{label}{said} ({})", notes.into_iter().flatten().join("; "))
+}
+
+fn result(executor: Executor, row: Row) -> String {
+    let organisms = executor.organisms(row);
+    let found = if organisms.is_empty() { row.shown_value().map(|value| shortened(&value)) } else { Some(organisms.join(" and ")) };
+    let specimen = executor.specimen(row).filter(|_| !row.is(Topic::Lab)).map(|specimen| format!("from {}", specimen.to_lowercase()));
+    let tested = executor.above(row).filter(|_| row.is(Topic::Susceptibility)).map(|organism| format!("for {}", organism.label()));
+    let flag = [(Criterion::Critical, "critical"), (Criterion::High, "high"), (Criterion::Low, "low")];
+    let flag = flag.into_iter().find(|(flag, _)| executor.meets(row, flag, None) == Some(true)).map(|(_, word)| word.to_owned());
+    let kind = if row.normal().is_some() { "range" } else { "usual range" };
+    let range = executor.range(row).filter(|_| row.quantity().is_some() && row.pressures().is_none()).map(|range| format!("{kind} {range}"));
+    [found, tested, specimen, flag, range].into_iter().flatten().join(", ")
+}
+
+fn dosage(row: Row) -> String {
+    let Some(dosage) = &row.fact.dosage else { return String::new() };
+    let dose = row.dose().map(|dose| format!("{dose}{}", if row.is_in_mixture() { " (in a mixture)" } else { "" }));
+    let parts = [dose, dosage.route.as_ref().map(|route| route.label.clone()), dosage.frequency.clone(), dosage.as_needed.then(|| "as needed".into())];
+    let coded = parts.into_iter().flatten().join(" ");
+    // A bare "1" or "1 tablet" beside written instructions says less than they do.
+    dosage.text.as_deref().filter(|_| dosage.frequency.is_none() && dosage.route.is_none()).map_or(coded, shortened)
+}
+
+/// A time of day matters for what is measured or given, and for a stay.
+fn spelled(time: ClinicalTime, row: Row) -> String {
+    let is_daily = matches!(row.fact.kind, FactKind::Problem | FactKind::Allergy | FactKind::Vaccine | FactKind::CarePlan | FactKind::Device);
+    let is_midnight = time.precision > Precision::Day && time.start == time.start.start_of_day() && row.fact.kind == FactKind::Procedure;
+    if is_daily || is_midnight { time.day() } else { time }.spelled()
+}
+
+pub(super) fn when(executor: Executor, row: Row) -> String {
+    let Some(time) = row.time() else { return "no date".into() };
+    let verb = match (row.dated(), row.fact.kind) {
+        (Dated::Documented, _) => "noted ",
+        (Dated::ByVisit, _) => "at the visit of ",
+        (Dated::Ordered, _) => "ordered ",
+        (Dated::Exactly, FactKind::DrugOrder) => "ordered from ",
+        (Dated::Exactly, FactKind::DrugGiven) => "given ",
+        (Dated::Exactly, FactKind::DrugDispensed) => "dispensed ",
+        (Dated::Exactly, FactKind::Problem | FactKind::DrugReported) if executor.status(row) == Status::Active => "since ",
+        (Dated::Exactly, _) => "",
+    };
+    let start = spelled(time, row);
+    let end = executor.end(row).map(|end| spelled(end, row)).filter(|end| *end != start);
+    let link = if row.dated() == Dated::Exactly { " to" } else { ", ended" };
+    format!("{verb}{start}{}", end.map(|end| format!("{link} {end}")).unwrap_or_default())
+}
+
+fn standing(executor: Executor, row: Row) -> Option<&'static str> {
+    Some(match (row.fact.assertion, executor.status(row)) {
+        _ if row.denies_allergies() => return None,
+        (Assertion::Absent, _) => "denied or ruled out",
+        (Assertion::Possible, _) => "possible, not confirmed",
+        (Assertion::Hypothetical, _) => "named only as a precaution",
+        (_, Status::Preliminary) => "preliminary",
+        (_, Status::Planned) => "planned",
+        (_, Status::OnHold) => "on hold",
+        (_, Status::Stopped) => "stopped",
+        (_, Status::Resolved) => "resolved",
+        (_, Status::Cancelled) => "cancelled",
+        (_, Status::NotDone) => "not done",
+        (_, Status::Prohibited) => "ordered not to be given or done",
+        _ if !row.affirms() => "not given",
+        (_, Status::Completed) if row.fact.kind == FactKind::DrugOrder => "completed",
+        (_, Status::Active) if row.fact.kind == FactKind::Encounter => "in progress",
+        _ => return None,
+    })
+}
+
+fn source(row: Row) -> Option<String> {
+    match &row.fact.origin {
+        Origin::Note { quote, .. } => Some(format!("from a note: \"{}\"", shortened(quote))),
+        Origin::Chat { quote } => Some(format!("told in chat: \"{}\"", shortened(quote))),
+        Origin::Structured if row.fact.kind == FactKind::DrugReported => Some("reported, not ordered".into()),
+        Origin::Structured if row.fact.kind == FactKind::Encounter && !row.is(Topic::Unit) => {
+            let places = row.fact.links(Role::Place).filter_map(|place| place.name.as_deref()).unique();
+            places.exactly_one().ok().map(Into::into)
+        }
+        Origin::Structured => None,
+    }
+}

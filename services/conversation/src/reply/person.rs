@@ -1,0 +1,88 @@
+//! Who the patient is, and the scores that are computed for them.
+
+use anamnesis_core::{AnswerValue, ClinicalTime, Sex};
+use anamnesis_memory::query::{Demographic, Input, Score};
+use itertools::Itertools;
+
+use super::draft::Draft;
+use super::lines::{self, capitalised};
+use super::understood;
+
+impl Draft<'_> {
+    fn death(&self) -> Option<ClinicalTime> {
+        self.executor.chart.person.death.filter(|death| !self.executor.context.hides(*death))
+    }
+
+    /// An undated death may lie past the cut, and so is not told under one.
+    pub(super) fn is_dead(&self) -> bool {
+        self.death().is_some() || self.executor.chart.person.deceased && self.executor.context.as_of.is_none()
+    }
+
+    pub(super) fn demographic(&mut self, asked: Demographic) {
+        let name = understood::demographic(asked);
+        let Some((text, value)) = self.personal(asked) else {
+            let is_of_death = matches!(asked, Demographic::Alive | Demographic::Deceased | Demographic::Death) && !self.is_dead();
+            return self.say(if is_of_death { "No death is recorded.".into() } else { format!("Not recorded: {name}.") });
+        };
+        self.say(format!("{}: {text}.", capitalised(name)));
+        self.values.push(value);
+        self.citations.extend(self.executor.chart.person.citations());
+        self.is_answered = true;
+    }
+
+    pub(super) fn personal(&self, asked: Demographic) -> Option<(String, AnswerValue)> {
+        let person = &self.executor.chart.person;
+        let text = |text: String| (text.clone(), AnswerValue::Text(text));
+        let time = |time: ClinicalTime| (time.spelled(), AnswerValue::Text(time.to_string()));
+        match asked {
+            Demographic::Name => person.names.first().map(ToString::to_string).map(text),
+            Demographic::Age => {
+                let age = self.executor.age_at(self.executor.context.present())?;
+                let said = format!("{age} years{} (born {})", if self.death().is_some() { " at death" } else { "" }, person.birth?.spelled());
+                Some((said, AnswerValue::Count(age.unsigned_abs().into())))
+            }
+            Demographic::Sex => person.sex.map(|sex| match sex {
+                Sex::Female => text("female".into()),
+                Sex::Male => text("male".into()),
+                Sex::Other => text("other".into()),
+            }),
+            Demographic::Birth => person.birth.map(time),
+            Demographic::Alive | Demographic::Deceased => {
+                let said = format!("the patient has died{}", self.death().map(|death| format!(" ({})", death.spelled())).unwrap_or_default());
+                self.is_dead().then_some((said, AnswerValue::Boolean(asked == Demographic::Deceased)))
+            }
+            Demographic::Death => self.death().map(time),
+            Demographic::MaritalStatus => person.marital_status.clone().map(text),
+            Demographic::Race => person.race.clone().map(text),
+            Demographic::Ethnicity => person.ethnicity.clone().map(text),
+            Demographic::Language => person.language.clone().map(text),
+            Demographic::RecordNumber => person.identifiers.iter().find(|id| id.is_record_number).map(|id| text(id.value.clone())),
+        }
+    }
+
+    pub(super) fn score(&mut self, score: Score) {
+        let number = self.computed(score);
+        self.is_answered = number.is_some();
+        self.values.extend(number.map(AnswerValue::Number));
+    }
+
+    pub(super) fn computed(&mut self, score: Score) -> Option<f64> {
+        let (executor, name) = (self.executor, capitalised(understood::score(score)));
+        let computed = executor.score(score);
+        let dated = |input: &Input| input.row.map_or_else(|| input.text.clone(), |row| format!("{} ({})", input.text, lines::when(executor, row)));
+        let inputs = computed.inputs.iter().map(dated).join(", ");
+        self.say(match &computed.value {
+            Some(value) => format!("{name}: {value}, computed from {inputs}."),
+            None if inputs.is_empty() => format!("{name} cannot be computed. Missing: {}.", computed.missing.join(", ")),
+            None => format!("{name} cannot be computed. Missing: {}. Recorded: {inputs}.", computed.missing.join(", ")),
+        });
+        if !computed.unrecorded.is_empty() {
+            self.say(format!("Not recorded, and so not scored: {}.", computed.unrecorded.join(", ")));
+        }
+        self.cite(&computed.inputs.iter().filter_map(|input| input.row).collect_vec());
+        if computed.inputs.iter().any(|input| input.row.is_none()) {
+            self.citations.extend(executor.chart.person.citations());
+        }
+        computed.value.map(|value| value.number)
+    }
+}

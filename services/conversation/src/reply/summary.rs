@@ -1,0 +1,66 @@
+//! A patient on one screen.
+
+use anamnesis_core::{ClinicalTime, Precision};
+use anamnesis_memory::query::{Criterion, Demographic, End, Field, Omission, Pick, Query, Reduce, Row, Selection, Topic, Window};
+use itertools::Itertools;
+use jiff::ToSpan;
+
+use super::draft::Draft;
+use super::lines::{self, capitalised, counted};
+
+const MOST_PROBLEMS: usize = 15;
+const MOST_RESULTS: usize = 8;
+
+impl<'a> Draft<'a> {
+    pub(super) fn summary(&mut self) {
+        let about = [Demographic::Name, Demographic::Sex, Demographic::Age, Demographic::Deceased];
+        let about = about.into_iter().filter_map(|asked| self.personal(asked)).map(|(text, _)| text).join(", ");
+        if !about.is_empty() {
+            self.say(format!("{}.", capitalised(&about)));
+            self.citations.extend(self.executor.chart.person.citations());
+        }
+        let current = |topic| Query::new(Selection::of(topic).current(), Field::Name, Reduce::List);
+        let allergies = current(Topic::Allergy);
+        self.outcome(&allergies, &self.executor.run(&allergies));
+
+        let problems = self.executor.select(&current(Topic::Problem).select);
+        self.section("Active problems", &problems.rows, MOST_PROBLEMS);
+        let drugs = current(Topic::Drug);
+        self.outcome(&drugs, &self.executor.run(&drugs));
+        self.abnormal_results();
+        if let Some(visit) = self.executor.select(&Selection::of(Topic::Visit).picking(End::Last)).rows.pop() {
+            self.records("Last visit", &[visit], 1);
+        }
+        let circumstances = problems.omissions.iter().filter(|(why, _)| *why == Omission::NoDisorder).flat_map(|(_, rows)| rows);
+        let distinct = |rows: &mut dyn Iterator<Item = &Row>| rows.map(Row::identity).unique().count();
+        self.say(format!(
+            "Left out: {}, {}, past drugs, normal and older results, procedures, vaccines and notes.",
+            counted(distinct(&mut problems.in_other_state.iter()), "resolved problem"),
+            counted(distinct(&mut circumstances.into_iter()), "social or other finding"),
+        ));
+        self.is_answered = true;
+    }
+
+    fn section(&mut self, heading: &str, rows: &[Row<'a>], most: usize) {
+        let mut distinct = rows.iter().rev().copied().unique_by(Row::identity).collect_vec();
+        distinct.reverse();
+        if distinct.is_empty() { self.say(format!("{heading}: none recorded.")) } else { self.records(heading, &distinct, most) }
+    }
+
+    /// The latest of each test, where that is out of range and from the last year of the chart's results.
+    fn abnormal_results(&mut self) {
+        let executor = self.executor;
+        let last = executor.select(&Selection::of(Topic::Result).picking(End::Last)).rows.pop().and_then(|row| row.time());
+        let Some(last) = last else { return self.say("Results: none recorded.") };
+        let from = ClinicalTime::new(last.start.saturating_sub(1.year()), Precision::Day, None);
+        let recent = Selection { window: Window { from: Some(from), to: None }, ..Selection::of(Topic::Result) };
+        let mut latest = executor.select(&recent.picking(Pick { each: true, ..End::Last.into() })).rows;
+        latest.retain(|row| executor.meets(*row, &Criterion::Abnormal, None) == Some(true));
+        let heading = format!("Abnormal at last measurement, in the year to {}", last.day().spelled());
+        if latest.is_empty() {
+            return self.say(format!("{heading}: none among those with a range."));
+        }
+        self.list(&heading, latest.iter().rev().map(|row| lines::record(executor, *row)), MOST_RESULTS);
+        self.cite(&latest);
+    }
+}
