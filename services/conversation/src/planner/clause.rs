@@ -2,7 +2,8 @@
 
 use anamnesis_core::Comparator;
 use anamnesis_memory::query::{
-    Clock, Contrast, Criterion, End, Executor, Field, Fit, Naming, Pick, Query, Relation, Selection, State, Times, Topic, Window, words,
+    Clock, Contrast, Criterion, End, Executor, Field, Fit, Naming, Pick, Query, Relation, Selection, State, Times,
+    Topic, Window, words,
 };
 
 use super::lexicon::{Act, Ask, Edge, LEXICON, Meaning, Tense};
@@ -40,8 +41,12 @@ pub(super) fn is_yes_no(pieces: &Pieces) -> bool {
     let asks = |piece: &Piece| matches!(piece, Piece::Word(Meaning::Ask(_) | Meaning::Calculate));
     let opens = |piece: &Piece| matches!(piece, Piece::Word(Meaning::Aux(_) | Meaning::Any));
     let first = pieces.0.iter().find(|piece| asks(piece) || opens(piece));
-    let asks_later = pieces.0.iter().any(|piece| matches!(piece, Piece::Word(Meaning::Ask(ask)) if !matches!(ask, Ask::Tell | Ask::What)));
-    pieces.has(&Meaning::Whether) && !asks_later || first.is_some_and(opens) && !asks_later && !pieces.has(&Meaning::Ask(Ask::What))
+    let asks_later = pieces
+        .0
+        .iter()
+        .any(|piece| matches!(piece, Piece::Word(Meaning::Ask(ask)) if !matches!(ask, Ask::Tell | Ask::What)));
+    pieces.has(&Meaning::Whether) && !asks_later
+        || first.is_some_and(opens) && !asks_later && !pieces.has(&Meaning::Ask(Ask::What))
 }
 
 impl<'a> Clause<'a> {
@@ -51,8 +56,12 @@ impl<'a> Clause<'a> {
             Piece::Name(name) => name.fit(Topic::Drug).is_some_and(|fit| fit != Fit::Loose),
             piece => piece.is(&Meaning::Topic(Topic::Drug)),
         };
-        let mut meant = pieces.0.iter().filter(|piece| !matches!(piece, Piece::Word(Meaning::Any | Meaning::Current | Meaning::Ever)));
-        let is_on = meant.any(|piece| piece.is(&Meaning::On)) && meant.next().is_none_or(|next| is_drug(next) || next.is(&Meaning::For));
+        let mut meant = pieces
+            .0
+            .iter()
+            .filter(|piece| !matches!(piece, Piece::Word(Meaning::Any | Meaning::Current | Meaning::Ever)));
+        let is_on = meant.any(|piece| piece.is(&Meaning::On))
+            && meant.next().is_none_or(|next| is_drug(next) || next.is(&Meaning::For));
         let ends_with_for = pieces.0.last().is_some_and(|last| last.is(&Meaning::For));
         let mut acts = take!(pieces, Piece::Word(Meaning::Act(act)) => *act);
         acts.extend(is_on.then_some(Act::Taking));
@@ -97,7 +106,10 @@ impl<'a> Clause<'a> {
             let is_idle = names.len() <= 1 && (self.has_or || self.has_and);
             return (!is_idle && !(self.has_or && self.has_and)).then(|| vec![query]);
         }
-        let each = |name: &String| Query { select: Selection { names: vec![name.clone()], ..query.select.clone() }, ..query.clone() };
+        let each = |name: &String| Query {
+            select: Selection { names: vec![name.clone()], ..query.select.clone() },
+            ..query.clone()
+        };
         (!self.has_or).then(|| names.iter().map(each).collect())
     }
 
@@ -105,7 +117,9 @@ impl<'a> Clause<'a> {
     pub fn anchor(mut self) -> Option<Selection> {
         self.is_present = false;
         let mut select = self.selection(None)?;
-        self.pieces.spent().filter(|()| self.fields.iter().all(|field| matches!(field, Field::Time | Field::Value | Field::Dose)) && !self.has_and)?;
+        self.pieces.spent().filter(|()| {
+            self.fields.iter().all(|field| matches!(field, Field::Time | Field::Value | Field::Dose)) && !self.has_and
+        })?;
         if select.pick.is_empty() && (select.topic.is_visit() || self.did(Act::Stopped) || self.did(Act::Started)) {
             select.pick.push(if self.did(Act::Started) { End::First } else { End::Last }.into());
         }
@@ -125,18 +139,32 @@ impl<'a> Clause<'a> {
         let is_stay_length = self.pieces.take(&Meaning::LengthOfStay);
         self.fields.extend(is_stay_length.then_some(Field::Duration));
         let edge = at_most_one(take!(self.pieces, Piece::Word(Meaning::At(edge)) => *edge))?;
-        let of_admissions = self.fields.iter().any(|field| matches!(field, Field::Priority | Field::AdmitSource | Field::Disposition));
-        let is_admission = is_stay_length || of_admissions || edge.is_some() || select.admitted_from.is_some() || self.did(Act::Admitted) || self.did(Act::Discharged);
+        let of_admissions =
+            self.fields.iter().any(|field| matches!(field, Field::Priority | Field::AdmitSource | Field::Disposition));
+        let is_admission = is_stay_length
+            || of_admissions
+            || edge.is_some()
+            || select.admitted_from.is_some()
+            || self.did(Act::Admitted)
+            || self.did(Act::Discharged);
         let mut visit = visits::take(&mut self.pieces, is_admission.then_some(Topic::Admission))?;
         self.take_unit(&mut visit)?;
         self.is_current = self.pieces.take(&Meaning::Current);
         select.pick = take!(self.pieces, Piece::Pick(pick) => *pick);
 
-        if visit.is_some() && self.gives_reason && !self.pieces.0.iter().any(|piece| matches!(piece, Piece::Word(Meaning::Topic(_) | Meaning::Test))) && !self.did(Act::Diagnosed) && !self.did(Act::Treated) {
-            select.reason = at_most_one(take!(self.pieces, Piece::Name(name) if name.topics().next() == Some(Topic::Problem) => name.text.clone()))?;
+        if visit.is_some()
+            && self.gives_reason
+            && !self.pieces.0.iter().any(|piece| matches!(piece, Piece::Word(Meaning::Topic(_) | Meaning::Test)))
+            && !self.did(Act::Diagnosed)
+            && !self.did(Act::Treated)
+        {
+            select.reason = at_most_one(
+                take!(self.pieces, Piece::Name(name) if name.topics().next() == Some(Topic::Problem) => name.text.clone()),
+            )?;
         }
         if self.take_subject(&mut select)? {
-            let is_event = self.did(Act::Discharged) || select.admitted_from.is_some() || of_admissions || is_stay_length;
+            let is_event =
+                self.did(Act::Discharged) || select.admitted_from.is_some() || of_admissions || is_stay_length;
             select.during = visit.map(Box::new);
             if let (Some(edge), Some(visit)) = (edge, &mut select.during) {
                 (select.topic.is_measured() && select.pick.is_empty()).then_some(())?;
@@ -146,8 +174,19 @@ impl<'a> Clause<'a> {
             (!is_event).then_some(())?;
         } else {
             let visit = visit.or_else(|| self.did(Act::Seen).then(|| Selection::of(Topic::Visit)))?;
-            let pick = if select.pick.is_empty() || select.pick == visit.pick { visit.pick.clone() } else { visit.pick.is_empty().then(|| select.pick.clone())? };
-            select = Selection { topic: visit.topic, names: visit.names, state: visit.state, during: visit.during, pick, ..select };
+            let pick = if select.pick.is_empty() || select.pick == visit.pick {
+                visit.pick.clone()
+            } else {
+                visit.pick.is_empty().then(|| select.pick.clone())?
+            };
+            select = Selection {
+                topic: visit.topic,
+                names: visit.names,
+                state: visit.state,
+                during: visit.during,
+                pick,
+                ..select
+            };
             if self.did(Act::Discharged) || edge == Some(Edge::End) {
                 select.clock = Clock::End;
             }
@@ -158,7 +197,8 @@ impl<'a> Clause<'a> {
         self.settle_stage(&mut select);
         // "The last time that it was highest" ranks by value first.
         select.pick.sort_by_key(|pick| pick.from.is_by_time());
-        let is_sound = select.pick.len() <= 1 || select.pick.len() == 2 && !select.pick[0].from.is_by_time() && select.pick[1].from.is_by_time();
+        let is_sound = select.pick.len() <= 1
+            || select.pick.len() == 2 && !select.pick[0].from.is_by_time() && select.pick[1].from.is_by_time();
         let has_values = select.value.is_none() || select.topic.is_measured() || select.topic.is_drug();
         (is_sound && has_values).then_some(select)
     }
@@ -177,19 +217,34 @@ impl<'a> Clause<'a> {
 
     /// "Via the IV route", "through the emergency room".
     fn take_channel(&mut self, select: &mut Selection) {
-        let is_admitted = self.did(Act::Admitted) || self.did(Act::Seen) || self.pieces.has(&Meaning::Topic(Topic::Admission));
+        let is_admitted =
+            self.did(Act::Admitted) || self.did(Act::Seen) || self.pieces.has(&Meaning::Topic(Topic::Admission));
         let leads = |piece: &Piece| matches!(piece, Piece::Word(Meaning::Via | Meaning::Through | Meaning::From));
         let is_route_word = |piece: &Piece| piece.is(&Meaning::Field(Field::Route));
         select.route = self.pieces.take_run(|run| match run {
-            [lead, Piece::Name(name), rest @ ..] if leads(lead) && name.may_be(Naming::Route) => Some((name.text.clone(), 2 + rest.iter().take(1).filter(|next| is_route_word(next)).count())),
-            [lead, word, Piece::Name(name), ..] if leads(lead) && is_route_word(word) && name.may_be(Naming::Route) => Some((name.text.clone(), 3)),
-            [Piece::Name(name), word, ..] if is_route_word(word) && name.may_be(Naming::Route) => Some((name.text.clone(), 2)),
+            [lead, Piece::Name(name), rest @ ..] if leads(lead) && name.may_be(Naming::Route) => {
+                Some((name.text.clone(), 2 + rest.iter().take(1).filter(|next| is_route_word(next)).count()))
+            }
+            [lead, word, Piece::Name(name), ..] if leads(lead) && is_route_word(word) && name.may_be(Naming::Route) => {
+                Some((name.text.clone(), 3))
+            }
+            [Piece::Name(name), word, ..] if is_route_word(word) && name.may_be(Naming::Route) => {
+                Some((name.text.clone(), 2))
+            }
             _ => None,
         });
         select.admitted_from = self.pieces.take_run(|run| match run {
-            [lead, Piece::Name(name), ..] if is_admitted && leads(lead) && name.may_be(Naming::AdmitSource) => Some((name.text.clone(), 2)),
-            [Piece::Name(name), ..] if is_admitted && name.may_be(Naming::AdmitSource) && name.text.contains(' ') && run.len() == 1 => Some((name.text.clone(), 1)),
-            [lead, Piece::Word(Meaning::Topic(Topic::EmergencyVisit)), ..] if is_admitted && leads(lead) => Some(("emergency".into(), 2)),
+            [lead, Piece::Name(name), ..] if is_admitted && leads(lead) && name.may_be(Naming::AdmitSource) => {
+                Some((name.text.clone(), 2))
+            }
+            [Piece::Name(name), ..]
+                if is_admitted && name.may_be(Naming::AdmitSource) && name.text.contains(' ') && run.len() == 1 =>
+            {
+                Some((name.text.clone(), 1))
+            }
+            [lead, Piece::Word(Meaning::Topic(Topic::EmergencyVisit)), ..] if is_admitted && leads(lead) => {
+                Some(("emergency".into(), 2))
+            }
             _ => None,
         });
         if select.route.is_some() {
@@ -241,27 +296,53 @@ impl<'a> Clause<'a> {
         let [name] = select.names.as_slice() else { return };
         let Some(sign) = LEXICON.sign(&words::key(name)).filter(|_| select.topic == Topic::Problem) else { return };
         select.names = vec![sign.problem.into()];
-        let is_of_a_time = !select.window.is_open() || select.during.is_some() || select.relation.is_some() || !select.pick.is_empty();
+        let is_of_a_time =
+            !select.window.is_open() || select.during.is_some() || select.relation.is_some() || !select.pick.is_empty();
         let named = self.executor.select(select);
         let is_named = !named.rows.is_empty() || !is_of_a_time && !named.unaffirmed.is_empty();
-        if !self.did(Act::Diagnosed) && !is_named && (is_of_a_time || self.executor.holds(Topic::Result, sign.measure)) {
-            (select.topic, select.names, select.value) = (Topic::Result, vec![sign.measure.into()], Some(sign.criterion.clone()));
+        if !self.did(Act::Diagnosed) && !is_named && (is_of_a_time || self.executor.holds(Topic::Result, sign.measure))
+        {
+            (select.topic, select.names, select.value) =
+                (Topic::Result, vec![sign.measure.into()], Some(sign.criterion.clone()));
         }
     }
 
     fn settle_state(&mut self, select: &mut Selection) -> Option<()> {
         let topic = select.topic;
-        let is_placed = !select.window.is_open() || select.during.is_some() || select.relation.is_some() || !select.pick.is_empty() || select.times.is_some();
-        let lasts = topic.is_drug() || matches!(topic, Topic::Problem | Topic::Allergy | Topic::CarePlan | Topic::Device);
-        let asks_of_past = self.asks.iter().any(|ask| matches!(ask, Ask::When | Ask::HowLong)) || self.fields.contains(&Field::Time);
+        let is_placed = !select.window.is_open()
+            || select.during.is_some()
+            || select.relation.is_some()
+            || !select.pick.is_empty()
+            || select.times.is_some();
+        let lasts =
+            topic.is_drug() || matches!(topic, Topic::Problem | Topic::Allergy | Topic::CarePlan | Topic::Device);
+        let asks_of_past =
+            self.asks.iter().any(|ask| matches!(ask, Ask::When | Ask::HowLong)) || self.fields.contains(&Field::Time);
         let is_habit = self.acts.iter().all(|act| match act {
             Act::Taking | Act::Treated | Act::Reported => true,
             Act::Ordered | Act::Received | Act::Diagnosed => !self.is_terse && !self.asks.contains(&Ask::HowMany),
             _ => false,
         });
-        let is_bare_name = self.is_terse && self.acts.is_empty() && !select.names.is_empty() && self.fields.is_empty() && topic != Topic::Allergy;
-        let adds_up = self.pieces.0.iter().any(|piece| matches!(piece, Piece::Word(Meaning::Reduce(_) | Meaning::Times | Meaning::Distinct | Meaning::Elapsed | Meaning::Ago)));
-        let is_implied = lasts && self.is_present && is_habit && !is_bare_name && !is_placed && !self.is_ever && !asks_of_past && !adds_up && !(self.wants_all && topic == Topic::Problem);
+        let is_bare_name = self.is_terse
+            && self.acts.is_empty()
+            && !select.names.is_empty()
+            && self.fields.is_empty()
+            && topic != Topic::Allergy;
+        let adds_up = self.pieces.0.iter().any(|piece| {
+            matches!(
+                piece,
+                Piece::Word(Meaning::Reduce(_) | Meaning::Times | Meaning::Distinct | Meaning::Elapsed | Meaning::Ago)
+            )
+        });
+        let is_implied = lasts
+            && self.is_present
+            && is_habit
+            && !is_bare_name
+            && !is_placed
+            && !self.is_ever
+            && !asks_of_past
+            && !adds_up
+            && !(self.wants_all && topic == Topic::Problem);
         if self.did(Act::Stopped) {
             (lasts || topic.is_visit() || topic == Topic::Procedure).then_some(())?;
             if self.asks.contains(&Ask::Why) || self.fields.contains(&Field::Reason) {
@@ -273,15 +354,29 @@ impl<'a> Clause<'a> {
             }
         } else if self.is_current && topic.is_measured() {
             select.pick.extend(select.pick.is_empty().then_some(Pick::from(End::Last)));
-        } else if self.is_current || is_implied || topic.is_visit() && self.is_yes_no && self.is_present && !self.is_terse && !is_placed && !self.is_ever {
+        } else if self.is_current
+            || is_implied
+            || topic.is_visit() && self.is_yes_no && self.is_present && !self.is_terse && !is_placed && !self.is_ever
+        {
             (lasts || topic.is_visit() || topic == Topic::Request).then_some(())?;
             select.state = Some(State::Current);
         }
-        let is_going_on = topic.is_drug() && self.did(Act::Taking) || topic == Topic::Problem && self.acts.is_empty() && !select.names.is_empty() && self.is_yes_no;
-        if is_going_on && !select.window.is_open() && !self.did(Act::Started) && !self.did(Act::Stopped) && select.pick.is_empty() {
+        let is_going_on = topic.is_drug() && self.did(Act::Taking)
+            || topic == Topic::Problem && self.acts.is_empty() && !select.names.is_empty() && self.is_yes_no;
+        if is_going_on
+            && !select.window.is_open()
+            && !self.did(Act::Started)
+            && !self.did(Act::Stopped)
+            && select.pick.is_empty()
+        {
             select.clock = Clock::Span;
         }
-        if topic.is_visit() && self.is_yes_no && self.acts.is_empty() && select.window.from.is_some_and(|from| from.precision >= anamnesis_core::Precision::Day) && select.window.from == select.window.to {
+        if topic.is_visit()
+            && self.is_yes_no
+            && self.acts.is_empty()
+            && select.window.from.is_some_and(|from| from.precision >= anamnesis_core::Precision::Day)
+            && select.window.from == select.window.to
+        {
             select.clock = Clock::Span;
         }
         Some(())
@@ -290,20 +385,29 @@ impl<'a> Clause<'a> {
     /// Ordered, given, dispensed or reported.
     fn settle_stage(&self, select: &mut Selection) {
         if select.topic != Topic::Drug {
-            let is_requested = |name: &String| self.executor.holds(Topic::Request, name) && !self.executor.holds(select.topic, name);
-            if self.did(Act::Ordered) && !select.topic.is_drug() && !select.names.is_empty() && select.names.iter().all(is_requested) {
+            let is_requested =
+                |name: &String| self.executor.holds(Topic::Request, name) && !self.executor.holds(select.topic, name);
+            if self.did(Act::Ordered)
+                && !select.topic.is_drug()
+                && !select.names.is_empty()
+                && select.names.iter().all(is_requested)
+            {
                 select.topic = Topic::Request;
             }
             return;
         }
-        let is_dosed = self.did(Act::Given) || self.counts_doses || self.did(Act::Received) && !self.is_yes_no && select.state.is_none();
+        let is_dosed = self.did(Act::Given)
+            || self.counts_doses
+            || self.did(Act::Received) && !self.is_yes_no && select.state.is_none();
         if self.did(Act::Ordered) {
             select.topic = Topic::Prescription;
         } else if self.did(Act::Dispensed) {
             select.topic = Topic::Dispense;
         } else if self.did(Act::Reported) && self.executor.has_any(Topic::ReportedDrug) {
             select.topic = Topic::ReportedDrug;
-        } else if is_dosed && (self.counts_doses && self.asks.contains(&Ask::HowMany) || subject::charts_doses(self.executor, select)) {
+        } else if is_dosed
+            && (self.counts_doses && self.asks.contains(&Ask::HowMany) || subject::charts_doses(self.executor, select))
+        {
             select.topic = Topic::Administration;
         }
     }
@@ -317,8 +421,16 @@ fn read_occasions(pieces: &mut Pieces) {
         if let Piece::Word(Meaning::Occasion(from)) = *piece {
             let (before, after) = (&pieces.0[..at], &pieces.0[at + 1..]);
             let is_adverb = before.last().is_some_and(|last| last.is(&Meaning::For));
-            let opens = before.iter().all(|piece| piece.is_glue() || matches!(piece, Piece::Window(_))) || before.iter().rev().find(|piece| !matches!(piece, Piece::Word(Meaning::Aux(_)))).is_some_and(is_asking);
-            let asks_when = !is_adverb && opens && !after.iter().any(is_asking) && !before.iter().any(|piece| is_asking(piece) && !piece.is_glue());
+            let opens = before.iter().all(|piece| piece.is_glue() || matches!(piece, Piece::Window(_)))
+                || before
+                    .iter()
+                    .rev()
+                    .find(|piece| !matches!(piece, Piece::Word(Meaning::Aux(_))))
+                    .is_some_and(is_asking);
+            let asks_when = !is_adverb
+                && opens
+                && !after.iter().any(is_asking)
+                && !before.iter().any(|piece| is_asking(piece) && !piece.is_glue());
             // The mark between keeps it from being read as "the last visit".
             let mark = if asks_when { Meaning::Field(Field::Time) } else { Meaning::During };
             pieces.0.splice(at..=at, [Piece::Pick(from.into()), Piece::Word(mark)]);
@@ -341,16 +453,24 @@ fn intersection(windows: Vec<Window>) -> Option<Window> {
 fn comparator_at(run: &[Piece]) -> Option<(Comparator, usize)> {
     match run {
         [Piece::Word(Meaning::Comparator(is)), ..] => Some((*is, 1)),
-        [Piece::Word(Meaning::Contrast(Contrast::Greater)), Piece::Word(Meaning::Than), ..] => Some((Comparator::Above, 2)),
-        [Piece::Word(Meaning::Contrast(Contrast::Less)), Piece::Word(Meaning::Than), ..] => Some((Comparator::Below, 2)),
+        [Piece::Word(Meaning::Contrast(Contrast::Greater)), Piece::Word(Meaning::Than), ..] => {
+            Some((Comparator::Above, 2))
+        }
+        [Piece::Word(Meaning::Contrast(Contrast::Less)), Piece::Word(Meaning::Than), ..] => {
+            Some((Comparator::Below, 2))
+        }
         _ => None,
     }
 }
 
 fn bound_at(run: &[Piece]) -> Option<(Criterion, usize)> {
     let unit_at = |at: usize| if let Some(Piece::Unit(unit)) = run.get(at) { Some(unit.clone()) } else { None };
-    if let [Piece::Word(Meaning::Between), Piece::Number(low), Piece::Word(Meaning::And), Piece::Number(high), ..] = run {
-        return Some((Criterion::Between { low: *low, high: *high, unit: unit_at(4) }, 4 + usize::from(unit_at(4).is_some())));
+    if let [Piece::Word(Meaning::Between), Piece::Number(low), Piece::Word(Meaning::And), Piece::Number(high), ..] = run
+    {
+        return Some((
+            Criterion::Between { low: *low, high: *high, unit: unit_at(4) },
+            4 + usize::from(unit_at(4).is_some()),
+        ));
     }
     if let [Piece::Number(number), Piece::Word(Meaning::OrMore), ..] = run {
         return Some((Criterion::Bound { is: Comparator::AtLeast, number: *number, diastolic: None, unit: None }, 2));
@@ -370,9 +490,14 @@ fn bound_at(run: &[Piece]) -> Option<(Criterion, usize)> {
 fn times_at(run: &[Piece]) -> Option<(Times, usize)> {
     let (is, lead) = comparator_at(run).map_or((None, 0), |(is, used)| (Some(is), used));
     let (count, is, used) = match &run[lead..] {
-        [Piece::Word(Meaning::Repeated(count)), Piece::Word(Meaning::OrMore), ..] => (*count, Some(Comparator::AtLeast), 2),
+        [Piece::Word(Meaning::Repeated(count)), Piece::Word(Meaning::OrMore), ..] => {
+            (*count, Some(Comparator::AtLeast), 2)
+        }
         [Piece::Word(Meaning::Repeated(count)), ..] => (*count, is, 1),
-        [number, Piece::Word(Meaning::OrMore), Piece::Word(Meaning::Times), ..] | [number, Piece::Word(Meaning::Times), Piece::Word(Meaning::OrMore), ..] => (number.count()?, Some(Comparator::AtLeast), 3),
+        [number, Piece::Word(Meaning::OrMore), Piece::Word(Meaning::Times), ..]
+        | [number, Piece::Word(Meaning::Times), Piece::Word(Meaning::OrMore), ..] => {
+            (number.count()?, Some(Comparator::AtLeast), 3)
+        }
         [number, Piece::Word(Meaning::Times), ..] => (number.count()?, is, 2),
         _ => return None,
     };

@@ -10,8 +10,14 @@ use super::question::queries;
 pub(super) fn compose(mut pieces: Pieces, executor: Executor) -> Option<Plan> {
     let is_yes_no = is_yes_no(&pieces);
     if pieces.take(&Meaning::Balance) {
-        let side = |topic| Pieces([pieces.0.as_slice(), &[Piece::Word(Meaning::Topic(topic)), Piece::Word(Meaning::Reduce(Reduce::Sum))]].concat());
-        return compared(one(side(Topic::Intake), executor)?, Contrast::Minus, one(side(Topic::Output), executor)?).filter(|_| !is_yes_no);
+        let side = |topic| {
+            Pieces(
+                [pieces.0.as_slice(), &[Piece::Word(Meaning::Topic(topic)), Piece::Word(Meaning::Reduce(Reduce::Sum))]]
+                    .concat(),
+            )
+        };
+        return compared(one(side(Topic::Intake), executor)?, Contrast::Minus, one(side(Topic::Output), executor)?)
+            .filter(|_| !is_yes_no);
     }
     let is_new = pieces.take(&Meaning::New);
     let is_difference = pieces.take(&Meaning::Change);
@@ -24,7 +30,9 @@ pub(super) fn compose(mut pieces: Pieces, executor: Executor) -> Option<Plan> {
         return moved(pieces, direction, is_difference, is_yes_no, executor).filter(|_| !is_new);
     };
     let told = at_most_one(take!(left, Piece::Word(Meaning::Contrast(contrast)) => *contrast))?;
-    let is_interval = left.0.iter().any(|piece| matches!(piece, Piece::Word(Meaning::Ask(Ask::HowLong) | Meaning::TimeUnit(_)))) && pieces.has(&Meaning::Between);
+    let is_interval =
+        left.0.iter().any(|piece| matches!(piece, Piece::Word(Meaning::Ask(Ask::HowLong) | Meaning::TimeUnit(_))))
+            && pieces.has(&Meaning::Between);
     let unit = take!(left, Piece::Word(Meaning::TimeUnit(unit)) if is_interval => unit.clone()).pop();
     for side in [&mut left, &mut right] {
         take!(side, Piece::Word(Meaning::Ask(Ask::How | Ask::HowMuch)) => ());
@@ -40,7 +48,9 @@ pub(super) fn compose(mut pieces: Pieces, executor: Executor) -> Option<Plan> {
         left.select.except = Some(Box::new(right.select));
         return Some(left.into());
     }
-    for side in [&mut left, &mut right].into_iter().filter(|side| side.reduce == Reduce::List && side.select.pick.is_empty()) {
+    for side in
+        [&mut left, &mut right].into_iter().filter(|side| side.reduce == Reduce::List && side.select.pick.is_empty())
+    {
         side.select.pick.push(End::Last.into());
     }
     left.unit = unit.or(left.unit);
@@ -60,7 +70,9 @@ pub(super) fn compose(mut pieces: Pieces, executor: Executor) -> Option<Plan> {
 
 /// The two sides, and whether the first is the starting point, as in "from the first to the last".
 fn sides(mut pieces: Pieces) -> Option<(Pieces, Pieces, bool)> {
-    let is_bound = |at: &usize| matches!(pieces.0.get(at + 1), Some(Piece::Number(_) | Piece::Pressure(..) | Piece::Word(Meaning::Repeated(_))));
+    let is_bound = |at: &usize| {
+        matches!(pieces.0.get(at + 1), Some(Piece::Number(_) | Piece::Pressure(..) | Piece::Word(Meaning::Repeated(_))))
+    };
     let equal = pieces.find(&Meaning::Contrast(Contrast::Equal)).filter(|at| at + 1 < pieces.0.len());
     if let Some(at) = equal {
         pieces.0.insert(at + 1, Piece::Word(Meaning::Than));
@@ -88,7 +100,8 @@ fn sides_at(mut pieces: Pieces, at: usize, runs_forward: bool) -> Option<(Pieces
 }
 
 fn is_visit(piece: &Piece) -> bool {
-    matches!(piece, Piece::Word(Meaning::Stay)) || matches!(piece, Piece::Word(Meaning::Topic(topic)) if topic.is_visit())
+    matches!(piece, Piece::Word(Meaning::Stay))
+        || matches!(piece, Piece::Word(Meaning::Topic(topic)) if topic.is_visit())
 }
 
 fn has_visit(side: &Pieces) -> bool {
@@ -105,19 +118,31 @@ fn borrowing(mut side: Pieces, other: &Pieces) -> Pieces {
         |piece| matches!(piece, Piece::Name(_)),
         |piece| matches!(piece, Piece::Word(Meaning::Topic(topic)) if !topic.is_visit()),
         |piece| matches!(piece, Piece::Word(Meaning::Reduce(_) | Meaning::Ask(Ask::HowMany))),
-        |piece| matches!(piece, Piece::Word(Meaning::Field(Field::Dose | Field::Duration) | Meaning::LengthOfStay | Meaning::Amount)),
+        |piece| {
+            matches!(
+                piece,
+                Piece::Word(Meaning::Field(Field::Dose | Field::Duration) | Meaning::LengthOfStay | Meaning::Amount)
+            )
+        },
         |piece| matches!(piece, Piece::Word(Meaning::Act(Act::Ordered | Act::Given))),
     ];
     let has_subject = side.0.iter().any(|piece| kinds[0](piece) || kinds[1](piece));
     let lacking = kinds.iter().skip(if has_subject { 2 } else { 0 }).filter(|is_kind| !side.0.iter().any(is_kind));
-    let borrowed: Vec<Piece> = lacking.flat_map(|is_kind| other.0.iter().filter(move |piece| is_kind(piece))).cloned().collect();
-    let is_placed = |side: &Pieces| side.0.iter().any(|piece| is_visit(piece) || matches!(piece, Piece::Window(_) | Piece::Word(Meaning::At(_))));
+    let borrowed: Vec<Piece> =
+        lacking.flat_map(|is_kind| other.0.iter().filter(move |piece| is_kind(piece))).cloned().collect();
+    let is_placed = |side: &Pieces| {
+        side.0.iter().any(|piece| is_visit(piece) || matches!(piece, Piece::Window(_) | Piece::Word(Meaning::At(_))))
+    };
     let has_order = side.0.iter().any(|piece| matches!(piece, Piece::Pick(_) | Piece::Word(Meaning::Previous)));
     let is_interval = side.has(&Meaning::Ask(Ask::When));
-    if !is_placed(&side) && (has_order || has_subject && !borrowed.is_empty() || side.0.iter().any(kinds[2])) && !is_interval {
+    if !is_placed(&side)
+        && (has_order || has_subject && !borrowed.is_empty() || side.0.iter().any(kinds[2]))
+        && !is_interval
+    {
         let is_order = |piece: &Piece| matches!(piece, Piece::Pick(_) | Piece::Word(Meaning::This | Meaning::Current));
         let leads_visit = |at: usize| is_order(&other.0[at]) && other.0.get(at + 1).is_some_and(is_visit);
-        let place = (0..other.0.len()).filter(|&at| leads_visit(at) || is_visit(&other.0[at]) || matches!(other.0[at], Piece::Window(_)));
+        let place = (0..other.0.len())
+            .filter(|&at| leads_visit(at) || is_visit(&other.0[at]) || matches!(other.0[at], Piece::Window(_)));
         side.0.push(Piece::Word(Meaning::During));
         side.0.extend(place.map(|at| other.0[at].clone()));
     }
@@ -128,7 +153,13 @@ fn borrowing(mut side: Pieces, other: &Pieces) -> Pieces {
 
 /// "Has her weight gone up?", "how much did it fall this year?": the last value against the first of the time, or else
 /// against the one before.
-fn moved(mut pieces: Pieces, direction: Option<Contrast>, is_change: bool, is_yes_no: bool, executor: Executor) -> Option<Plan> {
+fn moved(
+    mut pieces: Pieces,
+    direction: Option<Contrast>,
+    is_change: bool,
+    is_yes_no: bool,
+    executor: Executor,
+) -> Option<Plan> {
     (direction.is_some() || is_change && is_yes_no).then_some(())?;
     pieces.0.push(Piece::Word(Meaning::Change));
     let mut query = one(pieces, executor).filter(|query| query.field == Field::Value && query.per.is_none())?;
@@ -156,8 +187,13 @@ fn one(pieces: Pieces, executor: Executor) -> Option<Query> {
 fn compared(left: Query, contrast: Contrast, right: Query) -> Option<Plan> {
     let gives_one = |query: &Query| {
         let is_single = query.select.pick.iter().all(|pick| !pick.each && pick.take == 1) && query.per.is_none();
-        is_single && (query.field.is_numeric() || query.field == Field::Time || matches!(query.reduce, Reduce::Count | Reduce::Distinct))
+        is_single
+            && (query.field.is_numeric()
+                || query.field == Field::Time
+                || matches!(query.reduce, Reduce::Count | Reduce::Distinct))
     };
-    let is_alike = left.field == right.field && left != right && (left.field != Field::Time || contrast == Contrast::Change);
-    (gives_one(&left) && gives_one(&right) && is_alike).then(|| Plan::Compare(Box::new(Comparison { left, contrast, right })))
+    let is_alike =
+        left.field == right.field && left != right && (left.field != Field::Time || contrast == Contrast::Change);
+    (gives_one(&left) && gives_one(&right) && is_alike)
+        .then(|| Plan::Compare(Box::new(Comparison { left, contrast, right })))
 }

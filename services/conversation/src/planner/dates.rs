@@ -6,9 +6,22 @@ use anamnesis_memory::query::{Context, Window};
 use jiff::civil::{Date, DateTime};
 use jiff::{Span, ToSpan, Unit};
 
-const MONTHS: [&str; 12] =
-    ["january", "february", "march", "april", "may", "june", "july", "august", "september", "october", "november", "december"];
-const NUMBERS: [&str; 12] = ["one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve"];
+const MONTHS: [&str; 12] = [
+    "january",
+    "february",
+    "march",
+    "april",
+    "may",
+    "june",
+    "july",
+    "august",
+    "september",
+    "october",
+    "november",
+    "december",
+];
+const NUMBERS: [&str; 12] =
+    ["one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve"];
 const UNITS: [(Unit, &[&str]); 6] = [
     (Unit::Minute, &["minute", "minutes", "min", "mins"]),
     (Unit::Hour, &["hour", "hours", "hr", "hrs", "h"]),
@@ -87,7 +100,9 @@ impl<'a> Cursor<'a> {
         }
         let is_negative = self.text[..self.words.get(self.at)?.range.start].ends_with(" -");
         let mut number: f64 = self.word(|word| word.parse().ok().filter(|_| !word.starts_with(char::is_alphabetic)))?;
-        while let Some(group) = self.joined_by(&[","]).and_then(|()| self.word(|word| word.parse::<u16>().ok().filter(|_| word.len() == 3))) {
+        while let Some(group) =
+            self.joined_by(&[","]).and_then(|()| self.word(|word| word.parse::<u16>().ok().filter(|_| word.len() == 3)))
+        {
             number = number * 1000.0 + f64::from(group);
         }
         Some(if is_negative { -number } else { number })
@@ -149,7 +164,8 @@ impl<'a> Cursor<'a> {
     }
 
     fn open_ended(&mut self) -> Option<Window> {
-        let lead = self.one_of(&["since", "starting", "beginning", "after", "before", "prior", "until", "till", "up", "by"])?;
+        let lead =
+            self.one_of(&["since", "starting", "beginning", "after", "before", "prior", "until", "till", "up", "by"])?;
         self.one_of(&["to", "until", "from", "in", "on"]);
         let Point { window, since } = self.point()?;
         let step = |time: ClinicalTime, wall: DateTime| ClinicalTime::new(wall, time.precision, time.offset);
@@ -160,7 +176,9 @@ impl<'a> Cursor<'a> {
                 .unwrap_or(Window { from: since, to: None }),
             "starting" | "beginning" => Window { from: since, to: None },
             "after" => Window { from: window.to.map(|to| step(to, to.end())), to: None },
-            "before" | "prior" => Window { from: None, to: since.map(|from| step(from, from.start.saturating_sub(1.second()))) },
+            "before" | "prior" => {
+                Window { from: None, to: since.map(|from| step(from, from.start.saturating_sub(1.second()))) }
+            }
             _ => Window { from: None, to: window.to },
         })
     }
@@ -178,7 +196,8 @@ impl<'a> Cursor<'a> {
                 let unit = self.unit()?;
                 // On a period's last day the rolling one is simply "this year", so the other is meant.
                 let today = self.context.now.start.date();
-                let closes = unit == Unit::Year && today == today.last_of_year() || unit == Unit::Month && today == today.last_of_month();
+                let closes = unit == Unit::Year && today == today.last_of_year()
+                    || unit == Unit::Month && today == today.last_of_month();
                 if closes && !matches!(lead, Some("within" | "over")) {
                     return self.calendar(unit, 1);
                 }
@@ -218,7 +237,8 @@ impl<'a> Cursor<'a> {
                 Some(Window { from: day(monday), to: day(monday.saturating_add(6.days())) })
             }
             _ => {
-                let around = |minutes: i64| Some(ClinicalTime { start: then.start.saturating_add(minutes.minutes()), ..then });
+                let around =
+                    |minutes: i64| Some(ClinicalTime { start: then.start.saturating_add(minutes.minutes()), ..then });
                 Some(Window { from: around(-30), to: around(30) })
             }
         }
@@ -231,8 +251,14 @@ impl<'a> Cursor<'a> {
             cursor.one_of(&["ago", "back"])?;
             Some(Point { window: cursor.calendar(unit, count)?, since: cursor.back(count, unit) })
         });
-        let readers: [fn(&mut Self) -> Option<ClinicalTime>; 4] = [Self::year_first, Self::slashed, Self::with_month_name, Self::day_of_month];
-        let date = |cursor: &mut Self| readers.into_iter().find_map(|read| cursor.attempt(read)).map(|date| cursor.attempt(|cursor| cursor.clock(date)).unwrap_or(date));
+        let readers: [fn(&mut Self) -> Option<ClinicalTime>; 4] =
+            [Self::year_first, Self::slashed, Self::with_month_name, Self::day_of_month];
+        let date = |cursor: &mut Self| {
+            readers
+                .into_iter()
+                .find_map(|read| cursor.attempt(read))
+                .map(|date| cursor.attempt(|cursor| cursor.clock(date)).unwrap_or(date))
+        };
         ago.or_else(|| date(self).map(Window::covering).or_else(|| self.attempt(Self::named)).map(Point::from))
     }
 
@@ -286,12 +312,14 @@ impl<'a> Cursor<'a> {
         }
         let second: i8 = self.digits(2)?;
         // Only a number that cannot be a month overrules the site's order.
-        let (month, day) = if first > 12 || self.context.day_first && second <= 12 { (second, first) } else { (first, second) };
+        let (month, day) =
+            if first > 12 || self.context.day_first && second <= 12 { (second, first) } else { (first, second) };
         if self.gap() != mark {
             return self.latest(month, Some(day)).filter(|_| mark == "/");
         }
         let this_year = self.context.now.start.year();
-        let year = self.year().or_else(|| self.digits(2).map(|short: i16| this_year - (this_year - short).rem_euclid(100)))?;
+        let year =
+            self.year().or_else(|| self.digits(2).map(|short: i16| this_year - (this_year - short).rem_euclid(100)))?;
         date(year, Some(month), Some(day))
     }
 
@@ -302,7 +330,8 @@ impl<'a> Cursor<'a> {
         if day_before.is_some() {
             self.one_of(&["of"]);
         }
-        let is_named = |month: &&str, word: &str| *month == word || (word.len() == 3 || word == "sept") && month.starts_with(word);
+        let is_named =
+            |month: &&str, word: &str| *month == word || (word.len() == 3 || word == "sept") && month.starts_with(word);
         let month = self.word(|word| MONTHS.iter().position(|month| is_named(month, word)))? as i8 + 1;
         let day = day_before.or_else(|| self.day());
         let year = self.attempt(|cursor| {
@@ -345,8 +374,14 @@ impl<'a> Cursor<'a> {
         let minute = self.joined_by(&[":"]).and_then(|()| self.digits(2))?;
         let second = self.joined_by(&[":"]).and_then(|()| self.digits(2));
         let hour = self.one_of(&["am", "pm"]).map_or(hour, |half| hour % 12 + if half == "pm" { 12 } else { 0 });
-        let time = jiff::civil::Time::new(hour, minute, second.unwrap_or(0), 0).ok().filter(|_| day.precision == Precision::Day)?;
-        Some(ClinicalTime::new(day.start.date().to_datetime(time), second.map_or(Precision::Minute, |_| Precision::Second), None))
+        let time = jiff::civil::Time::new(hour, minute, second.unwrap_or(0), 0)
+            .ok()
+            .filter(|_| day.precision == Precision::Day)?;
+        Some(ClinicalTime::new(
+            day.start.date().to_datetime(time),
+            second.map_or(Precision::Minute, |_| Precision::Second),
+            None,
+        ))
     }
 }
 

@@ -10,7 +10,13 @@ use super::{question, segment, visits};
 
 /// The earlier plan with what the question changes in it. `None` if the question stands on its own or is not
 /// understood, so try this first and [`super::plan`] second.
-pub fn follow_up(question: &str, previous: &Plan, chart: &Chart, ontology: &Ontology, context: &Context) -> Option<Plan> {
+pub fn follow_up(
+    question: &str,
+    previous: &Plan,
+    chart: &Chart,
+    ontology: &Ontology,
+    context: &Context,
+) -> Option<Plan> {
     let executor = Executor::new(chart, ontology, context);
     let earlier = match previous {
         Plan::Query(query) => std::slice::from_ref(&**query),
@@ -18,7 +24,8 @@ pub fn follow_up(question: &str, previous: &Plan, chart: &Chart, ontology: &Onto
         _ => return None,
     };
     let amended = |pieces: Pieces| {
-        let mut queries = earlier.iter().map(|query| amend(pieces.clone(), query.clone(), executor)).collect::<Option<Vec<_>>>()?;
+        let mut queries =
+            earlier.iter().map(|query| amend(pieces.clone(), query.clone(), executor)).collect::<Option<Vec<_>>>()?;
         queries.dedup();
         Some(question::plan_of(queries, executor)).filter(|plan| plan != previous && plan.validate().is_ok())
     };
@@ -51,7 +58,9 @@ fn amend(mut pieces: Pieces, mut query: Query, executor: Executor) -> Option<Que
         (select.window, select.during, select.state) = (window, None, None);
     }
     step(&mut pieces, select)?;
-    if let Some(unit) = at_most_one(take!(pieces, Piece::Unit(unit) | Piece::Word(Meaning::TimeUnit(unit)) => unit.clone()))? {
+    if let Some(unit) =
+        at_most_one(take!(pieces, Piece::Unit(unit) | Piece::Word(Meaning::TimeUnit(unit)) => unit.clone()))?
+    {
         query.unit = Some(unit);
     }
     ask_anew(&mut pieces, &mut query, executor)?;
@@ -65,7 +74,11 @@ fn step(pieces: &mut Pieces, select: &mut Selection) -> Option<()> {
     if back || forward {
         let [pick] = select.pick.as_mut_slice() else { return None };
         (pick.from.is_by_time() && back != forward).then_some(())?;
-        pick.skip = if back == (pick.from == End::Last) { pick.skip.checked_add(pick.take)? } else { pick.skip.checked_sub(pick.take)? };
+        pick.skip = if back == (pick.from == End::Last) {
+            pick.skip.checked_add(pick.take)?
+        } else {
+            pick.skip.checked_sub(pick.take)?
+        };
     }
     if let Some(pick) = at_most_one(take!(pieces, Piece::Pick(pick) => *pick))? {
         let each = select.pick.iter().any(|pick| pick.each);
@@ -88,7 +101,9 @@ fn ask_anew(pieces: &mut Pieces, query: &mut Query, executor: Executor) -> Optio
         Piece::Word(Meaning::Ask(Ask::Where)) => Some(Field::Place),
         Piece::Word(Meaning::Ask(Ask::HowLong)) if select.topic.is_visit() => Some(Field::Duration),
         Piece::Word(Meaning::Ask(Ask::HowOften)) if select.topic.is_drug() => Some(Field::Frequency),
-        Piece::Word(Meaning::Ask(Ask::HowMuch)) => Some(if select.topic.is_drug() { Field::Dose } else { Field::Value }),
+        Piece::Word(Meaning::Ask(Ask::HowMuch)) => {
+            Some(if select.topic.is_drug() { Field::Dose } else { Field::Value })
+        }
         Piece::Word(Meaning::Field(field)) if *field != Field::Name => Some(*field),
         _ => None,
     }))?;

@@ -3,7 +3,9 @@
 use std::sync::LazyLock;
 
 use anamnesis_core::{Comparator, Side};
-use anamnesis_memory::query::{Contrast, Criterion, Demographic, End, Field, Period, Reach, Reduce, Score, Topic, words};
+use anamnesis_memory::query::{
+    Contrast, Criterion, Demographic, End, Field, Period, Reach, Reduce, Score, Topic, words,
+};
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Deserialize;
 use serde_json::json;
@@ -151,7 +153,21 @@ impl Meaning {
     /// Whether it only holds a sentence together, and so may be left over once a plan is made.
     pub fn is_glue(&self) -> bool {
         use Meaning::*;
-        matches!(self, Filler | Aux(_) | Any | All | During | On | For | From | Through | Calculate | Whether | Ask(self::Ask::Tell | self::Ask::What))
+        matches!(
+            self,
+            Filler
+                | Aux(_)
+                | Any
+                | All
+                | During
+                | On
+                | For
+                | From
+                | Through
+                | Calculate
+                | Whether
+                | Ask(self::Ask::Tell | self::Ask::What)
+        )
     }
 }
 
@@ -175,7 +191,9 @@ impl Lexicon {
         let mut phrases = FxHashMap::<String, Vec<Meaning>>::default();
         for row in words::rows(include_str!("../../data/phrases.tsv")) {
             let meaning = match row[0].split_once(' ') {
-                Some((variant, value)) => json!({ variant: value.parse::<u32>().map_or_else(|_| json!(value), |number| json!(number)) }),
+                Some((variant, value)) => {
+                    json!({ variant: value.parse::<u32>().map_or_else(|_| json!(value), |number| json!(number)) })
+                }
                 None => json!(row[0]),
             };
             let meaning = Meaning::deserialize(meaning).expect("each row of phrases.tsv names a meaning");
@@ -192,7 +210,12 @@ impl Lexicon {
                 phrases.entry(word.into()).or_default().push(Meaning::Listed(Topic::Problem));
             }
         }
-        let words = phrases.keys().flat_map(|phrase| phrase.split(' ')).chain(super::dates::vocabulary()).map(Into::into).collect();
+        let words = phrases
+            .keys()
+            .flat_map(|phrase| phrase.split(' '))
+            .chain(super::dates::vocabulary())
+            .map(Into::into)
+            .collect();
         let longest = phrases.keys().map(|phrase| phrase.split(' ').count()).max().unwrap_or(1);
         Self { phrases, signs, words, longest }
     }
@@ -210,7 +233,10 @@ fn expand(pattern: &str) -> Vec<String> {
     let choice = pattern.split_once('{').and_then(|(before, rest)| Some((before, rest.split_once('}')?)));
     let Some((before, (choices, after))) = choice else { return vec![pattern.into()] };
     let endings = expand(after);
-    choices.split(',').flat_map(|choice| endings.iter().map(move |ending| format!("{before}{choice}{ending}"))).collect()
+    choices
+        .split(',')
+        .flat_map(|choice| endings.iter().map(move |ending| format!("{before}{choice}{ending}")))
+        .collect()
 }
 
 #[cfg(test)]
@@ -223,13 +249,15 @@ mod tests {
             let mut own = meanings.iter().filter(|meaning| !meaning.is_name());
             own.next().is_some_and(|first| own.any(|other| other != first))
         };
-        let torn: Vec<_> = LEXICON.phrases.iter().filter(|(_, meanings)| is_torn(meanings)).map(|(phrase, _)| phrase).collect();
+        let torn: Vec<_> =
+            LEXICON.phrases.iter().filter(|(_, meanings)| is_torn(meanings)).map(|(phrase, _)| phrase).collect();
         assert!(torn.is_empty(), "{torn:?}");
     }
 
     #[test]
     fn words_that_reverse_a_question_are_never_understood() {
-        for word in ["no", "not", "never", "without", "except", "excluding", "besides", "other", "only", "should", "t"] {
+        for word in ["no", "not", "never", "without", "except", "excluding", "besides", "other", "only", "should", "t"]
+        {
             assert!(LEXICON.meanings(word).is_empty(), "{word}");
         }
     }

@@ -45,6 +45,7 @@ impl fmt::Display for NotUnderstood {
 
 pub fn plan(question: &str, chart: &Chart, ontology: &Ontology, context: &Context) -> Result<Plan, NotUnderstood> {
     let executor = Executor::new(chart, ontology, context);
-    let mut plans = segment::readings(question, executor)?.into_iter().filter_map(|pieces| question::compose(pieces, executor));
+    let mut plans =
+        segment::readings(question, executor)?.into_iter().filter_map(|pieces| question::compose(pieces, executor));
     plans.find(|plan| plan.validate().is_ok()).ok_or_else(NotUnderstood::default)
 }

@@ -36,7 +36,9 @@ impl Name {
     }
 
     pub fn topics(&self) -> impl Iterator<Item = Topic> {
-        self.namings.iter().filter_map(|(_, naming)| if let Naming::Topic(topic) = naming { Some(*topic) } else { None })
+        self.namings
+            .iter()
+            .filter_map(|(_, naming)| if let Naming::Topic(topic) = naming { Some(*topic) } else { None })
     }
 }
 
@@ -146,8 +148,17 @@ fn pick_at(pieces: &[Piece]) -> Option<(Pick, usize)> {
         [Word(Nth(place)), Word(Meaning::From), Word(From(from)), ..] => Some((nth(*from, *place), 3)),
         [Word(Nth(place)), ..] => Some((nth(End::First, *place), 1)),
         [Word(Penultimate), ..] => Some((nth(End::Last, 2), 1)),
-        [Word(From(from)), number @ Piece::Number(_), rest @ ..] if !rest.first().is_some_and(|next| next.is(&Times)) => several(from, number),
-        [number @ Piece::Number(_), Word(From(from)), Piece::Name(_) | Word(Meaning::Topic(_) | Meaning::Field(_)), ..] => several(from, number),
+        [Word(From(from)), number @ Piece::Number(_), rest @ ..]
+            if !rest.first().is_some_and(|next| next.is(&Times)) =>
+        {
+            several(from, number)
+        }
+        [
+            number @ Piece::Number(_),
+            Word(From(from)),
+            Piece::Name(_) | Word(Meaning::Topic(_) | Meaning::Field(_)),
+            ..,
+        ] => several(from, number),
         [Word(From(from)), ..] => Some(((*from).into(), 1)),
         _ => None,
     }

@@ -27,8 +27,17 @@ pub(super) fn plan_of(queries: Vec<Query>, executor: Executor) -> Plan {
     let measures = &executor.ontology.measures;
     // A blood pressure is two series, each with its own mean.
     let parted = |query: Query| match query.select.names.as_slice() {
-        [name] if query.reduce.needs_numbers() && query.reduce != Reduce::Trend && measures.lookup(name).is_some_and(|measure| Some(measure) == measures.lookup("blood pressure")) => {
-            PRESSURES.map(|part| Query { select: Selection { names: vec![part.into()], ..query.select.clone() }, ..query.clone() }).into()
+        [name]
+            if query.reduce.needs_numbers()
+                && query.reduce != Reduce::Trend
+                && measures.lookup(name).is_some_and(|measure| Some(measure) == measures.lookup("blood pressure")) =>
+        {
+            PRESSURES
+                .map(|part| Query {
+                    select: Selection { names: vec![part.into()], ..query.select.clone() },
+                    ..query.clone()
+                })
+                .into()
         }
         _ => vec![query],
     };
@@ -59,8 +68,12 @@ fn demographics(mut pieces: Pieces, executor: Executor) -> Option<Plan> {
     if let Some(visit) = visits::take(&mut pieces, None)? {
         let latest = Selection::of(visit.topic).picking(End::Last);
         let positions = |visit| executor.select(visit).rows.iter().map(|row| row.position()).collect::<Vec<_>>();
-        let is_lifelong = |asked: &Demographic| matches!(asked, Demographic::Sex | Demographic::Birth | Demographic::Race | Demographic::Ethnicity);
-        (asked.iter().all(is_lifelong) || asked == [Demographic::MaritalStatus] && positions(&visit) == positions(&latest)).then_some(())?;
+        let is_lifelong = |asked: &Demographic| {
+            matches!(asked, Demographic::Sex | Demographic::Birth | Demographic::Race | Demographic::Ethnicity)
+        };
+        (asked.iter().all(is_lifelong)
+            || asked == [Demographic::MaritalStatus] && positions(&visit) == positions(&latest))
+        .then_some(())?;
     }
     pieces.take(&Meaning::And);
     pieces.take(&Meaning::Current);
@@ -79,7 +92,8 @@ fn score(mut pieces: Pieces, executor: Executor) -> Option<Plan> {
     }
     scores.extend(pieces.take_each(|piece| {
         let Piece::Name(name) = piece else { return None };
-Score::of_measure(&name.text, executor.ontology).filter(|_| is_told || !executor.holds(Topic::Result, &name.text))
+        Score::of_measure(&name.text, executor.ontology)
+            .filter(|_| is_told || !executor.holds(Topic::Result, &name.text))
     }));
     pieces.take(&Meaning::Current);
     pieces.take(&Meaning::Field(Field::Value));
@@ -89,10 +103,17 @@ Score::of_measure(&name.text, executor.ontology).filter(|_| is_told || !executor
 
 /// One clause, with the clause that it is tied to in time.
 pub(super) fn queries(mut pieces: Pieces, is_yes_no: bool, executor: Executor) -> Option<Vec<Query>> {
-    let is_subject = |piece: &Piece| matches!(piece, Piece::Name(_) | Piece::Word(Meaning::Topic(_) | Meaning::Test | Meaning::Stay));
+    let is_subject = |piece: &Piece| {
+        matches!(piece, Piece::Name(_) | Piece::Word(Meaning::Topic(_) | Meaning::Test | Meaning::Stay))
+    };
     // "How many days since the last dose?" has no second clause.
     if let Some(at) = pieces.find(&Meaning::Since).filter(|&at| !pieces.0[..at].iter().any(is_subject)) {
-        let asks_length = |piece: &Piece| matches!(piece, Piece::Word(Meaning::Ask(Ask::HowLong) | Meaning::TimeUnit(_) | Meaning::Field(Field::Time)));
+        let asks_length = |piece: &Piece| {
+            matches!(
+                piece,
+                Piece::Word(Meaning::Ask(Ask::HowLong) | Meaning::TimeUnit(_) | Meaning::Field(Field::Time))
+            )
+        };
         if pieces.0[..at].iter().any(asks_length) {
             pieces.0[at] = Piece::Word(Meaning::Elapsed);
         } else if pieces.0.get(at + 1).is_some_and(|next| next.is(&Meaning::Ask(Ask::When))) {
@@ -100,13 +121,17 @@ pub(super) fn queries(mut pieces: Pieces, is_yes_no: bool, executor: Executor) -
         }
     }
     let reach_at = pieces.0.iter().position(|piece| matches!(piece, Piece::Reach(_) | Piece::Word(Meaning::Same(_))));
-    let sequence_at = pieces.0.iter().position(|piece| matches!(piece, Piece::Word(Meaning::Before | Meaning::After | Meaning::Since)));
+    let sequence_at = pieces
+        .0
+        .iter()
+        .position(|piece| matches!(piece, Piece::Word(Meaning::Before | Meaning::After | Meaning::Since)));
     let within = reach_at.map(|at| match pieces.0[at] {
         Piece::Word(Meaning::Same(reach)) => reach,
         Piece::Reach(hours) => Reach::Hours(hours),
         _ => Reach::SameTime,
     });
-    let sequence = sequence_at.map(|at| if pieces.0[at].is(&Meaning::Before) { Sequence::Before } else { Sequence::After });
+    let sequence =
+        sequence_at.map(|at| if pieces.0[at].is(&Meaning::Before) { Sequence::Before } else { Sequence::After });
     if let Some(at) = reach_at {
         pieces.0[at] = Piece::Word(Meaning::During);
     }
@@ -125,7 +150,10 @@ pub(super) fn queries(mut pieces: Pieces, is_yes_no: bool, executor: Executor) -
             let mut anchor = pieces.split_off(at);
             // Where it comes first, it runs up to the question itself.
             if !pieces.0.iter().any(|piece| is_subject(piece) || matches!(piece, Piece::Word(Meaning::Act(_)))) {
-                let resumes = anchor.0.iter().position(|piece| matches!(piece, Piece::Word(Meaning::Ask(_) | Meaning::Aux(_))))?;
+                let resumes = anchor
+                    .0
+                    .iter()
+                    .position(|piece| matches!(piece, Piece::Word(Meaning::Ask(_) | Meaning::Aux(_))))?;
                 pieces.0.extend(anchor.0.split_off(resumes));
             }
             anchor
@@ -139,10 +167,19 @@ pub(super) fn queries(mut pieces: Pieces, is_yes_no: bool, executor: Executor) -
 
 /// "Medications and allergies". Words that one part might share with the other are not guessed at.
 fn listed(mut pieces: Pieces, executor: Executor) -> Option<Plan> {
-    let is_shared = |piece: &Piece| matches!(piece, Piece::Window(_) | Piece::Word(Meaning::Before | Meaning::After | Meaning::Since | Meaning::Stay));
+    let is_shared = |piece: &Piece| {
+        matches!(
+            piece,
+            Piece::Window(_) | Piece::Word(Meaning::Before | Meaning::After | Meaning::Since | Meaning::Stay)
+        )
+    };
     (!is_yes_no(&pieces) && !pieces.0.iter().any(is_shared)).then_some(())?;
     let second = pieces.split_off(pieces.find(&Meaning::And)?);
     let parts = [queries(pieces, false, executor)?, queries(second, false, executor)?].concat();
-    let is_plain = |query: &Query| query.reduce == Reduce::List && query.select.during.is_none() && matches!(query.field, Field::Name | Field::Value);
+    let is_plain = |query: &Query| {
+        query.reduce == Reduce::List
+            && query.select.during.is_none()
+            && matches!(query.field, Field::Name | Field::Value)
+    };
     parts.iter().all(is_plain).then_some(Plan::Each(parts))
 }

@@ -42,7 +42,10 @@ pub(super) fn readings(question: &str, executor: Executor) -> Result<Vec<Pieces>
     let typed = words::split(question);
     let own = own_words(executor);
     let mend = |word: &Word| spelling::mend(&word.text, executor).filter(|_| !own.contains(&word.text));
-    let words = typed.iter().map(|word| Word { text: mend(word).unwrap_or_else(|| word.text.clone()), range: word.range.clone() }).collect_vec();
+    let words = typed
+        .iter()
+        .map(|word| Word { text: mend(word).unwrap_or_else(|| word.text.clone()), range: word.range.clone() })
+        .collect_vec();
     let cutter = Cutter { text: question, words: &words, typed: &typed, own, executor };
     let spans = (0..words.len()).map(|at| cutter.spans_from(at)).collect_vec();
 
@@ -53,7 +56,8 @@ pub(super) fn readings(question: &str, executor: Executor) -> Result<Vec<Pieces>
             let cost = first.cost;
             paths[first.end].iter().enumerate().map(move |(rest, path)| Path { cost: cost + path.cost, span, rest })
         };
-        paths[at] = spans[at].iter().enumerate().flat_map(onwards).sorted_by_key(|path| path.cost).take(READINGS).collect();
+        paths[at] =
+            spans[at].iter().enumerate().flat_map(onwards).sorted_by_key(|path| path.cost).take(READINGS).collect();
     }
     let walk = |first: usize| {
         let steps = std::iter::successors(Some((0, first)), |&(at, path): &(usize, usize)| {
@@ -63,7 +67,9 @@ pub(super) fn readings(question: &str, executor: Executor) -> Result<Vec<Pieces>
         steps.filter_map(|(at, path)| Some((at, &spans.get(at)?[paths[at][path].span])))
     };
     if paths[0][0].cost >= UNKNOWN {
-        let unknown = walk(0).filter(|(_, span)| span.piece.is_none()).map(|(at, _)| question[words[at].range.clone()].to_owned());
+        let unknown = walk(0)
+            .filter(|(_, span)| span.piece.is_none())
+            .map(|(at, _)| question[words[at].range.clone()].to_owned());
         return Err(NotUnderstood { words: unknown.unique().collect() });
     }
     let whole = (0..paths[0].len()).filter(|&path| paths[0][path].cost < UNKNOWN);
@@ -93,7 +99,11 @@ impl Cutter<'_> {
             key.extend([if key.is_empty() { "" } else { " " }, &self.words[end - 1].text]);
             let meanings = if end - start <= LEXICON.longest { LEXICON.meanings(&key) } else { &[] };
             for meaning in meanings.iter().filter(|meaning| !meaning.is_name()) {
-                let piece = if *meaning == Meaning::Relative { Piece::Relative(key.clone()) } else { Piece::Word(meaning.clone()) };
+                let piece = if *meaning == Meaning::Relative {
+                    Piece::Relative(key.clone())
+                } else {
+                    Piece::Word(meaning.clone())
+                };
                 spans.push(Span { end, cost: PHRASE, piece: Some(piece) });
             }
             spans.extend(self.name(start, end, &key, meanings));
@@ -101,7 +111,9 @@ impl Cutter<'_> {
                 spans.extend(self.unit(start, end));
             }
             // A patient may be called Iron or April, so the name comes last of what the word can be.
-            if self.own.contains(&key) && spans.iter().all(|span| span.end != end || matches!(span.piece, Some(Piece::Number(_)))) {
+            if self.own.contains(&key)
+                && spans.iter().all(|span| span.end != end || matches!(span.piece, Some(Piece::Number(_))))
+            {
                 spans.push(Span { end, cost: PHRASE, piece: Some(Piece::Word(Meaning::Filler)) });
             }
         }
@@ -120,7 +132,11 @@ impl Cutter<'_> {
         let read = |read: fn(&mut Cursor) -> Option<Piece>| {
             let mut cursor = Cursor { text: self.text, words: self.words, at, context: self.executor.context };
             let piece = read(&mut cursor)?;
-            Some(Span { end: cursor.at, cost: if matches!(piece, Piece::Window(_)) { PHRASE } else { NAME }, piece: Some(piece) })
+            Some(Span {
+                end: cursor.at,
+                cost: if matches!(piece, Piece::Window(_)) { PHRASE } else { NAME },
+                piece: Some(piece),
+            })
         };
         readers.into_iter().filter_map(read).collect()
     }
@@ -135,7 +151,8 @@ impl Cutter<'_> {
         let from = self.words[start].range.start;
         let lead = self.text[..from].chars().next_back().filter(|mark| "°/".contains(*mark)).map_or(0, char::len_utf8);
         let unit = &self.text[from - lead..self.words[end - 1].range.end];
-        let is_unit = (before == "in" || before.ends_with(|c: char| c.is_ascii_digit())) && self.executor.ontology.measures.is_unit(unit);
+        let is_unit = (before == "in" || before.ends_with(|c: char| c.is_ascii_digit()))
+            && self.executor.ontology.measures.is_unit(unit);
         is_unit.then(|| Span { end, cost: NAME, piece: Some(Piece::Unit(unit.into())) })
     }
 
@@ -145,7 +162,8 @@ impl Cutter<'_> {
         let meaningful = words.iter().filter_map(own_meaning).filter(|meaning| !meaning.is_glue()).count() as u32;
         let is_edge = |word: &Word| word.text.len() == 1 || !own_meaning(word).is_some_and(Meaning::is_glue);
         let is_shaped = words.len() <= LONGEST_NAME && is_edge(&words[0]) && is_edge(&words[words.len() - 1]);
-        let has_content = words.iter().any(|word| own_meaning(word).is_none() && word.text.contains(char::is_alphabetic));
+        let has_content =
+            words.iter().any(|word| own_meaning(word).is_none() && word.text.contains(char::is_alphabetic));
         let is_mended = words.iter().zip(&self.typed[start..end]).any(|(word, typed)| word.text != typed.text);
         let mut text = if is_mended { key.to_owned() } else { closed(self.as_typed(start, end)) };
 
@@ -154,11 +172,14 @@ impl Cutter<'_> {
         let mut is_term_only = false;
         if is_shaped {
             let mut known = self.known(&text, has_content);
-            if let Some(singular) = text.strip_suffix('s').filter(|singular| known.is_empty() && namings.is_empty() && singular.len() > 1) {
+            if let Some(singular) =
+                text.strip_suffix('s').filter(|singular| known.is_empty() && namings.is_empty() && singular.len() > 1)
+            {
                 known = self.known(singular, has_content);
                 text = if known.is_empty() { text } else { singular.into() };
             }
-            is_term_only = namings.is_empty() && known.iter().all(|naming| matches!(naming, Naming::Topic(Topic::Problem | Topic::Procedure)));
+            is_term_only = namings.is_empty()
+                && known.iter().all(|naming| matches!(naming, Naming::Topic(Topic::Problem | Topic::Procedure)));
             namings.extend(known.into_iter().map(|naming| (Fit::Known, naming)));
         }
         let is_loose = namings.is_empty();
@@ -179,8 +200,15 @@ impl Cutter<'_> {
             topics.extend(ontology.measures.lookup(phrase).map(|_| Topic::Result));
         }
         if has_content {
-            topics.extend(ontology.drugs.lookup(phrase).map(|set| if set.is_vaccine() { Topic::Vaccine } else { Topic::Drug }));
-            topics.extend(ontology.terms.lookup(phrase).map(|set| if set.is_procedure() { Topic::Procedure } else { Topic::Problem }));
+            topics.extend(
+                ontology.drugs.lookup(phrase).map(|set| if set.is_vaccine() { Topic::Vaccine } else { Topic::Drug }),
+            );
+            topics.extend(
+                ontology
+                    .terms
+                    .lookup(phrase)
+                    .map(|set| if set.is_procedure() { Topic::Procedure } else { Topic::Problem }),
+            );
             topics.extend(ontology.drugs.vaccine(phrase).map(|_| Topic::Vaccine));
         }
         topics.into_iter().map(Naming::Topic).chain(ontology.drugs.route(phrase).map(|_| Naming::Route)).collect()

@@ -24,7 +24,10 @@ pub(super) fn is_known(word: &str, executor: Executor) -> bool {
 
 /// The one word that was meant, if there is just one.
 pub(super) fn mend(word: &str, executor: Executor) -> Option<String> {
-    if !(SHORTEST..=LONGEST).contains(&word.len()) || !word.bytes().all(|byte| byte.is_ascii_lowercase()) || is_known(word, executor) {
+    if !(SHORTEST..=LONGEST).contains(&word.len())
+        || !word.bytes().all(|byte| byte.is_ascii_lowercase())
+        || is_known(word, executor)
+    {
         return None;
     }
     let ontology = executor.ontology;
@@ -40,20 +43,25 @@ pub(super) fn mend(word: &str, executor: Executor) -> Option<String> {
         &|other| LEXICON.words.contains(other) && other.len() >= SHORTEST,
         &|other| word.len() >= SHORTEST_NAME && executor.is_label_word(other),
         &|other| word.len() >= SHORTEST_NAME && ontology.measures.lookup(other).is_some(),
-        &|other| word.len() >= SHORTEST_NAME && (ontology.measures.is_word(other) || ontology.terms.lookup(other).is_some()),
+        &|other| {
+            word.len() >= SHORTEST_NAME && (ontology.measures.is_word(other) || ontology.terms.lookup(other).is_some())
+        },
     ];
     for is_in_tier in tiers {
         let found = near.iter().filter(|other| is_in_tier(other)).collect_vec();
         // Two forms of one word, or two words of one meaning, are one reading.
         let agree = |one: &str, other: &str| {
             let meanings = LEXICON.meanings(one);
-            one.trim_end_matches('s') == other.trim_end_matches('s') || !meanings.is_empty() && meanings == LEXICON.meanings(other)
+            one.trim_end_matches('s') == other.trim_end_matches('s')
+                || !meanings.is_empty() && meanings == LEXICON.meanings(other)
         };
         if let Some(first) = found.first() {
             return found.iter().all(|other| agree(first, other)).then(|| (*first).clone());
         }
     }
-    let is_close = |other: &&str| other.get(..3) == word.get(..3) && !word.starts_with("hyp") && strsim::damerau_levenshtein(word, other) == 2;
+    let is_close = |other: &&str| {
+        other.get(..3) == word.get(..3) && !word.starts_with("hyp") && strsim::damerau_levenshtein(word, other) == 2
+    };
     let known = LEXICON.words.iter().map(String::as_str).chain(executor.label_words());
     let close = known.filter(|_| word.len() >= TWO_SLIPS).filter(is_close).unique().exactly_one().ok()?.to_owned();
     (!is_drug(&&close)).then_some(close)

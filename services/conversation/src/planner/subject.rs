@@ -9,17 +9,46 @@ use super::pieces::{Name, Piece, at_most_one, take};
 /// Without a cue, a name is taken for the first of these that it can be.
 const LIKELIEST: [Topic; 16] = {
     use Topic::*;
-    [Result, Problem, Drug, Procedure, Vaccine, Report, Microbiology, Organism, Intake, Output, Allergy, Unit, CarePlan, Request, Device, FamilyHistory]
+    [
+        Result,
+        Problem,
+        Drug,
+        Procedure,
+        Vaccine,
+        Report,
+        Microbiology,
+        Organism,
+        Intake,
+        Output,
+        Allergy,
+        Unit,
+        CarePlan,
+        Request,
+        Device,
+        FamilyHistory,
+    ]
 };
 
 /// Two nouns that speak of one thing, and that thing: "microbiology results", "drug allergies".
 const COMPOUNDS: [(Topic, Topic); 16] = {
     use Topic::*;
     [
-        (Lab, Result), (Vital, Result), (Microbiology, Result), (Microbiology, Lab), (Microbiology, Organism),
-        (Microbiology, Report), (Susceptibility, Result), (Susceptibility, Organism), (Susceptibility, Microbiology),
-        (Susceptibility, Drug), (Prescription, Drug), (Allergy, Drug), (FamilyHistory, Problem), (Request, Lab),
-        (Request, Procedure), (Procedure, Result),
+        (Lab, Result),
+        (Vital, Result),
+        (Microbiology, Result),
+        (Microbiology, Lab),
+        (Microbiology, Organism),
+        (Microbiology, Report),
+        (Susceptibility, Result),
+        (Susceptibility, Organism),
+        (Susceptibility, Microbiology),
+        (Susceptibility, Drug),
+        (Prescription, Drug),
+        (Allergy, Drug),
+        (FamilyHistory, Problem),
+        (Request, Lab),
+        (Request, Procedure),
+        (Procedure, Result),
     ]
 };
 
@@ -51,8 +80,15 @@ impl Clause<'_> {
             select.names.push("medication".into());
         }
 
-        let is_route = |name: &Name| name.may_be(Naming::Route) && name.namings.iter().all(|(fit, naming)| *fit == Fit::Loose || *naming == Naming::Route);
-        if let Some(at) = names.iter().position(is_route).filter(|_| select.route.is_none() && (names.len() > 1 || noun.is_some_and(Topic::is_drug))) {
+        let is_route = |name: &Name| {
+            name.may_be(Naming::Route)
+                && name.namings.iter().all(|(fit, naming)| *fit == Fit::Loose || *naming == Naming::Route)
+        };
+        if let Some(at) = names
+            .iter()
+            .position(is_route)
+            .filter(|_| select.route.is_none() && (names.len() > 1 || noun.is_some_and(Topic::is_drug)))
+        {
             select.route = Some(names.remove(at).text);
         }
         let Some(topic) = self.topic(noun, &names, is_test, select) else { return names.is_empty().then_some(false) };
@@ -65,10 +101,13 @@ impl Clause<'_> {
         }
         if select.topic == Topic::Microbiology && select.organism.is_some() {
             // "Did the urine culture grow E. coli?" is about the organism.
-            (select.topic, select.names) = (Topic::Organism, select.names.is_empty().then(|| select.organism.take())?.into_iter().collect());
+            (select.topic, select.names) =
+                (Topic::Organism, select.names.is_empty().then(|| select.organism.take())?.into_iter().collect());
             self.fields.retain(|field| *field != Field::Organism);
         }
-        let is_listed = select.names.len() <= 1 || has_connector || select.names.iter().all(|name| self.executor.ontology.measures.lookup(name).is_some());
+        let is_listed = select.names.len() <= 1
+            || has_connector
+            || select.names.iter().all(|name| self.executor.ontology.measures.lookup(name).is_some());
         let fits_route = select.route.is_none() || topic.is_drug();
         self.names_a_test = is_test;
         (is_listed && fits_route).then_some(true)
@@ -86,7 +125,10 @@ impl Clause<'_> {
             Some(noun) => return Some(noun),
             None => {}
         }
-        let of_drugs = did(&[Act::Ordered, Act::Dispensed, Act::Taking]) || self.fields.iter().any(|field| matches!(field, Field::Dose | Field::Route)) || select.route.is_some() || self.counts_doses;
+        let of_drugs = did(&[Act::Ordered, Act::Dispensed, Act::Taking])
+            || self.fields.iter().any(|field| matches!(field, Field::Dose | Field::Route))
+            || select.route.is_some()
+            || self.counts_doses;
         if names.is_empty() {
             let implied = [
                 (did(&[Act::Referred]), Topic::Request),
@@ -97,12 +139,20 @@ impl Clause<'_> {
             ];
             return implied.into_iter().find(|(holds, _)| *holds).map(|(_, topic)| topic);
         }
-        let is_measured = noun.is_some() || is_test || did(&[Act::Measured]) || self.fields.contains(&Field::Value) || select.value.is_some();
-        let is_handed = did(&[Act::Given, Act::Received, Act::Started, Act::Stopped, Act::Treated]) || self.asks.contains(&Ask::Why);
+        let is_measured = noun.is_some()
+            || is_test
+            || did(&[Act::Measured])
+            || self.fields.contains(&Field::Value)
+            || select.value.is_some();
+        let is_handed = did(&[Act::Given, Act::Received, Act::Started, Act::Stopped, Act::Treated])
+            || self.asks.contains(&Ask::Why);
         let cued: &[(bool, &[Topic])] = &[
             (did(&[Act::Diagnosed]), &[Topic::Problem]),
             (self.fields.contains(&Field::Reaction), &[Topic::Allergy, Topic::Drug]),
-            (is_measured && !did(&[Act::Given]), &[Topic::Output, Topic::Microbiology, Topic::Result, Topic::Procedure, Topic::Report]),
+            (
+                is_measured && !did(&[Act::Given]),
+                &[Topic::Output, Topic::Microbiology, Topic::Result, Topic::Procedure, Topic::Report],
+            ),
             (of_drugs, &[Topic::Drug, Topic::Vaccine]),
             (did(&[Act::Performed]), &[Topic::Procedure, Topic::Report]),
             (did(&[Act::Referred]), &[Topic::Request]),
@@ -112,12 +162,23 @@ impl Clause<'_> {
         ];
         let is_sure = |topic: Topic| names.iter().all(|name| name.fit(topic).is_some_and(|fit| fit != Fit::Loose));
         let is_measure = names.iter().any(|name| self.executor.ontology.measures.lookup(&name.text).is_some());
-        let is_sites_specimen = |name: &Name| name.namings.contains(&(Fit::Exact, Naming::Specimen)) || name.may_be(Naming::Specimen) && !is_sure(Topic::Output);
-        if !is_measure && !of_drugs && names.iter().any(is_sites_specimen) && (is_test || did(&[Act::Found]) || !is_sure(Topic::Output) && !is_sure(Topic::Problem)) {
-            return Some(Topic::Microbiology).filter(|_| self.executor.has_any(Topic::Microbiology) || names.iter().any(|name| name.text.contains("culture")));
+        let is_sites_specimen = |name: &Name| {
+            name.namings.contains(&(Fit::Exact, Naming::Specimen))
+                || name.may_be(Naming::Specimen) && !is_sure(Topic::Output)
+        };
+        if !is_measure
+            && !of_drugs
+            && names.iter().any(is_sites_specimen)
+            && (is_test || did(&[Act::Found]) || !is_sure(Topic::Output) && !is_sure(Topic::Problem))
+        {
+            return Some(Topic::Microbiology).filter(|_| {
+                self.executor.has_any(Topic::Microbiology) || names.iter().any(|name| name.text.contains("culture"))
+            });
         }
         let mut cued = cued.iter().filter(|(holds, _)| *holds).flat_map(|(_, topics)| topics.iter().copied());
-        let fits = |topic: &Topic| if is_measure { is_sure(*topic) && *topic != Topic::Microbiology } else { all_may_be(*topic) };
+        let fits = |topic: &Topic| {
+            if is_measure { is_sure(*topic) && *topic != Topic::Microbiology } else { all_may_be(*topic) }
+        };
         if let Some(topic) = cued.clone().find(|topic| is_sure(*topic) && fits(topic)).or_else(|| cued.find(fits)) {
             return Some(if self.fields.contains(&Field::Reaction) { Topic::Allergy } else { topic });
         }
@@ -128,9 +189,12 @@ impl Clause<'_> {
             return Some(Topic::Output);
         }
         // A yes or no goes by what the chart holds. A value never does: "the last magnesium" is a test, recorded or not.
-        let is_held = |topic: &Topic| is_sure(*topic) && names.iter().any(|name| self.executor.holds(*topic, &name.text));
+        let is_held =
+            |topic: &Topic| is_sure(*topic) && names.iter().any(|name| self.executor.holds(*topic, &name.text));
         let held = LIKELIEST.into_iter().filter(|_| self.is_yes_no || !is_measure).find(is_held);
-        let topic = held.or_else(|| LIKELIEST.into_iter().find(|topic| is_sure(*topic))).or_else(|| LIKELIEST.into_iter().find(|topic| all_may_be(*topic)))?;
+        let topic = held
+            .or_else(|| LIKELIEST.into_iter().find(|topic| is_sure(*topic)))
+            .or_else(|| LIKELIEST.into_iter().find(|topic| all_may_be(*topic)))?;
         let is_narrower = topic == Topic::Result && !is_measure && all_may_be(Topic::Microbiology);
         Some(if is_narrower { Topic::Microbiology } else { topic })
     }
@@ -151,15 +215,22 @@ impl Clause<'_> {
             Request | CarePlan | Device => may_be(family) || may_be(Procedure) || may_be(Result) || !may_be(Problem),
             _ => may_be(family),
         };
-        let is_specimen = name.may_be(Naming::Specimen) && (name.fit(Microbiology) != Some(Fit::Exact) || name.namings.contains(&(Fit::Exact, Naming::Specimen)));
+        let is_specimen = name.may_be(Naming::Specimen)
+            && (name.fit(Microbiology) != Some(Fit::Exact) || name.namings.contains(&(Fit::Exact, Naming::Specimen)));
         if matches!(topic, Microbiology | Organism | Susceptibility) && is_specimen {
             fill(&mut select.specimen)
-        } else if matches!(topic, Microbiology | Susceptibility) && may_be(Organism) && (!is_own || self.acts.contains(&Act::Found) && name.fit(family) == Some(Fit::Loose)) {
+        } else if matches!(topic, Microbiology | Susceptibility)
+            && may_be(Organism)
+            && (!is_own || self.acts.contains(&Act::Found) && name.fit(family) == Some(Fit::Loose))
+        {
             fill(&mut select.organism)
         } else if is_own || is_told && topic == Output && name.may_be(Naming::Specimen) {
             select.names.push(name.text);
             Some(())
-        } else if may_be(Problem) && (topic.is_drug() || matches!(topic, Procedure | Request | CarePlan)) && self.gives_reason {
+        } else if may_be(Problem)
+            && (topic.is_drug() || matches!(topic, Procedure | Request | CarePlan))
+            && self.gives_reason
+        {
             fill(&mut select.reason)
         } else {
             None
@@ -169,6 +240,7 @@ impl Clause<'_> {
 
 /// Whether the chart has doses given in the time that the selection covers, so that silence about one drug means something.
 pub(super) fn charts_doses(executor: Executor, select: &Selection) -> bool {
-    let any = Selection { window: select.window, during: select.during.clone(), ..Selection::of(Topic::Administration) };
+    let any =
+        Selection { window: select.window, during: select.during.clone(), ..Selection::of(Topic::Administration) };
     !executor.select(&any).rows.is_empty()
 }

@@ -56,8 +56,12 @@ fn mention_at(pieces: &[Piece]) -> Option<(Mention, usize)> {
         match piece {
             Piece::Word(Meaning::Stay) => (mention.has_noun, mention.is_stay) = (true, true),
             Piece::Word(Meaning::Topic(Topic::Visit)) => mention.has_noun = true,
-            Piece::Word(Meaning::Topic(Topic::Admission)) => mention.setting = mention.setting.or(Some(Topic::Admission)),
-            Piece::Word(Meaning::Topic(setting)) if setting.is_visit() && mention.setting.is_none_or(|own| own == Topic::Admission) => {
+            Piece::Word(Meaning::Topic(Topic::Admission)) => {
+                mention.setting = mention.setting.or(Some(Topic::Admission))
+            }
+            Piece::Word(Meaning::Topic(setting))
+                if setting.is_visit() && mention.setting.is_none_or(|own| own == Topic::Admission) =>
+            {
                 mention.setting = Some(*setting);
             }
             _ => break,
@@ -65,7 +69,8 @@ fn mention_at(pieces: &[Piece]) -> Option<(Mention, usize)> {
         used += 1;
     }
     // In "the last ICU glucose", it is the glucose that is last.
-    let qualifies = !mention.has_noun && matches!(pieces.get(used), Some(Piece::Name(name)) if name.fit(Topic::Result).is_some());
+    let qualifies =
+        !mention.has_noun && matches!(pieces.get(used), Some(Piece::Name(name)) if name.fit(Topic::Result).is_some());
     (used > lead && !(qualifies && mention.pick.is_some())).then_some((mention, used))
 }
 
@@ -89,6 +94,10 @@ impl Mention {
 
     fn selection(self, implied: Option<Topic>) -> Selection {
         let bare = if self.is_stay { Topic::Admission } else { Topic::Visit };
-        Selection { state: self.state, pick: self.pick.into_iter().collect(), ..Selection::of(self.setting.or(implied).unwrap_or(bare)) }
+        Selection {
+            state: self.state,
+            pick: self.pick.into_iter().collect(),
+            ..Selection::of(self.setting.or(implied).unwrap_or(bare))
+        }
     }
 }

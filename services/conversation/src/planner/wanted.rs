@@ -11,21 +11,34 @@ impl Clause<'_> {
     pub(super) fn wanted(&mut self, select: Selection) -> Option<Query> {
         let mut query = Query { select, ..Query::default() };
         query.per = at_most_one(take!(self.pieces, Piece::Word(Meaning::Per(period)) => *period))?;
-        query.unit = at_most_one(take!(self.pieces, Piece::Unit(unit) | Piece::Word(Meaning::TimeUnit(unit)) => unit.clone()))?;
+        query.unit =
+            at_most_one(take!(self.pieces, Piece::Unit(unit) | Piece::Word(Meaning::TimeUnit(unit)) => unit.clone()))?;
         let is_distinct = self.pieces.take(&Meaning::Distinct);
         let says_times = self.pieces.take(&Meaning::Times);
         let is_change = self.pieces.take(&Meaning::Change);
         let told = at_most_one(take!(self.pieces, Piece::Word(Meaning::Reduce(reduce)) => *reduce))?;
-        let told = if is_change { told.is_none_or(|told| told == Reduce::Trend).then_some(Some(told.unwrap_or(Reduce::Change)))? } else { told };
+        let told = if is_change {
+            told.is_none_or(|told| told == Reduce::Trend).then_some(Some(told.unwrap_or(Reduce::Change)))?
+        } else {
+            told
+        };
 
-        let is_of_time = query.unit.as_deref().is_some_and(|unit| super::lexicon::LEXICON.meanings(unit).iter().any(|meaning| matches!(meaning, Meaning::TimeUnit(_))));
-        let counts = self.asks.contains(&Ask::HowMany) && !is_of_time || self.asks.contains(&Ask::HowOften) && query.select.state != Some(State::Current);
+        let is_of_time = query.unit.as_deref().is_some_and(|unit| {
+            super::lexicon::LEXICON.meanings(unit).iter().any(|meaning| matches!(meaning, Meaning::TimeUnit(_)))
+        });
+        let counts = self.asks.contains(&Ask::HowMany) && !is_of_time
+            || self.asks.contains(&Ask::HowOften) && query.select.state != Some(State::Current);
         if says_times && !counts {
             self.fields.push(Field::Time);
         }
         let field = self.asked_field(&query.select, is_of_time)?;
         let select = &query.select;
-        let is_terse_check = self.is_terse && self.asks.is_empty() && field.is_none() && told.is_none() && select.pick.is_empty() && self.is_checkable(select);
+        let is_terse_check = self.is_terse
+            && self.asks.is_empty()
+            && field.is_none()
+            && told.is_none()
+            && select.pick.is_empty()
+            && self.is_checkable(select);
 
         if self.is_yes_no || is_terse_check {
             (told.is_none() && query.per.is_none() && query.unit.is_none()).then_some(())?;
@@ -38,7 +51,12 @@ impl Clause<'_> {
         let adds_up = select.topic.is_drug() || matches!(select.topic, Topic::Output | Topic::Intake);
         let wants_amount = self.speaks_of_amount || self.asks.contains(&Ask::HowMuch);
         let ranks_values = select.pick.iter().any(|pick| matches!(pick.from, End::Highest | End::Lowest));
-        let is_numeric = wants_amount || told.is_some() || ranks_values || query.per.is_some() || query.unit.is_some() || self.counts_doses;
+        let is_numeric = wants_amount
+            || told.is_some()
+            || ranks_values
+            || query.per.is_some()
+            || query.unit.is_some()
+            || self.counts_doses;
         query.field = match field {
             Some(field) => field,
             None if is_numeric && select.topic.is_drug() => Field::Dose,
@@ -46,13 +64,26 @@ impl Clause<'_> {
             None => self.usual_field(select),
         };
         let is_placed = !select.window.is_open() || select.during.is_some() || select.relation.is_some();
-        let is_volume = query.field == Field::Value && adds_up && (is_placed || query.per.is_some()) && !self.wants_all && !self.fields.contains(&Field::Value);
-        let is_sum = adds_up && (wants_amount || is_volume) && select.pick.is_empty() && select.state.is_none() && select.value.is_none() && query.field.is_numeric();
+        let is_volume = query.field == Field::Value
+            && adds_up
+            && (is_placed || query.per.is_some())
+            && !self.wants_all
+            && !self.fields.contains(&Field::Value);
+        let is_sum = adds_up
+            && (wants_amount || is_volume)
+            && select.pick.is_empty()
+            && select.state.is_none()
+            && select.value.is_none()
+            && query.field.is_numeric();
         query.reduce = told.unwrap_or(if is_sum { Reduce::Sum } else { Reduce::List });
         self.settle_span(&mut query)?;
         self.settle_period(&mut query)?;
         self.settle_pick(&mut query, is_placed)?;
-        query.select.exact = query.select.topic.is_drug() && !query.select.names.is_empty() && query.select.state.is_none() && matches!(query.field, Field::Dose | Field::Time) && query.reduce != Reduce::Span;
+        query.select.exact = query.select.topic.is_drug()
+            && !query.select.names.is_empty()
+            && query.select.state.is_none()
+            && matches!(query.field, Field::Dose | Field::Time)
+            && query.reduce != Reduce::Span;
         Some(query)
     }
 
@@ -66,7 +97,9 @@ impl Clause<'_> {
         fields.extend(self.asks.iter().filter_map(|ask| match ask {
             Ask::When => Some(Field::Time),
             Ask::Why => Some(Field::Reason),
-            Ask::Who if self.did(Act::Ordered) || self.did(Act::Referred) || self.did(Act::Started) => Some(Field::Requester),
+            Ask::Who if self.did(Act::Ordered) || self.did(Act::Referred) || self.did(Act::Started) => {
+                Some(Field::Requester)
+            }
             Ask::Who => Some(Field::Performer),
             Ask::Where if self.did(Act::Discharged) => Some(Field::Disposition),
             Ask::Where if self.did(Act::Admitted) && self.pieces.has(&Meaning::From) => Some(Field::AdmitSource),
@@ -79,7 +112,11 @@ impl Clause<'_> {
             fields.push(Field::Reason);
         }
         if self.asks.contains(&Ask::How) && fields.is_empty() && !select.topic.is_measured() {
-            fields.push(if select.topic.is_drug() { Field::Route } else { select.topic.is_visit().then_some(Field::AdmitSource)? });
+            fields.push(if select.topic.is_drug() {
+                Field::Route
+            } else {
+                select.topic.is_visit().then_some(Field::AdmitSource)?
+            });
         }
         if is_since || is_age {
             fields.retain(|field| !matches!(field, Field::Duration | Field::Time));
@@ -103,7 +140,9 @@ impl Clause<'_> {
             Some(Field::Dose) if topic == Topic::Intake => Some(Field::Value),
             Some(Field::Specimen) if select.specimen.is_some() => None,
             Some(Field::Value) if !topic.is_measured() => return None,
-            Some(Field::Dose | Field::Route | Field::Frequency) if !topic.is_drug() && topic != Topic::Vaccine => return None,
+            Some(Field::Dose | Field::Route | Field::Frequency) if !topic.is_drug() && topic != Topic::Vaccine => {
+                return None;
+            }
             Some(Field::Duration) if topic.is_measured() => return None,
             Some(Field::Performer) if topic == Topic::FamilyHistory => Some(Field::Relative),
             field => field,
@@ -115,7 +154,9 @@ impl Clause<'_> {
         let is_class = |name: &String| self.executor.ontology.drugs.lookup(name).is_some_and(|set| set.is_class());
         match select.topic {
             _ if select.names.is_empty() => false,
-            topic if topic.is_drug() => !self.is_current && (!self.acts.is_empty() || !select.names.iter().all(is_class)),
+            topic if topic.is_drug() => {
+                !self.is_current && (!self.acts.is_empty() || !select.names.iter().all(is_class))
+            }
             topic if topic.is_measured() => select.value.is_some(),
             Topic::Allergy => select.names != ["medication"],
             Topic::Problem | Topic::FamilyHistory | Topic::Organism => true,
@@ -133,7 +174,12 @@ impl Clause<'_> {
             None | Some(Field::Value | Field::Dose | Field::Reaction) => {}
             Some(_) => return None,
         }
-        let is_of_now = self.is_present && !self.is_terse && !self.is_ever && select.window.is_open() && select.during.is_none() && select.relation.is_none();
+        let is_of_now = self.is_present
+            && !self.is_terse
+            && !self.is_ever
+            && select.window.is_open()
+            && select.during.is_none()
+            && select.relation.is_none();
         if is_of_now && select.value.is_some() && select.pick.is_empty() && select.topic != Topic::Susceptibility {
             select.pick.push(Pick { each: self.is_several_tests(select), ..End::Last.into() });
         }
@@ -151,16 +197,23 @@ impl Clause<'_> {
     fn count(&self, mut query: Query, field: Option<Field>, is_distinct: bool, says_times: bool) -> Option<Query> {
         let select = &mut query.select;
         // An order does not say how many doses it came to.
-        (select.pick.is_empty() && query.unit.is_none() && !(self.counts_doses && select.topic == Topic::Prescription)).then_some(())?;
+        (select.pick.is_empty() && query.unit.is_none() && !(self.counts_doses && select.topic == Topic::Prescription))
+            .then_some(())?;
         let counts_names = match select.topic {
             topic if topic.is_drug() => !self.names_orders && !self.counts_doses,
             topic => matches!(topic, Topic::Problem | Topic::Allergy),
         };
         let is_class = |name: &String| self.executor.ontology.drugs.lookup(name).is_some_and(|set| set.is_class());
         let is_occasions = says_times || self.asks.contains(&Ask::HowOften);
-        query.reduce = if is_distinct || counts_names && !is_occasions && select.names.iter().all(is_class) { Reduce::Distinct } else { Reduce::Count };
+        query.reduce = if is_distinct || counts_names && !is_occasions && select.names.iter().all(is_class) {
+            Reduce::Distinct
+        } else {
+            Reduce::Count
+        };
         match field {
-            Some(Field::Organism) => (select.topic, query.reduce) = (select.names.is_empty().then_some(Topic::Organism)?, Reduce::Distinct),
+            Some(Field::Organism) => {
+                (select.topic, query.reduce) = (select.names.is_empty().then_some(Topic::Organism)?, Reduce::Distinct)
+            }
             Some(field) if is_distinct => query.field = field,
             None | Some(Field::Value | Field::Dose | Field::Name | Field::Specimen) => {}
             Some(_) => return None,
@@ -172,7 +225,13 @@ impl Clause<'_> {
     fn usual_field(&self, select: &Selection) -> Field {
         let is_named = !select.names.is_empty() || select.specimen.is_some();
         match select.topic {
-            Topic::Susceptibility if select.names.is_empty() => if select.value.is_some() { Field::Name } else { Field::Value },
+            Topic::Susceptibility if select.names.is_empty() => {
+                if select.value.is_some() {
+                    Field::Name
+                } else {
+                    Field::Value
+                }
+            }
             Topic::Microbiology if !is_named && self.names_a_test => Field::Name,
             Topic::Lab | Topic::Result if !is_named && self.names_a_test && select.value.is_none() => Field::Name,
             topic if topic.is_measured() => Field::Value,
@@ -188,10 +247,18 @@ impl Clause<'_> {
     /// How long a drug or a problem has lasted is not the length of any one record of it.
     fn settle_span(&self, query: &mut Query) -> Option<()> {
         let select = &query.select;
-        if query.field == Field::Duration && (select.topic.is_drug() || select.topic == Topic::Problem) && select.pick.is_empty() {
+        if query.field == Field::Duration
+            && (select.topic.is_drug() || select.topic == Topic::Problem)
+            && select.pick.is_empty()
+        {
             (query.reduce == Reduce::List && select.names.len() == 1).then_some(())?;
             query.reduce = Reduce::Span;
-        } else if query.field == Field::Duration && query.reduce == Reduce::List && self.asks.contains(&Ask::HowMany) && select.pick.is_empty() && select.state.is_none() {
+        } else if query.field == Field::Duration
+            && query.reduce == Reduce::List
+            && self.asks.contains(&Ask::HowMany)
+            && select.pick.is_empty()
+            && select.state.is_none()
+        {
             query.reduce = Reduce::Sum;
         }
         Some(())
@@ -220,7 +287,8 @@ impl Clause<'_> {
         let is_several = self.is_several_tests(select);
         let is_unnamed_drug = select.topic.is_drug() && select.names.is_empty();
         let ranks_values = select.pick.iter().any(|pick| matches!(pick.from, End::Highest | End::Lowest));
-        let mixes = (query.reduce.needs_numbers() || ranks_values) && matches!(query.field, Field::Value | Field::Dose | Field::Time);
+        let mixes = (query.reduce.needs_numbers() || ranks_values)
+            && matches!(query.field, Field::Value | Field::Dose | Field::Time);
         (!(mixes && (is_several || is_unnamed_drug))).then_some(())?;
         (query.unit.is_none() || !is_several).then_some(())?;
         if ranks_values && query.field == Field::Duration {
@@ -229,11 +297,22 @@ impl Clause<'_> {
         let is_one_answer = !self.wants_all && !self.is_ever && !is_placed && select.value.is_none();
         let is_onset = self.did(Act::Diagnosed) || self.did(Act::Started);
         let implied = match (query.field, query.reduce) {
-            (Field::Value, Reduce::List) if select.topic != Topic::Susceptibility && (is_one_answer || is_several && !self.wants_all && select.value.is_none()) => Some(End::Last.into()),
+            (Field::Value, Reduce::List)
+                if select.topic != Topic::Susceptibility
+                    && (is_one_answer || is_several && !self.wants_all && select.value.is_none()) =>
+            {
+                Some(End::Last.into())
+            }
             (Field::Value, Reduce::Change) if !is_placed && !self.is_ever => Some(Pick { take: 2, ..End::Last.into() }),
-            (Field::Time | Field::Age | Field::Elapsed, Reduce::List) if is_onset && !select.names.is_empty() => Some(End::First.into()),
+            (Field::Time | Field::Age | Field::Elapsed, Reduce::List) if is_onset && !select.names.is_empty() => {
+                Some(End::First.into())
+            }
             (Field::Elapsed, Reduce::List) => Some(End::Last.into()),
-            (Field::Time, Reduce::List) if select.clock == Clock::End && select.topic.is_drug() && !select.names.is_empty() => Some(End::Last.into()),
+            (Field::Time, Reduce::List)
+                if select.clock == Clock::End && select.topic.is_drug() && !select.names.is_empty() =>
+            {
+                Some(End::Last.into())
+            }
             _ => None,
         };
         if select.pick.is_empty() {
@@ -247,7 +326,10 @@ impl Clause<'_> {
 
     /// "Labs", "vitals" or a panel: tests whose values make no one series.
     fn is_several_tests(&self, select: &Selection) -> bool {
-        let is_panel = |name: &String| self.executor.ontology.measures.lookup(name).is_some_and(|measure| measure.kind() == Kind::Panel);
-        matches!(select.topic, Topic::Result | Topic::Lab | Topic::Vital) && (select.names.is_empty() || select.names.iter().any(is_panel))
+        let is_panel = |name: &String| {
+            self.executor.ontology.measures.lookup(name).is_some_and(|measure| measure.kind() == Kind::Panel)
+        };
+        matches!(select.topic, Topic::Result | Topic::Lab | Topic::Vital)
+            && (select.names.is_empty() || select.names.iter().any(is_panel))
     }
 }

@@ -1,6 +1,8 @@
 //! One record in a line of text.
 
-use anamnesis_core::{Assertion, ClinicalTime, DetailKind, FactKind, Origin, Precision, Quantity, Role, Status, Subject};
+use anamnesis_core::{
+    Assertion, ClinicalTime, DetailKind, FactKind, Origin, Precision, Quantity, Role, Status, Subject,
+};
 use anamnesis_memory::query::{Criterion, Dated, Datum, Executor, Row, Topic};
 use itertools::Itertools;
 
@@ -38,13 +40,17 @@ pub(super) fn capitalised(text: &str) -> String {
     let mut letters = text.chars();
     // "eGFR" keeps its small letter.
     let is_spelt_so = text.chars().nth(1).is_some_and(char::is_uppercase);
-    letters.next().filter(|_| !is_spelt_so).map_or_else(|| text.into(), |first| first.to_uppercase().chain(letters).collect())
+    letters
+        .next()
+        .filter(|_| !is_spelt_so)
+        .map_or_else(|| text.into(), |first| first.to_uppercase().chain(letters).collect())
 }
 
 /// The label, what the record says, and in brackets when and in what state.
 pub(super) fn record(executor: Executor, row: Row) -> String {
     let fact = row.fact;
-    let details = |kind| fact.details(kind).map(|detail| detail.label.as_str()).filter(|label| !label.is_empty()).join(", ");
+    let details =
+        |kind| fact.details(kind).map(|detail| detail.label.as_str()).filter(|label| !label.is_empty()).join(", ");
     let label = if row.label().is_empty() { "an entry whose name has not arrived" } else { row.label() };
     let said = match fact.kind {
         FactKind::Result | FactKind::Report => result(executor, row),
@@ -57,27 +63,54 @@ pub(super) fn record(executor: Executor, row: Row) -> String {
         Subject::Patient => String::new(),
     };
     let said = if said.is_empty() { said } else { format!(", {said}") };
-    let reason = Some(details(DetailKind::StatusReason)).filter(|reason| !reason.is_empty() && executor.status(row) == fact.status);
-    let notes = [Some(when(executor, row)), standing(executor, row).map(Into::into), reason.map(|reason| format!("reason: {reason}")), source(row)];
+    let reason = Some(details(DetailKind::StatusReason))
+        .filter(|reason| !reason.is_empty() && executor.status(row) == fact.status);
+    let notes = [
+        Some(when(executor, row)),
+        standing(executor, row).map(Into::into),
+        reason.map(|reason| format!("reason: {reason}")),
+        source(row),
+    ];
     format!("{whose}{label}{said} ({})", notes.into_iter().flatten().join("; "))
 }
 
 fn result(executor: Executor, row: Row) -> String {
     let organisms = executor.organisms(row);
-    let found = if organisms.is_empty() { row.shown_value().map(|value| shortened(&value)) } else { Some(organisms.join(" and ")) };
-    let specimen = executor.specimen(row).filter(|_| !row.is(Topic::Lab)).map(|specimen| format!("from {}", specimen.to_lowercase()));
-    let tested = executor.above(row).filter(|_| row.is(Topic::Susceptibility)).map(|organism| format!("for {}", organism.label()));
+    let found = if organisms.is_empty() {
+        row.shown_value().map(|value| shortened(&value))
+    } else {
+        Some(organisms.join(" and "))
+    };
+    let specimen = executor
+        .specimen(row)
+        .filter(|_| !row.is(Topic::Lab))
+        .map(|specimen| format!("from {}", specimen.to_lowercase()));
+    let tested = executor
+        .above(row)
+        .filter(|_| row.is(Topic::Susceptibility))
+        .map(|organism| format!("for {}", organism.label()));
     let flag = [(Criterion::Critical, "critical"), (Criterion::High, "high"), (Criterion::Low, "low")];
-    let flag = flag.into_iter().find(|(flag, _)| executor.meets(row, flag, None) == Some(true)).map(|(_, word)| word.to_owned());
+    let flag = flag
+        .into_iter()
+        .find(|(flag, _)| executor.meets(row, flag, None) == Some(true))
+        .map(|(_, word)| word.to_owned());
     let kind = if row.normal().is_some() { "range" } else { "usual range" };
-    let range = executor.range(row).filter(|_| row.quantity().is_some() && row.pressures().is_none()).map(|range| format!("{kind} {range}"));
+    let range = executor
+        .range(row)
+        .filter(|_| row.quantity().is_some() && row.pressures().is_none())
+        .map(|range| format!("{kind} {range}"));
     [found, tested, specimen, flag, range].into_iter().flatten().join(", ")
 }
 
 fn dosage(row: Row) -> String {
     let Some(dosage) = &row.fact.dosage else { return String::new() };
     let dose = row.dose().map(|dose| format!("{dose}{}", if row.is_in_mixture() { " (in a mixture)" } else { "" }));
-    let parts = [dose, dosage.route.as_ref().map(|route| route.label.clone()), dosage.frequency.clone(), dosage.as_needed.then(|| "as needed".into())];
+    let parts = [
+        dose,
+        dosage.route.as_ref().map(|route| route.label.clone()),
+        dosage.frequency.clone(),
+        dosage.as_needed.then(|| "as needed".into()),
+    ];
     let coded = parts.into_iter().flatten().join(" ");
     // A bare "1" or "1 tablet" beside written instructions says less than they do.
     dosage.text.as_deref().filter(|_| dosage.frequency.is_none() && dosage.route.is_none()).map_or(coded, shortened)
@@ -85,8 +118,13 @@ fn dosage(row: Row) -> String {
 
 /// A time of day matters for what is measured or given, and for a stay.
 fn spelled(time: ClinicalTime, row: Row) -> String {
-    let is_daily = matches!(row.fact.kind, FactKind::Problem | FactKind::Allergy | FactKind::Vaccine | FactKind::CarePlan | FactKind::Device);
-    let is_midnight = time.precision > Precision::Day && time.start == time.start.start_of_day() && row.fact.kind == FactKind::Procedure;
+    let is_daily = matches!(
+        row.fact.kind,
+        FactKind::Problem | FactKind::Allergy | FactKind::Vaccine | FactKind::CarePlan | FactKind::Device
+    );
+    let is_midnight = time.precision > Precision::Day
+        && time.start == time.start.start_of_day()
+        && row.fact.kind == FactKind::Procedure;
     if is_daily || is_midnight { time.day() } else { time }.spelled()
 }
 
@@ -99,7 +137,9 @@ pub(super) fn when(executor: Executor, row: Row) -> String {
         (Dated::Exactly, FactKind::DrugOrder) => "ordered from ",
         (Dated::Exactly, FactKind::DrugGiven) => "given ",
         (Dated::Exactly, FactKind::DrugDispensed) => "dispensed ",
-        (Dated::Exactly, FactKind::Problem | FactKind::DrugReported) if executor.status(row) == Status::Active => "since ",
+        (Dated::Exactly, FactKind::Problem | FactKind::DrugReported) if executor.status(row) == Status::Active => {
+            "since "
+        }
         (Dated::Exactly, _) => "",
     };
     let start = spelled(time, row);

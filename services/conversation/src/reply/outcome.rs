@@ -52,12 +52,21 @@ impl<'a> Draft<'a> {
         }
         let heading = format!("{}. {subject}", if verdict { "Yes" } else { "No" });
         if !query.select.topic.is_drug() {
-            let most = if query.select.names.is_empty() && query.select.topic == Topic::Allergy { LONGEST_LIST } else { MOST_EVIDENCE };
+            let most = if query.select.names.is_empty() && query.select.topic == Topic::Allergy {
+                LONGEST_LIST
+            } else {
+                MOST_EVIDENCE
+            };
             self.records(&heading, rows, most);
             return self.cite_findings(rows);
         }
         // What was ordered, given, dispensed and reported is kept apart.
-        let stages = [(FactKind::DrugOrder, "Ordered"), (FactKind::DrugGiven, "Given"), (FactKind::DrugDispensed, "Dispensed"), (FactKind::DrugReported, "Reported")];
+        let stages = [
+            (FactKind::DrugOrder, "Ordered"),
+            (FactKind::DrugGiven, "Given"),
+            (FactKind::DrugDispensed, "Dispensed"),
+            (FactKind::DrugReported, "Reported"),
+        ];
         self.say(format!("{heading}."));
         for (kind, stage) in stages {
             let rows = rows.iter().filter(|row| row.fact.kind == kind).copied().collect_vec();
@@ -75,7 +84,12 @@ impl<'a> Draft<'a> {
             _ => format!("{}, from {}", amount(&figure.quantity), counted(figure.records, "record")),
         };
         let dated = |figure: &Figure| match figure.period {
-            Some(period) => format!("{}{}: {}", if query.per == Some(Period::Week) { "week of " } else { "" }, period.spelled(), stated(figure)),
+            Some(period) => format!(
+                "{}{}: {}",
+                if query.per == Some(Period::Week) { "week of " } else { "" },
+                period.spelled(),
+                stated(figure)
+            ),
             None => stated(figure),
         };
         self.list(heading, outcome.figures.iter().map(dated), LONGEST_LIST);
@@ -83,7 +97,11 @@ impl<'a> Draft<'a> {
         match rows.as_slice() {
             [] => self.records("Measured", &outcome.selected.unmet, MOST_EVIDENCE),
             [first, .., last] if rows.len() > MOST_EVIDENCE => {
-                self.say(format!("First: {}. Last: {}.", lines::record(executor, *first), lines::record(executor, *last)));
+                self.say(format!(
+                    "First: {}. Last: {}.",
+                    lines::record(executor, *first),
+                    lines::record(executor, *last)
+                ));
                 self.cite(rows);
             }
             _ => self.records("From", rows, MOST_EVIDENCE),
@@ -99,14 +117,27 @@ impl<'a> Draft<'a> {
         let is_roll = query.field == Field::Name && query.select.pick.is_empty() && !query.select.topic.is_measured();
         let mut shown = outcome.readings.iter().rev().collect_vec();
         if is_roll {
-            let telling = |reading: &&Reading<'a>| (reading.row.identity(), &reading.row.fact.body.subject, reading.row.fact.kind, reading.row.dose().filter(|_| query.select.state.is_some()).map(ToString::to_string));
+            let telling = |reading: &&Reading<'a>| {
+                (
+                    reading.row.identity(),
+                    &reading.row.fact.body.subject,
+                    reading.row.fact.kind,
+                    reading.row.dose().filter(|_| query.select.state.is_some()).map(ToString::to_string),
+                )
+            };
             shown = shown.into_iter().unique_by(telling).collect();
         }
-        let is_in_record = matches!(query.field, Field::Name | Field::Time) || matches!(query.field, Field::Value | Field::Dose) && query.unit.is_none();
-        let usual = rows.iter().rev().find_map(Row::quantity).filter(|_| query.field == Field::Value && rows.iter().map(Row::identity).all_equal());
+        let is_in_record = matches!(query.field, Field::Name | Field::Time)
+            || matches!(query.field, Field::Value | Field::Dose) && query.unit.is_none();
+        let usual = rows
+            .iter()
+            .rev()
+            .find_map(Row::quantity)
+            .filter(|_| query.field == Field::Value && rows.iter().map(Row::identity).all_equal());
         let line = |reading: &&Reading<'a>| {
             let record = lines::record(executor, reading.row);
-            let converted = usual.and_then(|usual| executor.converted(reading.row, &usual.unit)).filter(|_| query.unit.is_none());
+            let converted =
+                usual.and_then(|usual| executor.converted(reading.row, &usual.unit)).filter(|_| query.unit.is_none());
             match converted {
                 Some(converted) => format!("{record}, which is {}", amount(&converted)),
                 None if is_in_record => record,
@@ -123,9 +154,18 @@ impl<'a> Draft<'a> {
             self.direction(rows);
         }
         if let Some(previous) = executor.previous(outcome, query).filter(|_| query.field == Field::Value) {
-            let value = previous.shown_value().map(|value| lines::shortened(&value)).unwrap_or_else(|| executor.organisms(previous).join(" and "));
-            let converted = usual.and_then(|usual| executor.converted(previous, &usual.unit)).map(|same| format!(", which is {}", amount(&same)));
-            self.say(format!("Before that: {value}{} ({}).", converted.unwrap_or_default(), lines::when(executor, previous)));
+            let value = previous
+                .shown_value()
+                .map(|value| lines::shortened(&value))
+                .unwrap_or_else(|| executor.organisms(previous).join(" and "));
+            let converted = usual
+                .and_then(|usual| executor.converted(previous, &usual.unit))
+                .map(|same| format!(", which is {}", amount(&same)));
+            self.say(format!(
+                "Before that: {value}{} ({}).",
+                converted.unwrap_or_default(),
+                lines::when(executor, previous)
+            ));
             self.cite(&[previous]);
         }
     }
@@ -150,6 +190,8 @@ impl<'a> Draft<'a> {
 /// A blood pressure that came as two results.
 fn split_pressure(readings: &[Reading]) -> Option<String> {
     let [systolic, diastolic] = readings else { return None };
-    let ([Datum::Number(upper)], [Datum::Number(lower)]) = (systolic.data.as_slice(), diastolic.data.as_slice()) else { return None };
+    let ([Datum::Number(upper)], [Datum::Number(lower)]) = (systolic.data.as_slice(), diastolic.data.as_slice()) else {
+        return None;
+    };
     systolic.row.pairs_with(diastolic.row).then(|| format!("{}/{lower}", upper.number))
 }

@@ -21,8 +21,13 @@ impl Draft<'_> {
     pub(super) fn demographic(&mut self, asked: Demographic) {
         let name = understood::demographic(asked);
         let Some((text, value)) = self.personal(asked) else {
-            let is_of_death = matches!(asked, Demographic::Alive | Demographic::Deceased | Demographic::Death) && !self.is_dead();
-            return self.say(if is_of_death { "No death is recorded.".into() } else { format!("Not recorded: {name}.") });
+            let is_of_death =
+                matches!(asked, Demographic::Alive | Demographic::Deceased | Demographic::Death) && !self.is_dead();
+            return self.say(if is_of_death {
+                "No death is recorded.".into()
+            } else {
+                format!("Not recorded: {name}.")
+            });
         };
         self.say(format!("{}: {text}.", capitalised(name)));
         self.values.push(value);
@@ -38,7 +43,11 @@ impl Draft<'_> {
             Demographic::Name => person.names.first().map(ToString::to_string).map(text),
             Demographic::Age => {
                 let age = self.executor.age_at(self.executor.context.present())?;
-                let said = format!("{age} years{} (born {})", if self.death().is_some() { " at death" } else { "" }, person.birth?.spelled());
+                let said = format!(
+                    "{age} years{} (born {})",
+                    if self.death().is_some() { " at death" } else { "" },
+                    person.birth?.spelled()
+                );
                 Some((said, AnswerValue::Count(age.unsigned_abs().into())))
             }
             Demographic::Sex => person.sex.map(|sex| match sex {
@@ -48,7 +57,10 @@ impl Draft<'_> {
             }),
             Demographic::Birth => person.birth.map(time),
             Demographic::Alive | Demographic::Deceased => {
-                let said = format!("the patient has died{}", self.death().map(|death| format!(" ({})", death.spelled())).unwrap_or_default());
+                let said = format!(
+                    "the patient has died{}",
+                    self.death().map(|death| format!(" ({})", death.spelled())).unwrap_or_default()
+                );
                 self.is_dead().then_some((said, AnswerValue::Boolean(asked == Demographic::Deceased)))
             }
             Demographic::Death => self.death().map(time),
@@ -56,7 +68,9 @@ impl Draft<'_> {
             Demographic::Race => person.race.clone().map(text),
             Demographic::Ethnicity => person.ethnicity.clone().map(text),
             Demographic::Language => person.language.clone().map(text),
-            Demographic::RecordNumber => person.identifiers.iter().find(|id| id.is_record_number).map(|id| text(id.value.clone())),
+            Demographic::RecordNumber => {
+                person.identifiers.iter().find(|id| id.is_record_number).map(|id| text(id.value.clone()))
+            }
         }
     }
 
@@ -69,11 +83,17 @@ impl Draft<'_> {
     pub(super) fn computed(&mut self, score: Score) -> Option<f64> {
         let (executor, name) = (self.executor, capitalised(understood::score(score)));
         let computed = executor.score(score);
-        let dated = |input: &Input| input.row.map_or_else(|| input.text.clone(), |row| format!("{} ({})", input.text, lines::when(executor, row)));
+        let dated = |input: &Input| {
+            input
+                .row
+                .map_or_else(|| input.text.clone(), |row| format!("{} ({})", input.text, lines::when(executor, row)))
+        };
         let inputs = computed.inputs.iter().map(dated).join(", ");
         self.say(match &computed.value {
             Some(value) => format!("{name}: {value}, computed from {inputs}."),
-            None if inputs.is_empty() => format!("{name} cannot be computed. Missing: {}.", computed.missing.join(", ")),
+            None if inputs.is_empty() => {
+                format!("{name} cannot be computed. Missing: {}.", computed.missing.join(", "))
+            }
             None => format!("{name} cannot be computed. Missing: {}. Recorded: {inputs}.", computed.missing.join(", ")),
         });
         if !computed.unrecorded.is_empty() {

@@ -5,7 +5,7 @@ use anamnesis_memory::query::{Field, Omission, Outcome, Query, Reduce, Row, Scor
 use itertools::Itertools;
 
 use super::draft::Draft;
-use super::lines::{self, capitalised, counted};
+use super::lines::{capitalised, counted};
 use super::understood;
 
 const MOST_SHOWN: usize = 3;
@@ -15,26 +15,42 @@ impl<'a> Draft<'a> {
     pub(super) fn silence(&mut self, query: &Query, outcome: &Outcome<'a>) {
         let (select, selected) = (&query.select, &outcome.selected);
         let subject = understood::selection(select);
-        let lacking = selected.omissions.iter().find(|(why, _)| *why == Omission::NoValue).filter(|_| query.field != Field::Value);
+        let lacking = selected
+            .omissions
+            .iter()
+            .find(|(why, _)| *why == Omission::NoValue)
+            .filter(|_| query.field != Field::Value);
         if select.topic == Topic::Allergy && !outcome.denials.is_empty() && query.reduce == Reduce::List {
             self.is_answered = true;
             return self.records("None known", &outcome.denials, MOST_SHOWN);
         } else if selected.anchors.as_ref().is_some_and(Vec::is_empty) {
-            let anchors = select.during.as_deref().into_iter().chain(select.relation.as_ref().map(|relation| &relation.anchor));
+            let anchors =
+                select.during.as_deref().into_iter().chain(select.relation.as_ref().map(|relation| &relation.anchor));
             self.say(format!("Not recorded: {}.", anchors.map(understood::selection).join(", or ")));
         } else if !selected.unmet.is_empty() && query.reduce == Reduce::List {
             self.is_answered = true;
             self.say(format!("{}: none of the {} measured.", capitalised(&subject), selected.unmet.len()));
             self.cite(&selected.unmet);
         } else if let Some((_, rows)) = lacking {
-            let gap = if query.field == Field::Elapsed { "No time before now".into() } else { format!("No {}", understood::field(query.field)) };
+            let gap = if query.field == Field::Elapsed {
+                "No time before now".into()
+            } else {
+                format!("No {}", understood::field(query.field))
+            };
             return self.records(&format!("{gap} is recorded for"), rows, MOST_SHOWN);
         } else if !selected.rows.is_empty() && query.reduce != Reduce::Exists {
-            self.records(&format!("The chart does not tell the {}. It has", understood::query(query)), &selected.rows, MOST_SHOWN);
+            self.records(
+                &format!("The chart does not tell the {}. It has", understood::query(query)),
+                &selected.rows,
+                MOST_SHOWN,
+            );
         } else if select.topic == Topic::Allergy && select.names.is_empty() && selected.in_other_state.is_empty() {
             self.say("Nothing is recorded about allergies. That does not mean that there are none.");
         } else if select.topic.is_measured() && select.value.is_some() && selected.omissions.is_empty() {
-            self.say(format!("None measured: {}.", understood::selection(&Selection { value: None, ..select.clone() })));
+            self.say(format!(
+                "None measured: {}.",
+                understood::selection(&Selection { value: None, ..select.clone() })
+            ));
         } else {
             self.say(format!("Not recorded: {subject}."));
         }
@@ -47,14 +63,21 @@ impl<'a> Draft<'a> {
 
     pub(super) fn remarks(&mut self, query: &Query, outcome: &Outcome<'a>) {
         let (select, selected) = (&query.select, &outcome.selected);
-        let is_told = |row: &Row| outcome.denials.iter().chain(&selected.rows).any(|told| told.position() == row.position());
+        let is_told =
+            |row: &Row| outcome.denials.iter().chain(&selected.rows).any(|told| told.position() == row.position());
         let is_open_question = |row: &Row| select.topic == Topic::Allergy && row.fact.assertion == Assertion::Possible;
         let unaffirmed = selected.unaffirmed.iter().filter(|row| !select.names.is_empty() || is_open_question(row));
         let unaffirmed = unaffirmed.rev().take(MOST_SHOWN * 4).filter(|row| !is_told(row)).copied().collect_vec();
         if !unaffirmed.is_empty() {
             self.records("Also recorded", &unaffirmed.into_iter().rev().collect_vec(), MOST_SHOWN);
         }
-        if outcome.verdict == Some(true) && query.test.is_none() && query.field != Field::Organism && selected.unmet.is_empty() && select.state.is_none() && !outcome.denials.is_empty() {
+        if outcome.verdict == Some(true)
+            && query.test.is_none()
+            && query.field != Field::Organism
+            && selected.unmet.is_empty()
+            && select.state.is_none()
+            && !outcome.denials.is_empty()
+        {
             self.records("Against this", &outcome.denials, MOST_SHOWN);
         }
         self.later_notes(query, outcome);
@@ -65,7 +88,10 @@ impl<'a> Draft<'a> {
             self.drug_remarks(query, outcome);
         }
         if outcome.is_empty() && !select.names.is_empty() && select.topic == Topic::Problem {
-            let kin = self.executor.select(&Selection { names: select.names.clone(), ..Selection::of(Topic::FamilyHistory) }).rows;
+            let kin = self
+                .executor
+                .select(&Selection { names: select.names.clone(), ..Selection::of(Topic::FamilyHistory) })
+                .rows;
             if !kin.is_empty() {
                 self.records("In the family, not the patient", &kin, MOST_SHOWN);
             }
@@ -77,10 +103,15 @@ impl<'a> Draft<'a> {
         let instant = |row: &Row| row.time().map(|time| time.instant());
         let Some(told) = outcome.selected.rows.last().or(outcome.denials.last()) else { return };
         let is_other = |echo: &&Row| match query.field {
-            Field::Value => query.select.pick.len() == 1 && echo.identity() == told.identity() && echo.quantity().map(|said| said.number) != told.quantity().map(|own| own.number),
+            Field::Value => {
+                query.select.pick.len() == 1
+                    && echo.identity() == told.identity()
+                    && echo.quantity().map(|said| said.number) != told.quantity().map(|own| own.number)
+            }
             _ => outcome.verdict == Some(false),
         };
-        let is_latest = |echo: &&Row| outcome.selected.unpicked.iter().chain([told]).all(|row| instant(row) < instant(echo));
+        let is_latest =
+            |echo: &&Row| outcome.selected.unpicked.iter().chain([told]).all(|row| instant(row) < instant(echo));
         if let Some(echo) = outcome.selected.echoes.last().filter(is_other).filter(is_latest) {
             self.records("A later note says otherwise", &[*echo], 1);
         }
@@ -90,13 +121,21 @@ impl<'a> Draft<'a> {
         let records = counted(rows.len(), "record");
         let labels = || {
             let labels = rows.iter().rev().map(Row::label).unique().collect_vec();
-            format!("{}{}", labels.iter().take(MOST_SHOWN).join("; "), if labels.len() > MOST_SHOWN { "; and others" } else { "" })
+            format!(
+                "{}{}",
+                labels.iter().take(MOST_SHOWN).join("; "),
+                if labels.len() > MOST_SHOWN { "; and others" } else { "" }
+            )
         };
         self.say(match why {
             Omission::OtherProducts => format!("Left out, as other products of the drug: {}.", labels()),
             Omission::Undated => format!("Left out: {records} that cannot be placed in time."),
-            Omission::NoStart => format!("Left out: {} with no start time ({}).", counted(rows.len(), "order"), labels()),
-            Omission::Bedside => format!("Left out: {records} logged within an emergency or intensive care stay ({}).", labels()),
+            Omission::NoStart => {
+                format!("Left out: {} with no start time ({}).", counted(rows.len(), "order"), labels())
+            }
+            Omission::Bedside => {
+                format!("Left out: {records} logged within an emergency or intensive care stay ({}).", labels())
+            }
             Omission::Routine => format!("Left out: {records} of routine care ({}).", labels()),
             Omission::NoDisorder => format!("Left out: {} of social or other circumstances.", records),
             Omission::NoValue => format!("Left out: {records} with no {}.", understood::field(query.field)),
@@ -107,7 +146,10 @@ impl<'a> Draft<'a> {
     fn drug_remarks(&mut self, query: &Query, outcome: &Outcome<'a>) {
         let select = &query.select;
         if select.topic == Topic::Administration && (query.reduce == Reduce::Exists || outcome.is_empty()) {
-            let orders = self.executor.select(&Selection { topic: Topic::Prescription, pick: Vec::new(), ..select.clone() }).rows;
+            let orders = self
+                .executor
+                .select(&Selection { topic: Topic::Prescription, pick: Vec::new(), ..select.clone() })
+                .rows;
             if !orders.is_empty() {
                 self.records("Ordered", &orders, MOST_SHOWN);
             }
@@ -124,15 +166,21 @@ impl<'a> Draft<'a> {
         }
         let person = &self.executor.chart.person;
         if select.state == Some(State::Current) && !outcome.is_empty() && self.is_dead() {
-            self.say(format!("The patient has died{}.", person.death.map(|death| format!(" ({})", death.day().spelled())).unwrap_or_default()));
+            self.say(format!(
+                "The patient has died{}.",
+                person.death.map(|death| format!(" ({})", death.day().spelled())).unwrap_or_default()
+            ));
         }
     }
 
     /// Where no eGFR or BMI was ever recorded, the text offers the computed one. It is no record, so it is no value.
     fn estimate(&mut self, query: &Query) {
         let [name] = query.select.names.as_slice() else { return };
-        let score = Score::of_measure(name, self.executor.ontology).filter(|_| !self.executor.holds(query.select.topic, name));
-        if let Some(score) = score.filter(|score| query.select.topic.is_measured() && self.executor.score(*score).value.is_some()) {
+        let score =
+            Score::of_measure(name, self.executor.ontology).filter(|_| !self.executor.holds(query.select.topic, name));
+        if let Some(score) =
+            score.filter(|score| query.select.topic.is_measured() && self.executor.score(*score).value.is_some())
+        {
             self.computed(score);
         }
     }

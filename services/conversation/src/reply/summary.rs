@@ -1,7 +1,9 @@
 //! A patient on one screen.
 
 use anamnesis_core::{ClinicalTime, Precision};
-use anamnesis_memory::query::{Criterion, Demographic, End, Field, Omission, Pick, Query, Reduce, Row, Selection, Topic, Window};
+use anamnesis_memory::query::{
+    Criterion, Demographic, End, Field, Omission, Pick, Query, Reduce, Row, Selection, Topic, Window,
+};
 use itertools::Itertools;
 use jiff::ToSpan;
 
@@ -31,7 +33,8 @@ impl<'a> Draft<'a> {
         if let Some(visit) = self.executor.select(&Selection::of(Topic::Visit).picking(End::Last)).rows.pop() {
             self.records("Last visit", &[visit], 1);
         }
-        let circumstances = problems.omissions.iter().filter(|(why, _)| *why == Omission::NoDisorder).flat_map(|(_, rows)| rows);
+        let circumstances =
+            problems.omissions.iter().filter(|(why, _)| *why == Omission::NoDisorder).flat_map(|(_, rows)| rows);
         let distinct = |rows: &mut dyn Iterator<Item = &Row>| rows.map(Row::identity).unique().count();
         self.say(format!(
             "Left out: {}, {}, past drugs, normal and older results, procedures, vaccines and notes.",
@@ -44,13 +47,18 @@ impl<'a> Draft<'a> {
     fn section(&mut self, heading: &str, rows: &[Row<'a>], most: usize) {
         let mut distinct = rows.iter().rev().copied().unique_by(Row::identity).collect_vec();
         distinct.reverse();
-        if distinct.is_empty() { self.say(format!("{heading}: none recorded.")) } else { self.records(heading, &distinct, most) }
+        if distinct.is_empty() {
+            self.say(format!("{heading}: none recorded."))
+        } else {
+            self.records(heading, &distinct, most)
+        }
     }
 
     /// The latest of each test, where that is out of range and from the last year of the chart's results.
     fn abnormal_results(&mut self) {
         let executor = self.executor;
-        let last = executor.select(&Selection::of(Topic::Result).picking(End::Last)).rows.pop().and_then(|row| row.time());
+        let last =
+            executor.select(&Selection::of(Topic::Result).picking(End::Last)).rows.pop().and_then(|row| row.time());
         let Some(last) = last else { return self.say("Results: none recorded.") };
         let from = ClinicalTime::new(last.start.saturating_sub(1.year()), Precision::Day, None);
         let recent = Selection { window: Window { from: Some(from), to: None }, ..Selection::of(Topic::Result) };

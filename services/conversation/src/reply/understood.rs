@@ -2,8 +2,8 @@
 
 use anamnesis_core::{Comparator, Side};
 use anamnesis_memory::query::{
-    Clock, Contrast, Criterion, Demographic, End, Field, Pick, Plan, Query, Reach, Reduce, Relation, Score, Selection, Sequence,
-    State, Times, Topic, Window,
+    Clock, Contrast, Criterion, Demographic, End, Field, Pick, Plan, Query, Reach, Reduce, Relation, Score, Selection,
+    Sequence, State, Times, Topic, Window,
 };
 use itertools::Itertools;
 
@@ -55,7 +55,8 @@ pub(super) fn query(query: &Query) -> String {
 }
 
 pub(super) fn selection(select: &Selection) -> String {
-    let is_one = select.pick.last().is_some_and(|pick| pick.take == 1 && !pick.each) || select.topic.is_visit() && select.state.is_some();
+    let is_one = select.pick.last().is_some_and(|pick| pick.take == 1 && !pick.each)
+        || select.topic.is_visit() && select.state.is_some();
     let state = select.state.map(|state| match (state, select.topic) {
         (State::Current, Topic::Problem) => "active",
         (State::Current, _) => "current",
@@ -67,7 +68,13 @@ pub(super) fn selection(select: &Selection) -> String {
         Side::Right => "right",
         Side::Both => "bilateral",
     });
-    let head = select.pick.iter().rev().map(pick).chain(state.into_iter().chain(side).map(Into::into)).chain([noun(select, is_one)]);
+    let head = select
+        .pick
+        .iter()
+        .rev()
+        .map(pick)
+        .chain(state.into_iter().chain(side).map(Into::into))
+        .chain([noun(select, is_one)]);
     let with = |lead: &str, text: &Option<String>| text.as_ref().map(|text| format!("{lead} {text}"));
     let qualifiers = [
         select.value.as_ref().map(criterion),
@@ -85,7 +92,9 @@ pub(super) fn selection(select: &Selection) -> String {
         select.except.as_ref().map(|except| format!("other than {}", selection(except))),
         select.times.map(times),
     ];
-    std::iter::once(head.chain(qualifiers.into_iter().flatten()).join(" ")).chain(circumstances.into_iter().flatten()).join(", ")
+    std::iter::once(head.chain(qualifiers.into_iter().flatten()).join(" "))
+        .chain(circumstances.into_iter().flatten())
+        .join(", ")
 }
 
 fn article(select: &Selection) -> &'static str {
@@ -126,7 +135,11 @@ fn noun(select: &Selection, is_one: bool) -> String {
         Topic::Request => ("referral or request", "referrals and requests", "request for {}"),
         Topic::Device => ("device", "devices", "{}"),
     };
-    if select.names.is_empty() { if is_one { one } else { many }.into() } else { named.replace("{}", &select.names.join(" or ")) }
+    if select.names.is_empty() {
+        if is_one { one } else { many }.into()
+    } else {
+        named.replace("{}", &select.names.join(" or "))
+    }
 }
 
 fn pick(pick: &Pick) -> String {

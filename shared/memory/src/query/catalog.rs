@@ -69,11 +69,10 @@ impl Catalog {
     pub(super) fn build(chart: &Chart, ontology: &Ontology) -> Self {
         let (parents, children) = result_tree(chart);
         let topics = classify(chart, ontology, &parents);
-        let mut builder = Builder { chart, ontology, items: Vec::new(), groups: Vec::new(), known: FxHashMap::default() };
-        let with_icu_stay: FxHashSet<usize> = (0..topics.len())
-            .filter(|&at| topics[at].has(Topic::IcuStay))
-            .map(|at| outermost(chart, at))
-            .collect();
+        let mut builder =
+            Builder { chart, ontology, items: Vec::new(), groups: Vec::new(), known: FxHashMap::default() };
+        let with_icu_stay: FxHashSet<usize> =
+            (0..topics.len()).filter(|&at| topics[at].has(Topic::IcuStay)).map(|at| outermost(chart, at)).collect();
         for (at, &topics) in topics.iter().enumerate().filter(|(_, topics)| **topics != Topics::default()) {
             builder.add_fact(at, topics, with_icu_stay.contains(&at));
         }
@@ -92,7 +91,9 @@ impl Catalog {
         Self {
             specimens: keys(tested.filter_map(|(at, _)| specimen_of(chart, at))),
             routes: keys(facts().filter_map(|fact| Some(fact.dosage.as_ref()?.route.as_ref()?.label.as_str()))),
-            admit_sources: keys(facts().flat_map(|fact| fact.details(DetailKind::AdmitSource)).map(|from| &*from.label)),
+            admit_sources: keys(
+                facts().flat_map(|fact| fact.details(DetailKind::AdmitSource)).map(|from| &*from.label),
+            ),
             items,
             groups,
             item_of,
@@ -223,7 +224,9 @@ impl<'a> Builder<'a> {
     fn naming(&self, at: usize) -> &'a Fact {
         let fact = &self.chart.facts[at];
         let is_bare = |concept: &Concept| concept.codings.iter().any(|coding| coding.code == concept.label);
-        let is_code = fact.kind == FactKind::DrugGiven && is_bare(&fact.concept) && !fact.concept.label.contains(char::is_lowercase);
+        let is_code = fact.kind == FactKind::DrugGiven
+            && is_bare(&fact.concept)
+            && !fact.concept.label.contains(char::is_lowercase);
         let order = self.chart.linked(at, Role::Order).next().filter(|_| is_code || fact.concept.label.is_empty());
         order.map_or(fact, |order| &self.chart.facts[order])
     }

@@ -33,14 +33,20 @@ impl<'a> Executor<'a> {
         let last = |outcome: &Outcome<'a>| outcome.selected.rows.last().copied();
         let difference = last(&left).zip(last(&right)).and_then(|(one, other): (Row, Row)| {
             let mut difference = match (only(&left)?, only(&right)?) {
-                (Datum::Time(left), Datum::Time(right)) => length_of_time(Moment::from(left).since(right.into()), comparison.left.unit.as_deref())?,
+                (Datum::Time(left), Datum::Time(right)) => {
+                    length_of_time(Moment::from(left).since(right.into()), comparison.left.unit.as_deref())?
+                }
                 (Datum::Number(left), Datum::Number(right)) if left.comparator.or(right.comparator).is_none() => {
                     let converted = without_float_noise(self.number_in(other, &right, &left.unit)?);
                     Quantity::new(without_float_noise(left.number - converted), &*left.unit)
                 }
                 _ => return None,
             };
-            let is_reversed = if comparison.left.field == super::Field::Time { difference.number < 0.0 } else { one.instant() < other.instant() };
+            let is_reversed = if comparison.left.field == super::Field::Time {
+                difference.number < 0.0
+            } else {
+                one.instant() < other.instant()
+            };
             if comparison.contrast == Contrast::Change && is_reversed {
                 difference.number = 0.0 - difference.number;
             }

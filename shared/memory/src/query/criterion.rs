@@ -15,8 +15,12 @@ impl<'a> Executor<'a> {
 
     pub fn meets(&self, row: Row<'a>, criterion: &Criterion, usual_unit: Option<&str>) -> Option<bool> {
         let flagged = |flag| {
-            let valued = row.value().and_then(|value| if let Value::Concept(concept) = value { Some(concept) } else { None });
-            row.fact.details(DetailKind::Interpretation).chain(valued).any(|concept: &Concept| markers::is(flag, concept))
+            let valued =
+                row.value().and_then(|value| if let Value::Concept(concept) = value { Some(concept) } else { None });
+            row.fact
+                .details(DetailKind::Interpretation)
+                .chain(valued)
+                .any(|concept: &Concept| markers::is(flag, concept))
         };
         let bounded = |quantity: &Quantity, is, bound, unit: &Option<String>| {
             let number = self.number_in(row, quantity, unit.as_deref().or(usual_unit).unwrap_or(&quantity.unit))?;
@@ -29,22 +33,37 @@ impl<'a> Executor<'a> {
                 let Some(Value::Quantity(lower)) = &row.pressures()?[1].value else { return None };
                 let second = bounded(lower, *is, *bound, unit);
                 // A pressure is over 140/90 if either number is, and under it only if both are.
-                if matches!(is, Comparator::Above | Comparator::AtLeast) { either(first, second) } else { Some(first? && second?) }
+                if matches!(is, Comparator::Above | Comparator::AtLeast) {
+                    either(first, second)
+                } else {
+                    Some(first? && second?)
+                }
             }
             Criterion::Between { low, high, unit } => {
                 let quantity = row.quantity()?;
-                Some(bounded(quantity, Comparator::AtLeast, *low, unit)? && bounded(quantity, Comparator::AtMost, *high, unit)?)
+                Some(
+                    bounded(quantity, Comparator::AtLeast, *low, unit)?
+                        && bounded(quantity, Comparator::AtMost, *high, unit)?,
+                )
             }
             Criterion::High | Criterion::Low => {
-                let (flag, side) = if *criterion == Criterion::High { ("flag high", Comparator::Above) } else { ("flag low", Comparator::Below) };
+                let (flag, side) = if *criterion == Criterion::High {
+                    ("flag high", Comparator::Above)
+                } else {
+                    ("flag low", Comparator::Below)
+                };
                 let is_rated = ["flag high", "flag low", "flag normal"].into_iter().any(flagged);
                 if is_rated { Some(flagged(flag)) } else { self.is_out_of_range(row, side) }
             }
             Criterion::Abnormal if flagged("flag abnormal") => Some(true),
             Criterion::Abnormal if row.is(Topic::Microbiology) => self.is_positive(row),
-            Criterion::Abnormal => either(self.meets(row, &Criterion::High, None), self.meets(row, &Criterion::Low, None)),
+            Criterion::Abnormal => {
+                either(self.meets(row, &Criterion::High, None), self.meets(row, &Criterion::Low, None))
+            }
             Criterion::Normal => self.meets(row, &Criterion::Abnormal, None).map(|abnormal| !abnormal),
-            Criterion::Critical => row.fact.details(DetailKind::Interpretation).next().map(|_| flagged("flag critical")),
+            Criterion::Critical => {
+                row.fact.details(DetailKind::Interpretation).next().map(|_| flagged("flag critical"))
+            }
             Criterion::Positive => self.is_positive(row),
             Criterion::Negative => self.is_positive(row).map(|positive| !positive),
             Criterion::Susceptible => row.value().map(|_| flagged("flag susceptible")),
@@ -64,7 +83,9 @@ impl<'a> Executor<'a> {
 
     fn is_out_of_range(&self, row: Row<'a>, side: Comparator) -> Option<bool> {
         let beyond = |quantity: &Quantity, range: Range| {
-            let Some(limit) = (if side == Comparator::Above { range.high } else { range.low }) else { return Some(false) };
+            let Some(limit) = (if side == Comparator::Above { range.high } else { range.low }) else {
+                return Some(false);
+            };
             let unit = if limit.unit.is_empty() { &quantity.unit } else { &limit.unit };
             passes(self.number_in(row, quantity, unit)?, quantity.comparator, side, limit.number)
         };
@@ -88,10 +109,12 @@ impl<'a> Executor<'a> {
 
     /// What a microbiology test found: the records below it, or the organism that is its value.
     pub fn organisms(&self, row: Row<'a>) -> Vec<&'a str> {
-        let mut found: Vec<&str> = self.below(row, Topic::Organism).iter().map(|organism| organism.concept().label.as_str()).collect();
+        let mut found: Vec<&str> =
+            self.below(row, Topic::Organism).iter().map(|organism| organism.concept().label.as_str()).collect();
         if let (true, Some(Value::Concept(value))) = (row.is(Topic::Microbiology), row.value()) {
             let is_culture = markers::in_key("microbiology", &row.group.key);
-            let is_named = is_culture && polarity(&value.label).is_none() && !markers::in_text("no organism", &value.label);
+            let is_named =
+                is_culture && polarity(&value.label).is_none() && !markers::in_text("no organism", &value.label);
             found.extend(is_named.then_some(value.label.as_str()));
         }
         found

@@ -47,7 +47,11 @@ pub fn drug_conflicts<'a>(chart: &'a Chart, ontology: &Ontology, context: &Conte
         let is_newer = decided.zip(said(report)).is_none_or(|(decided, said)| !is_after(decided, said));
         // A course that ran out, as every inpatient order does, says nothing against taking the drug at home.
         let is_firm = is_ordered || order.status != Status::Completed;
-        (is_newer && is_firm && is_taken(report, context) != is_ordered).then_some(DrugConflict { order, report, is_ordered })
+        (is_newer && is_firm && is_taken(report, context) != is_ordered).then_some(DrugConflict {
+            order,
+            report,
+            is_ordered,
+        })
     };
     Ledger::new(&chart.facts, ontology, context).reports.into_iter().filter_map(conflict).collect()
 }
@@ -69,7 +73,8 @@ impl<'a> Ledger<'a> {
  && (fact.status != Status::Unknown || fact.origin.quote().is_none())
                 && (context.as_of.is_none() || !context.hides(fact.time.or(fact.documented).unwrap_or(fact.recorded.into())))
         };
-        let (orders, mut reports): (Vec<_>, Vec<_>) = facts.into_iter().filter(counts).partition(|fact| fact.kind == FactKind::DrugOrder);
+        let (orders, mut reports): (Vec<_>, Vec<_>) =
+            facts.into_iter().filter(counts).partition(|fact| fact.kind == FactKind::DrugOrder);
         if reports.is_empty() {
             return Self { orders, reports: Vec::new() };
         }
@@ -84,7 +89,8 @@ impl<'a> Ledger<'a> {
         let mut by_drug = orders.iter().map(|&order| (drug(order), order)).into_group_map();
         reports.sort_by_key(|report| (said(report).map(|time| time.instant()), report.recorded, when(report)));
         let latest = reports.into_iter().rev().map(|report| (drug(report), report)).unique_by(|(drug, _)| drug.clone());
-        let mut reports = latest.map(|(drug, report)| (report, by_drug.remove(&drug).unwrap_or_default())).collect_vec();
+        let mut reports =
+            latest.map(|(drug, report)| (report, by_drug.remove(&drug).unwrap_or_default())).collect_vec();
         reports.reverse();
         Self { orders, reports }
     }

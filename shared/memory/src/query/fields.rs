@@ -69,10 +69,15 @@ pub(super) fn length_of_time(milliseconds: i64, unit: Option<&str>) -> Option<Qu
 impl<'a> Row<'a> {
     /// "4.2 mmol/L", "142/88 mm[Hg]", or each part by name.
     pub fn shown_value(&self) -> Option<String> {
-        if let Some([Some(Value::Quantity(systolic)), Some(diastolic)]) = self.pressures().map(|parts| parts.map(|part| part.value.as_ref())) {
+        if let Some([Some(Value::Quantity(systolic)), Some(diastolic)]) =
+            self.pressures().map(|parts| parts.map(|part| part.value.as_ref()))
+        {
             return Some(format!("{}/{diastolic}", systolic.number));
         }
-        let mut parts = self.components().iter().filter_map(|part| Some(format!("{} {}", part.concept.label, part.value.as_ref()?)));
+        let mut parts = self
+            .components()
+            .iter()
+            .filter_map(|part| Some(format!("{} {}", part.concept.label, part.value.as_ref()?)));
         self.value().map(Value::to_string).or_else(|| Some(parts.join(", ")).filter(|parts| !parts.is_empty()))
     }
 }
@@ -82,7 +87,8 @@ impl<'a> Executor<'a> {
     pub(super) fn read(&self, row: Row<'a>, query: &Query) -> Vec<Datum<'a>> {
         let fact = &row.fact.body;
         let details = |kind| fact.details(kind).map(|detail| Datum::text(&detail.label)).collect_vec();
-        let names = |role| fact.links(role).filter_map(|link| link.name.as_deref()).unique().map(Datum::text).collect_vec();
+        let names =
+            |role| fact.links(role).filter_map(|link| link.name.as_deref()).unique().map(Datum::text).collect_vec();
         let dosage = fact.dosage.as_deref();
         match query.field {
             Field::Name => vec![Datum::text(&row.concept().label)],
@@ -92,15 +98,30 @@ impl<'a> Executor<'a> {
                 let own = if query.field == Field::Dose { row.dose() } else { row.value() };
                 let values = own.into_iter().chain(parts.into_iter().filter_map(|part| part.value.as_ref()));
                 let stated = values.map(|value| self.in_unit(row, value, query.unit.as_deref())).collect_vec();
-                let organisms = self.below(row, Topic::Organism).into_iter().map(|found| Datum::text(&found.concept().label));
+                let organisms =
+                    self.below(row, Topic::Organism).into_iter().map(|found| Datum::text(&found.concept().label));
                 if stated.is_empty() { organisms.collect() } else { stated }
             }
-            Field::Duration | Field::Elapsed | Field::Age => self.amount(row, query).map(Datum::Number).into_iter().collect(),
-            Field::Route => dosage.and_then(|dosage| dosage.route.as_ref()).map(|route| Datum::text(&route.label)).into_iter().collect(),
-            Field::Frequency => dosage.and_then(|dosage| dosage.frequency.as_deref().or(dosage.text.as_deref())).map(Datum::text).into_iter().collect(),
+            Field::Duration | Field::Elapsed | Field::Age => {
+                self.amount(row, query).map(Datum::Number).into_iter().collect()
+            }
+            Field::Route => dosage
+                .and_then(|dosage| dosage.route.as_ref())
+                .map(|route| Datum::text(&route.label))
+                .into_iter()
+                .collect(),
+            Field::Frequency => dosage
+                .and_then(|dosage| dosage.frequency.as_deref().or(dosage.text.as_deref()))
+                .map(Datum::text)
+                .into_iter()
+                .collect(),
             Field::Reason => {
                 let labels = self.reasons(row).map(|reason| reason.label.as_str());
-                labels.chain(fact.links(Role::Reason).filter_map(|link| link.name.as_deref())).unique().map(Datum::text).collect()
+                labels
+                    .chain(fact.links(Role::Reason).filter_map(|link| link.name.as_deref()))
+                    .unique()
+                    .map(Datum::text)
+                    .collect()
             }
             Field::StopReason if row.end().is_some_and(|end| self.context.hides(end)) => Vec::new(),
             Field::StopReason => details(DetailKind::StatusReason),
@@ -108,7 +129,8 @@ impl<'a> Executor<'a> {
             Field::Requester => names(Role::Requester),
             Field::Place if row.is(Topic::Unit) => vec![Datum::text(row.label())],
             Field::Place => {
-                let visited = fact.links(Role::Place).filter(|link| !link.start.is_some_and(|start| self.context.hides(start)));
+                let visited =
+                    fact.links(Role::Place).filter(|link| !link.start.is_some_and(|start| self.context.hides(start)));
                 visited.filter_map(|link| link.name.as_deref()).unique().map(Datum::text).collect()
             }
             Field::Specimen => self.specimen(row).map(Datum::text).into_iter().collect(),
@@ -184,7 +206,10 @@ impl<'a> Executor<'a> {
     /// The commonest unit; among equals, the latest.
     pub(super) fn usual_unit<'q>(quantities: impl Iterator<Item = &'q Quantity>) -> Option<&'q str> {
         let runs = quantities.map(|quantity| quantity.unit.as_str()).dedup_with_count().enumerate();
-        let tally = runs.map(|(at, (count, unit))| (unit, (count, at))).into_grouping_map().reduce(|all, _, next| (all.0 + next.0, next.1));
+        let tally = runs
+            .map(|(at, (count, unit))| (unit, (count, at)))
+            .into_grouping_map()
+            .reduce(|all, _, next| (all.0 + next.0, next.1));
         tally.into_iter().max_by_key(|(_, rank)| *rank).map(|(unit, _)| unit)
     }
 }

@@ -19,8 +19,23 @@ static SYNONYMS: LazyLock<Vec<(&str, Vec<&str>)>> = LazyLock::new(|| {
 const NAMED_TOPICS: [Topic; 17] = {
     use Topic::*;
     [
-        Output, Microbiology, Result, Organism, Susceptibility, Problem, Drug, Intake, Vaccine, Procedure, Report,
-        Allergy, FamilyHistory, Unit, CarePlan, Request, Device,
+        Output,
+        Microbiology,
+        Result,
+        Organism,
+        Susceptibility,
+        Problem,
+        Drug,
+        Intake,
+        Vaccine,
+        Procedure,
+        Report,
+        Allergy,
+        FamilyHistory,
+        Unit,
+        CarePlan,
+        Request,
+        Device,
     ]
 };
 
@@ -117,9 +132,17 @@ impl<'a> Executor<'a> {
         let test = self.known_as(topic, name);
         let known = test.iter().flat_map(|test| self.in_topic(topic).filter(|&at| test(self.group(at)))).collect_vec();
         let others = match topic {
-            Topic::Procedure | Topic::Unit | Topic::Output | Topic::Intake if self.is_full_title(topic, &key, &labelled) => vec![],
-            Topic::Output if labelled.is_empty() => [known, loose(), within(self.having_words(&format!("{key} output")))].concat(),
-            Topic::Result | Topic::Lab | Topic::Vital | Topic::Problem if test.is_some() || !labelled.is_empty() => known,
+            Topic::Procedure | Topic::Unit | Topic::Output | Topic::Intake
+                if self.is_full_title(topic, &key, &labelled) =>
+            {
+                vec![]
+            }
+            Topic::Output if labelled.is_empty() => {
+                [known, loose(), within(self.having_words(&format!("{key} output")))].concat()
+            }
+            Topic::Result | Topic::Lab | Topic::Vital | Topic::Problem if test.is_some() || !labelled.is_empty() => {
+                known
+            }
             _ if topic.is_drug() && test.is_some() => {
                 // "Metoprolol succinate" says more than its ingredient does.
                 let is_class = self.ontology.drugs.lookup(name).is_some_and(|set| set.is_class());
@@ -130,7 +153,9 @@ impl<'a> Executor<'a> {
         };
         let is_other_entry = |at: &u32| {
             let entry = &self.group(*at).concept;
-            exact && !labelled.contains(at) && labelled.iter().any(|&own| same_local_list(&self.group(own).concept, entry))
+            exact
+                && !labelled.contains(at)
+                && labelled.iter().any(|&own| same_local_list(&self.group(own).concept, entry))
         };
         let (apart, meant): (Vec<u32>, Vec<u32>) = others.into_iter().partition(is_other_entry);
         (meant.into_iter().chain(labelled).sorted().dedup().collect(), apart)
@@ -145,7 +170,7 @@ impl<'a> Executor<'a> {
         match topic {
             Topic::Result | Topic::Lab | Topic::Vital | Topic::Output | Topic::Microbiology => {
                 let measure = measures.lookup(name)?;
-let parts = measures.parts(measure);
+                let parts = measures.parts(measure);
                 Some(Box::new(move |group| group.measure.is_some_and(|own| own == measure || parts.contains(&own))))
             }
             Topic::Vaccine => {
@@ -158,10 +183,11 @@ let parts = measures.parts(measure);
             Topic::Allergy => {
                 let set = drugs.lookup(name)?;
                 // An allergy to a class is one to each of its members.
-                
+
                 Some(Box::new(move |group| {
-                    let in_class = || drugs.classes_named(&group.concept).iter().any(|class| class.matches(set.members()));
- drugs.covers(&set, &group.concept) || !set.is_class() && in_class()
+                    let in_class =
+                        || drugs.classes_named(&group.concept).iter().any(|class| class.matches(set.members()));
+                    drugs.covers(&set, &group.concept) || !set.is_class() && in_class()
                 }))
             }
             _ if topic.is_drug() || matches!(topic, Topic::Intake | Topic::Susceptibility) => {
@@ -171,7 +197,8 @@ let parts = measures.parts(measure);
             Topic::Problem | Topic::FamilyHistory | Topic::Procedure | Topic::Report | Topic::Request => {
                 let set = terms.lookup(name)?;
                 let is_problem = matches!(topic, Topic::Problem | Topic::FamilyHistory);
-                (set.is_procedure() != is_problem).then(|| Box::new(move |group: &Group| terms.covers(&set, &group.concept)) as Test)
+                (set.is_procedure() != is_problem)
+                    .then(|| Box::new(move |group: &Group| terms.covers(&set, &group.concept)) as Test)
             }
             _ => None,
         }
@@ -186,7 +213,8 @@ let parts = measures.parts(measure);
         let having_all = |wording: &String| {
             wording.split(' ').map(having).reduce(|all, next| all.into_iter().filter(|at| next.contains(at)).collect())
         };
-        let is_distanced = |at: &u32| markers::in_key("distancing", &self.group(*at).key) && !markers::in_key("distancing", key);
+        let is_distanced =
+            |at: &u32| markers::in_key("distancing", &self.group(*at).key) && !markers::in_key("distancing", key);
         wordings(key).iter().filter_map(having_all).flatten().filter(|at| !is_distanced(at)).sorted().dedup().collect()
     }
 }
@@ -195,8 +223,10 @@ let parts = measures.parts(measure);
 pub(super) fn wordings(key: &str) -> Vec<String> {
     let mut all = vec![key.to_owned()];
     for (word, others) in SYNONYMS.iter().filter(|(word, _)| words::holds(key, word)).take(4) {
-        let swap = |wording: &String, other: &str| format!(" {wording} ").replace(&format!(" {word} "), &format!(" {other} "));
-        let swapped = all.iter().cartesian_product(others).map(|(wording, other)| swap(wording, other).trim().to_owned());
+        let swap =
+            |wording: &String, other: &str| format!(" {wording} ").replace(&format!(" {word} "), &format!(" {other} "));
+        let swapped =
+            all.iter().cartesian_product(others).map(|(wording, other)| swap(wording, other).trim().to_owned());
         all = all.iter().cloned().chain(swapped).unique().collect();
     }
     all

@@ -7,7 +7,10 @@ use rustc_hash::FxHashSet;
 
 use super::fields::length_of_time;
 use super::window::Moment;
-use super::{Datum, End, Executor, Field, Omission, Period, Query, Reduce, Row, Selected, Selection, State, Topic, markers, words};
+use super::{
+    Datum, End, Executor, Field, Omission, Period, Query, Reduce, Row, Selected, Selection, State, Topic, markers,
+    words,
+};
 
 #[derive(Default)]
 pub struct Outcome<'a> {
@@ -57,7 +60,12 @@ impl Outcome<'_> {
         let is_series = query.field.is_numeric() && !is_tie;
         let mut seen = FxHashSet::default();
         let is_new = |reading: &&Reading| is_series || seen.insert(reading.data.iter().map(fingerprint).collect_vec());
-        let values = self.readings.iter().filter(is_new).flat_map(|reading| &reading.data).filter(|datum| **datum != Datum::Text("".into()));
+        let values = self
+            .readings
+            .iter()
+            .filter(is_new)
+            .flat_map(|reading| &reading.data)
+            .filter(|datum| **datum != Datum::Text("".into()));
         let mut seen = FxHashSet::default();
         values.filter(|datum| query.field.is_numeric() || seen.insert(fingerprint(datum))).map(Datum::value).collect()
     }
@@ -79,10 +87,15 @@ impl<'a> Executor<'a> {
         let mut selected = self.gather(selection, query.reduce == Reduce::Exists);
         if query.field == Field::Value && selection.topic != Topic::Microbiology {
             // "The last creatinine" is the last that has a value.
-            selected.require(Omission::NoValue, |row| row.value().is_some() || row.components().iter().any(|part| part.value.is_some()) || row.is(Topic::Microbiology));
+            selected.require(Omission::NoValue, |row| {
+                row.value().is_some()
+                    || row.components().iter().any(|part| part.value.is_some())
+                    || row.is(Topic::Microbiology)
+            });
         }
         if query.field == Field::StopReason {
-            let withheld = selected.unaffirmed.iter().filter(|row| row.fact.details(DetailKind::StatusReason).next().is_some());
+            let withheld =
+                selected.unaffirmed.iter().filter(|row| row.fact.details(DetailKind::StatusReason).next().is_some());
             selected.rows.extend(withheld.chain(&selected.echoes).copied().collect_vec());
             selected.rows.sort_by_key(Row::instant);
         }
@@ -127,13 +140,15 @@ impl<'a> Executor<'a> {
         } else {
             outcome.denials = self.denials(selected, selection);
             // Only a structured record outweighs a structured denial.
-            if outcome.denials.iter().any(|row| !row.item.is_prose) && selected.rows.iter().all(|row| row.item.is_prose) {
+            if outcome.denials.iter().any(|row| !row.item.is_prose) && selected.rows.iter().all(|row| row.item.is_prose)
+            {
                 selected.echoes.append(&mut selected.rows);
             }
         }
-        let is_in_doubt = selected.omissions.iter().any(|(why, _)| matches!(why, Omission::NotComparable | Omission::Undated));
+        let is_in_doubt =
+            selected.omissions.iter().any(|(why, _)| matches!(why, Omission::NotComparable | Omission::Undated));
         let may_be_unnamed = selection.topic.is_drug() && self.has_unnamed_drugs();
-let is_denied = !outcome.denials.is_empty() && !may_be_unnamed && !(is_in_doubt && !selection.names.is_empty());
+        let is_denied = !outcome.denials.is_empty() && !may_be_unnamed && !(is_in_doubt && !selection.names.is_empty());
         outcome.verdict = if selected.rows.is_empty() { is_denied.then_some(false) } else { Some(true) };
     }
 
@@ -141,14 +156,20 @@ let is_denied = !outcome.denials.is_empty() && !may_be_unnamed && !(is_in_doubt 
         if selection.topic == Topic::Allergy && selection.names.is_empty() {
             return if selected.rows.is_empty() { self.none_known(selection) } else { Vec::new() };
         }
-        let has_ended = |row: &&Row| matches!(self.status(**row), Status::Stopped | Status::Completed | Status::Resolved | Status::OnHold);
-        let in_other_state = selected.in_other_state.iter().filter(|row| selection.state == Some(State::Ended) || has_ended(row));
+        let has_ended = |row: &&Row| {
+            matches!(self.status(**row), Status::Stopped | Status::Completed | Status::Resolved | Status::OnHold)
+        };
+        let in_other_state =
+            selected.in_other_state.iter().filter(|row| selection.state == Some(State::Ended) || has_ended(row));
         // That one drug was stopped or one symptom denied says nothing of drugs or symptoms at large.
         let is_specific = !selection.names.is_empty() || selection.topic.is_visit();
-        let denies = |row: &&Row| row.fact.assertion == Assertion::Absent || matches!(row.fact.status, Status::NotDone | Status::Prohibited);
+        let denies = |row: &&Row| {
+            row.fact.assertion == Assertion::Absent || matches!(row.fact.status, Status::NotDone | Status::Prohibited)
+        };
         let denied = selected.unaffirmed.iter().filter(denies).chain(in_other_state).filter(|_| is_specific);
         let mut denials = denied.chain(&selected.unmet).copied().collect_vec();
-        let suspected = selected.unaffirmed.iter().filter(|row| row.fact.assertion == Assertion::Possible).map(Row::instant).max();
+        let suspected =
+            selected.unaffirmed.iter().filter(|row| row.fact.assertion == Assertion::Possible).map(Row::instant).max();
         if suspected.is_some() && suspected >= denials.iter().map(Row::instant).max() {
             return Vec::new();
         }
@@ -163,8 +184,11 @@ let is_denied = !outcome.denials.is_empty() && !may_be_unnamed && !(is_in_doubt 
     fn none_known(&self, selection: &Selection) -> Vec<Row<'a>> {
         let is_drug = |name: &String| name == "medication" || self.ontology.drugs.lookup(name).is_some();
         let speaks = |row: &Row| {
-            let is_general = words::key(row.label()).split(' ').count() <= 3 && !markers::in_text("no known drug allergy", row.label());
-            selection.names.is_empty() || is_general || markers::in_text("no known drug allergy", row.label()) && selection.names.iter().all(is_drug)
+            let is_general = words::key(row.label()).split(' ').count() <= 3
+                && !markers::in_text("no known drug allergy", row.label());
+            selection.names.is_empty()
+                || is_general
+                || markers::in_text("no known drug allergy", row.label()) && selection.names.iter().all(is_drug)
         };
         let all = self.gather(&Selection::of(Topic::Allergy), false);
         let has_any = all.rows.iter().any(|row| self.is_ongoing(*row));
@@ -187,18 +211,28 @@ let is_denied = !outcome.denials.is_empty() && !may_be_unnamed && !(is_in_doubt 
         let selected = &mut outcome.selected;
         if query.reduce != Reduce::Distinct {
             // The drugs of a mixture are one order.
-            selected.rows.dedup_by(|next, first| next.item.fact == first.item.fact && next.fact.kind == FactKind::DrugOrder);
+            selected
+                .rows
+                .dedup_by(|next, first| next.item.fact == first.item.fact && next.fact.kind == FactKind::DrugOrder);
         }
         if query.per.is_some() {
             selected.require(Omission::Undated, |row| self.time_by(row, query.select.clock).is_some());
         }
-        let (numbers, unit) = if query.reduce.needs_numbers() { self.numbers(selected, query) } else { Default::default() };
+        let (numbers, unit) =
+            if query.reduce.needs_numbers() { self.numbers(selected, query) } else { Default::default() };
         let rows = &selected.rows;
         let figure = |period, members: &[usize]| {
             let number = match query.reduce {
                 Reduce::Count => members.len() as f64,
-                Reduce::Distinct if query.field == Field::Name => members.iter().map(|&at| rows[at].identity()).collect::<FxHashSet<_>>().len() as f64,
-                Reduce::Distinct => members.iter().flat_map(|&at| self.read(rows[at], query)).map(|datum| fingerprint(&datum)).unique().count() as f64,
+                Reduce::Distinct if query.field == Field::Name => {
+                    members.iter().map(|&at| rows[at].identity()).collect::<FxHashSet<_>>().len() as f64
+                }
+                Reduce::Distinct => members
+                    .iter()
+                    .flat_map(|&at| self.read(rows[at], query))
+                    .map(|datum| fingerprint(&datum))
+                    .unique()
+                    .count() as f64,
                 reduce => fold(reduce, members.iter().map(|&at| numbers[at]).collect())?,
             };
             Some(Figure { period, quantity: Quantity::new(number, &*unit), records: members.len() })
@@ -206,7 +240,11 @@ let is_denied = !outcome.denials.is_empty() && !may_be_unnamed && !(is_in_doubt 
         let all = (0..rows.len()).collect_vec();
         if let Some(per) = query.per {
             let period = |at: &usize| self.time_by(rows[*at], query.select.clock).map(|time| period_of(time, per));
-            let periods = all.into_iter().into_group_map_by(period).into_iter().sorted_by_key(|(period, _)| period.map(|time| time.start));
+            let periods = all
+                .into_iter()
+                .into_group_map_by(period)
+                .into_iter()
+                .sorted_by_key(|(period, _)| period.map(|time| time.start));
             outcome.figures = periods.filter_map(|(period, members)| figure(period, &members)).collect();
         } else if !rows.is_empty() || !selected.unmet.is_empty() && !query.reduce.needs_numbers() {
             outcome.figures.extend(figure(None, &all));
@@ -217,7 +255,8 @@ let is_denied = !outcome.denials.is_empty() && !may_be_unnamed && !(is_in_doubt 
     fn numbers(&self, selected: &mut Selected<'a>, query: &Query) -> (Vec<f64>, String) {
         let mut amounts = Vec::with_capacity(selected.rows.len());
         selected.require(Omission::NoValue, |row| self.amount(row, query).map(|amount| amounts.push(amount)).is_some());
-        let unit = query.unit.as_deref().or_else(|| Self::usual_unit(amounts.iter().map(AsRef::as_ref))).unwrap_or_default();
+        let unit =
+            query.unit.as_deref().or_else(|| Self::usual_unit(amounts.iter().map(AsRef::as_ref))).unwrap_or_default();
         let (mut numbers, mut each) = (Vec::with_capacity(amounts.len()), amounts.iter());
         selected.require(Omission::NotComparable, |row| {
             // "<0.04" is no number to add up.
@@ -230,7 +269,9 @@ let is_denied = !outcome.denials.is_empty() && !may_be_unnamed && !(is_in_doubt 
     /// The record before the one that a query for the last value gave.
     pub fn previous(&self, outcome: &Outcome<'a>, query: &Query) -> Option<Row<'a>> {
         let ([pick], [reading]) = (query.select.pick.as_slice(), outcome.readings.as_slice()) else { return None };
-        let is_before = |row: &&Row| row.instant().is_some() && row.instant() < reading.row.instant() && row.identity() == reading.row.identity();
+        let is_before = |row: &&Row| {
+            row.instant().is_some() && row.instant() < reading.row.instant() && row.identity() == reading.row.identity()
+        };
         outcome.selected.unpicked.iter().rev().find(is_before).copied().filter(|_| pick.from == End::Last)
     }
 }

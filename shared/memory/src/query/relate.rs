@@ -42,7 +42,9 @@ impl<'a> Executor<'a> {
         }
         move |row| {
             let names_it = [row.item.encounter, row.item.visit].iter().flatten().any(|at| named.contains(at));
-            let is_inside = |moment| periods.get(&row.item.visit).into_iter().flatten().any(|period| period.holds(moment) == Some(true));
+            let is_inside = |moment| {
+                periods.get(&row.item.visit).into_iter().flatten().any(|period| period.holds(moment) == Some(true))
+            };
             names_it || row.dated() != Dated::ByVisit && row.item.moment.is_some_and(is_inside)
         }
     }
@@ -78,11 +80,18 @@ impl<'a> Executor<'a> {
 
     pub(super) fn pick(&self, selected: &mut Selected<'a>, selection: &Selection) {
         for pick in &selection.pick {
-            if pick.from.is_by_time() && selection.names.is_empty() && selection.topic.is_drug() && selection.clock != Clock::End {
+            if pick.from.is_by_time()
+                && selection.names.is_empty()
+                && selection.topic.is_drug()
+                && selection.clock != Clock::End
+            {
                 // A time of ordering cannot be ranked against the start times of the orders around it.
                 let is_order = |row: &&Row| row.fact.kind == FactKind::DrugOrder && row.dated() == Dated::Exactly;
-                let timed: FxHashSet<u32> = selected.rows.iter().filter(is_order).filter_map(|row| row.item.visit).collect();
-                let is_adrift = |row: Row| row.dated() == Dated::Ordered && row.item.visit.is_some_and(|visit| timed.contains(&visit));
+                let timed: FxHashSet<u32> =
+                    selected.rows.iter().filter(is_order).filter_map(|row| row.item.visit).collect();
+                let is_adrift = |row: Row| {
+                    row.dated() == Dated::Ordered && row.item.visit.is_some_and(|visit| timed.contains(&visit))
+                };
                 selected.require(Omission::NoStart, |row| !is_adrift(row));
             }
             let rows = std::mem::take(&mut selected.rows);
@@ -99,8 +108,10 @@ impl<'a> Executor<'a> {
                 let wanted = wanted_ranks(&ranks, *pick);
                 for (&at, rank) in positions.iter().zip(&ranks) {
                     // The only record is the first and the last, dated or not.
-                    let is_only = members.len() == 1 && pick.skip == 0 && pick.from.is_by_time() && selection.clock != Clock::End;
-                    kept[at] = is_only || rank.is_some_and(|rank| wanted.as_ref().is_some_and(|wanted| wanted.contains(&rank)));
+                    let is_only =
+                        members.len() == 1 && pick.skip == 0 && pick.from.is_by_time() && selection.clock != Clock::End;
+                    kept[at] = is_only
+                        || rank.is_some_and(|rank| wanted.as_ref().is_some_and(|wanted| wanted.contains(&rank)));
                     unranked.extend(Some(rows[at]).filter(|_| rank.is_none() && !kept[at]));
                 }
             }

@@ -149,7 +149,8 @@ impl<'a> Row<'a> {
     pub fn pressures(&self) -> Option<[&'a Component; 2]> {
         let find = |(code, word): (&str, &str)| {
             self.components().iter().find(|part| {
-                part.concept.codes(system::LOINC).any(|own| own == code) || part.concept.label.to_lowercase().contains(word)
+                part.concept.codes(system::LOINC).any(|own| own == code)
+                    || part.concept.label.to_lowercase().contains(word)
             })
         };
         Some([find(SYSTOLIC)?, find(DIASTOLIC)?])
@@ -157,7 +158,9 @@ impl<'a> Row<'a> {
 
     /// Whether this is the systolic and `other` the diastolic of a pressure that came as two results.
     pub fn pairs_with(&self, other: Self) -> bool {
-        let is = |row: &Self, (code, _): (&str, &str)| row.group.measure.is_some_and(|measure| measure.loinc() == Some(code));
+        let is = |row: &Self, (code, _): (&str, &str)| {
+            row.group.measure.is_some_and(|measure| measure.loinc() == Some(code))
+        };
         is(self, SYSTOLIC) && is(&other, DIASTOLIC) && self.time() == other.time()
     }
 

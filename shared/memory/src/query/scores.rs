@@ -11,8 +11,12 @@ impl Score {
     /// The score that stands in for a test of this name.
     pub fn of_measure(name: &str, ontology: &Ontology) -> Option<Self> {
         let measure = ontology.measures.lookup(name)?;
-        let computable = [("BMI", Self::Bmi), ("eGFR", Self::Egfr), ("creatinine clearance", Self::CreatinineClearance)];
-        computable.into_iter().find(|(known, _)| ontology.measures.lookup(known) == Some(measure)).map(|(_, score)| score)
+        let computable =
+            [("BMI", Self::Bmi), ("eGFR", Self::Egfr), ("creatinine clearance", Self::CreatinineClearance)];
+        computable
+            .into_iter()
+            .find(|(known, _)| ontology.measures.lookup(known) == Some(measure))
+            .map(|(_, score)| score)
     }
 }
 
@@ -60,7 +64,10 @@ impl<'a> Sheet<'a> {
         let (age, is_female) = (self.adult_age(), self.is_female());
         let (kappa, alpha, factor) = if is_female? { (0.7, -0.241, 1.012) } else { (0.9, -0.302, 1.0) };
         let ratio = creatinine? / kappa;
-        Some((142.0 * ratio.min(1.0).powf(alpha) * ratio.max(1.0).powf(-1.2) * 0.9938_f64.powf(age?) * factor, "mL/min/1.73 m2"))
+        Some((
+            142.0 * ratio.min(1.0).powf(alpha) * ratio.max(1.0).powf(-1.2) * 0.9938_f64.powf(age?) * factor,
+            "mL/min/1.73 m2",
+        ))
     }
 
     fn creatinine_clearance(&mut self) -> Scored {

@@ -171,14 +171,19 @@ impl<'a> Executor<'a> {
             let is_meant = |label: &str| if is_sites { words::key(label) == key } else { is_within(label) };
             let route_of = |row: Row<'a>| row.fact.dosage.as_ref()?.route.as_ref().map(|route| route.label.as_str());
             let mut by_route = once_per_label(is_meant);
-            let implies = |label: &str| known.zip(anamnesis_ontology::drugs::Route::implied_by(label)).is_some_and(|(asked, own)| own.within(asked));
+            let implies = |label: &str| {
+                known
+                    .zip(anamnesis_ontology::drugs::Route::implied_by(label))
+                    .is_some_and(|(asked, own)| own.within(asked))
+            };
             let mut by_name = once_per_label(implies);
             selected.rows.retain(|&row| route_of(row).map_or_else(|| !is_sites && by_name(row.label()), &mut by_route));
         }
         if let Some(specimen) = &selection.specimen {
             let key = words::key(specimen);
             let is_sites = self.catalog.specimens.contains(&key);
-            let mut is_meant = once_per_label(|label| if is_sites { words::key(label) == key } else { has_words(label, &key) });
+            let mut is_meant =
+                once_per_label(|label| if is_sites { words::key(label) == key } else { has_words(label, &key) });
             selected.rows.retain(|&row| is_meant(self.specimen(row).unwrap_or(self.test_of(row).label())));
         }
         if let Some(organism) = &selection.organism {
@@ -187,13 +192,17 @@ impl<'a> Executor<'a> {
         }
         if let Some(source) = &selection.admitted_from {
             let key = words::key(source);
-            selected.rows.retain(|row| row.fact.details(DetailKind::AdmitSource).any(|from| has_words(&from.label, &key)));
+            selected
+                .rows
+                .retain(|row| row.fact.details(DetailKind::AdmitSource).any(|from| has_words(&from.label, &key)));
         }
         if let Some(reason) = &selection.reason {
             let (set, key) = (terms.lookup(reason), words::key(reason));
             let mut known = FxHashMap::default();
             let mut is_meant = |concept: &'a Concept| {
-                *known.entry(concept).or_insert_with(|| set.as_ref().map_or_else(|| has_words(&concept.label, &key), |set| terms.covers(set, concept)))
+                *known.entry(concept).or_insert_with(|| {
+                    set.as_ref().map_or_else(|| has_words(&concept.label, &key), |set| terms.covers(set, concept))
+                })
             };
             selected.rows.retain(|&row| self.reasons(row).any(&mut is_meant));
         }
@@ -240,7 +249,10 @@ impl<'a> Executor<'a> {
                 let (start, end) = (row.item.moment?, self.end(row).map(Moment::from));
                 let overlaps = bounds.overlaps(start, end);
                 // With neither an end nor word that it goes on, only its start is known.
-                let is_sure = !overlaps || end.is_some() || self.status(row) == Status::Active || bounds.overlaps(start, Some(start));
+                let is_sure = !overlaps
+                    || end.is_some()
+                    || self.status(row) == Status::Active
+                    || bounds.overlaps(start, Some(start));
                 is_sure.then_some(overlaps)
             }
         });
@@ -250,7 +262,9 @@ impl<'a> Executor<'a> {
         let present = self.context.present();
         let spans_present = |end| !is_after(present, end) && row.time().is_some_and(|start| !is_after(start, present));
         match (row.fact.kind, self.status(row), row.end()) {
-            (FactKind::Encounter, _, Some(end)) => spans_present(end) || row.fact.status == Status::Active && row.item.part == Part::Whole,
+            (FactKind::Encounter, _, Some(end)) => {
+                spans_present(end) || row.fact.status == Status::Active && row.item.part == Part::Whole
+            }
             (FactKind::Encounter, status, None) => status == Status::Active,
             (_, Status::Active, _) => true,
             (FactKind::Request | FactKind::CarePlan, Status::Planned, _) => true,
@@ -276,11 +290,14 @@ impl<'a> Executor<'a> {
         let closing = selected.unaffirmed.iter().filter(|row| row.fact.assertion == Assertion::Absent);
         let closing = closing.chain(selected.rows.iter().filter(|row| row.fact.status == Status::Resolved));
         let closed = closing.map(|row| (sameness(row), row.instant())).into_grouping_map().max();
-        let is_closed = |row: Row| row.item.is_prose && closed.get(&sameness(&row)).is_some_and(|at| *at > row.instant());
+        let is_closed =
+            |row: Row| row.item.is_prose && closed.get(&sameness(&row)).is_some_and(|at| *at > row.instant());
         selected.in_other_state = selected.sift(|row| (self.is_ongoing(row) && !is_closed(row)) == wants_current);
         // A note does not reopen what a structured record has closed.
-        let recorded: FxHashSet<_> = selected.in_other_state.iter().filter(|row| !row.item.is_prose).map(sameness).collect();
-        let reopened = selected.sift(|row| !row.item.is_prose || !selection.names.is_empty() || !recorded.contains(&sameness(&row)));
+        let recorded: FxHashSet<_> =
+            selected.in_other_state.iter().filter(|row| !row.item.is_prose).map(sameness).collect();
+        let reopened = selected
+            .sift(|row| !row.item.is_prose || !selection.names.is_empty() || !recorded.contains(&sameness(&row)));
         selected.in_other_state.extend(reopened);
     }
 
@@ -295,12 +312,15 @@ impl<'a> Executor<'a> {
         }
         if selection.topic == Topic::Problem && selection.state == Some(State::Current) {
             let mut known = FxHashMap::default();
-            let is_disorder = |row: Row| *known.entry(row.item.group).or_insert_with(|| self.ontology.terms.is_disorder(row.concept()));
+            let is_disorder = |row: Row| {
+                *known.entry(row.item.group).or_insert_with(|| self.ontology.terms.is_disorder(row.concept()))
+            };
             selected.require(Omission::NoDisorder, is_disorder);
         }
         if matches!(selection.topic, Topic::Procedure | Topic::Problem) && selection.state.is_none() {
             let is_bedside = |row: &Row| row.item.encounter != row.item.visit;
-            let coded: FxHashSet<_> = selected.rows.iter().filter(|row| !is_bedside(row)).map(|row| row.item.visit).collect();
+            let coded: FxHashSet<_> =
+                selected.rows.iter().filter(|row| !is_bedside(row)).map(|row| row.item.visit).collect();
             selected.require(Omission::Bedside, |row| !is_bedside(&row) || !coded.contains(&row.item.visit));
         }
     }
@@ -331,7 +351,8 @@ fn has_words(label: &str, key: &str) -> bool {
 
 /// What a note's mention and a structured record share when they speak of one thing.
 fn sameness<'a>(row: &Row<'a>) -> &'a str {
-    let code = |system| row.concept().codings.iter().find(|coding| coding.system == system).map(|coding| coding.code.as_str());
+    let code =
+        |system| row.concept().codings.iter().find(|coding| coding.system == system).map(|coding| coding.code.as_str());
     let is_coded = matches!(row.fact.kind, FactKind::Problem | FactKind::Procedure);
     let code = code(anamnesis_core::system::ICD10CM).or_else(|| code(anamnesis_core::system::SNOMED));
     code.filter(|_| is_coded).unwrap_or(row.identity())
@@ -358,7 +379,8 @@ fn prefer_structured<'a>(selected: &mut Selected<'a>, selection: &Selection) -> 
     let thing = |row: &Row<'a>| (if is_one_thing { "" } else { sameness(row) }, &row.fact.body.subject);
     let day = |row: &Row| row.item.moment.map(|moment| moment.wall.div_euclid(DAY_MS));
     let structured = selected.rows.iter().filter(|row| !row.item.is_prose);
-    let (things, days): (FxHashSet<_>, FxHashSet<_>) = structured.map(|row| (thing(row), (thing(row), day(row)))).unzip();
+    let (things, days): (FxHashSet<_>, FxHashSet<_>) =
+        structured.map(|row| (thing(row), (thing(row), day(row)))).unzip();
     let is_dated = |row: &Row| row.dated() == Dated::Exactly && row.time().is_some();
     let dated: FxHashSet<_> = selected.rows.iter().filter(|row| is_dated(row)).map(thing).collect();
     let mut seen = FxHashSet::default();
@@ -368,8 +390,15 @@ fn prefer_structured<'a>(selected: &mut Selected<'a>, selection: &Selection) -> 
         }
         let is_event = is_dated(&row) && !matches!(row.fact.kind, FactKind::Problem | FactKind::Allergy);
         let is_news = !things.contains(&thing(&row)) || is_event && !days.contains(&(thing(&row), day(&row)));
-        let adds_nothing = !is_dated(&row) && row.value().is_none() && !row.fact.kind.is_drug() && dated.contains(&thing(&row));
-        let telling = (sameness(&row), &row.fact.body.subject, row.fact.status, day(&row).filter(|_| is_dated(&row)), row.shown_value());
+        let adds_nothing =
+            !is_dated(&row) && row.value().is_none() && !row.fact.kind.is_drug() && dated.contains(&thing(&row));
+        let telling = (
+            sameness(&row),
+            &row.fact.body.subject,
+            row.fact.status,
+            day(&row).filter(|_| is_dated(&row)),
+            row.shown_value(),
+        );
         is_news && !adds_nothing && seen.insert(telling)
     })
 }

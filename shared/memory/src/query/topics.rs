@@ -60,7 +60,8 @@ pub(super) fn of_result(concept: &Concept, category: Option<&Concept>, ontology:
 
 /// An organism hangs below a microbiology test, and a susceptibility below an organism.
 pub(super) fn below(parent: Topics, fact: &Fact) -> Option<Topics> {
-    let rated = |concept: &Concept| ["flag susceptible", "flag resistant"].iter().any(|flag| markers::is(flag, concept));
+    let rated =
+        |concept: &Concept| ["flag susceptible", "flag resistant"].iter().any(|flag| markers::is(flag, concept));
     if parent.has(Topic::Organism) {
         Some(Topics::of(&[Topic::Susceptibility]))
     } else if !parent.has(Topic::Microbiology) {
@@ -68,7 +69,8 @@ pub(super) fn below(parent: Topics, fact: &Fact) -> Option<Topics> {
     } else if fact.details(DetailKind::Interpretation).any(rated) {
         Some(Topics::of(&[Topic::Susceptibility]))
     } else {
-        let is_test = fact.links(Role::Specimen).next().is_some() || markers::in_text("microbiology", &fact.concept.label);
+        let is_test =
+            fact.links(Role::Specimen).next().is_some() || markers::in_text("microbiology", &fact.concept.label);
         (!is_test).then(|| Topics::default().with(Topic::Organism, !markers::is("no organism", &fact.concept)))
     }
 }
@@ -82,8 +84,10 @@ pub(super) fn of_encounter(chart: &Chart, at: usize) -> Topics {
     let is_stay = class_is("class of admission") || has(DetailKind::Service) && has(DetailKind::AdmitSource);
     let mut places = fact.links(Role::Place).filter_map(|place| place.name.as_deref());
     let is_icu = markers::in_text("intensive care", &fact.concept.label)
-        || is_part && (class_is("class of intensive care") || places.any(|place| markers::in_text("intensive care", place)));
-    let is_emergency = !is_stay && (class_is("class of emergency") || markers::in_text("emergency", &fact.concept.label));
+        || is_part
+            && (class_is("class of intensive care") || places.any(|place| markers::in_text("intensive care", place)));
+    let is_emergency =
+        !is_stay && (class_is("class of emergency") || markers::in_text("emergency", &fact.concept.label));
     Topics::default()
         .with(Topic::Visit, !is_part)
         .with(Topic::Admission, is_stay && !is_part)
@@ -123,5 +127,6 @@ pub(super) fn is_volume(value: &Value) -> bool {
 }
 
 pub(super) fn is_fluid(fact: &Fact) -> bool {
-    fact.kind == FactKind::DrugGiven && fact.dosage.as_ref().and_then(|dosage| dosage.dose.as_ref()).is_some_and(is_volume)
+    fact.kind == FactKind::DrugGiven
+        && fact.dosage.as_ref().and_then(|dosage| dosage.dose.as_ref()).is_some_and(is_volume)
 }

@@ -55,7 +55,9 @@ impl Query {
             "reduce: this needs a field that is a number: value, dose, duration, elapsed or age"
         } else if self.test.is_some() && self.reduce != Reduce::Exists {
             "test: goes with the reduction `exists`; to filter, use select.value"
-        } else if self.per.is_some() && matches!(self.reduce, Reduce::List | Reduce::Exists | Reduce::Trend | Reduce::Span) {
+        } else if self.per.is_some()
+            && matches!(self.reduce, Reduce::List | Reduce::Exists | Reduce::Trend | Reduce::Span)
+        {
             "per: needs a reduction that gives one number, such as count, sum or mean"
         } else if self.unit.is_some() && !self.field.is_numeric() && self.field != Field::Time {
             "unit: this field has none"

@@ -105,6 +105,7 @@ impl Bounds {
 
     /// Without an end, the span goes on.
     pub fn overlaps(&self, start: Moment, end: Option<Moment>) -> bool {
-        !self.to.is_some_and(|to| start.is_after(to)) && !self.from.zip(end).is_some_and(|(from, end)| from.is_after(end))
+        !self.to.is_some_and(|to| start.is_after(to))
+            && !self.from.zip(end).is_some_and(|(from, end)| from.is_after(end))
     }
 }

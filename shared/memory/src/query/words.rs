@@ -64,7 +64,11 @@ pub fn holds(key: &str, phrase: &str) -> bool {
 
 /// The rows of a table, without its comments and its heading.
 pub fn rows(table: &str) -> impl Iterator<Item = Vec<&str>> {
-    table.lines().filter(|line| !line.is_empty() && !line.starts_with('#')).skip(1).map(|line| line.split('\t').collect())
+    table
+        .lines()
+        .filter(|line| !line.is_empty() && !line.starts_with('#'))
+        .skip(1)
+        .map(|line| line.split('\t').collect())
 }
 
 #[cfg(test)]
