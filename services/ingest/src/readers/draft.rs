@@ -1,9 +1,8 @@
 //! Records from the formats that give them no ids: each is known by what it is about.
 
-use anamnesis_core::{Concept, Link, Role};
 use anamnesis_core::{
-    Content, Detail, DetailKind, Digest, Fact, FactKind, Identifier, Label, Note, Person, Record, Reference, SourceId,
-    Standing, Version,
+    Concept, Content, Detail, DetailKind, Digest, Fact, FactKind, Identifier, Label, Link, Note, Person, Record,
+    Reference, Role, SourceId, Standing, Version,
 };
 use rustc_hash::FxHashMap;
 
@@ -16,23 +15,23 @@ pub struct Draft {
     pub version: Version,
     pub labels: Vec<Label>,
     pub content: Content,
+    /// A state can return, as when a held order is released: only its time tells that from a replay.
+    pub can_recur: bool,
 }
 
 impl Draft {
     pub fn new(source: SourceId, version: Version, content: Content) -> Self {
-        Self { source, aliases: Vec::new(), version, labels: Vec::new(), content }
+        let holds_state =
+            matches!(&content, Content::Clinical { facts, .. } if facts.iter().any(|fact| is_state(fact.kind)));
+        let can_recur = holds_state || version.standing > Standing::Final;
+        Self { source, aliases: Vec::new(), version, labels: Vec::new(), content, can_recur }
     }
 
     /// `text` is an input that gives this record when it is read with `options`.
     pub fn finish(self, media_type: &str, text: String, options: Options) -> Record {
-        let Self { source, aliases, version, labels, mut content } = self;
-        // A state can return, as when a held order is released: only its time tells that from a replay.
-        let mut can_recur = version.standing > Standing::Final;
-        if let Content::Clinical { facts, notes, .. } = &mut content {
-            if version.standing == Standing::Withdrawn {
-                (*facts, *notes) = (Vec::new(), Vec::new());
-            }
-            can_recur |= facts.iter().any(|fact| is_state(fact.kind));
+        let Self { source, aliases, version, labels, mut content, can_recur } = self;
+        if let (Content::Clinical { facts, notes, .. }, Standing::Withdrawn) = (&mut content, version.standing) {
+            (*facts, *notes) = (Vec::new(), Vec::new());
         }
         let said = (&content, &aliases, &labels, version.standing, version.updated.filter(|_| can_recur));
         let fingerprint = Digest::of(serde_json::to_vec(&said).unwrap_or_default());

@@ -116,7 +116,9 @@ impl<'a> Chart<'a> {
         // A laboratory's brief copy of the demographics must not displace the registration desk's.
         let version = chart.version(if chart.kind() == "ADT" { Standing::Final } else { Standing::Preliminary });
         let authority = person.identifiers[0].system.clone();
-        chart.keep(chart.patient.draft(person, version), &kin);
+        // An update may put back what was there before, as when a death was entered in error.
+        let can_recur = matches!(chart.event(), "A08" | "A31");
+        chart.keep(Draft { can_recur, ..chart.patient.draft(person, version) }, &kin);
         visit::read(&mut chart, segments, authority.as_deref());
         segments.iter().for_each(|segment| history::read(&mut chart, *segment));
         drugs::read(&mut chart, segments);
