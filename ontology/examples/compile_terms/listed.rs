@@ -30,12 +30,10 @@ pub fn add(folder: &Path, release: &mut Release) -> Result<()> {
         let target = known_icd(new, release)?;
         release.map(Key::new(system::ICD9CM, old), target);
     }
-    for [code, title, successor] in rows(&read(&folder.join("retired.tsv"))?) {
+    for [code, successor] in rows(&read(&folder.join("retired.tsv"))?) {
         let successor = known_icd(successor, release)?;
+        known_icd(code, release)?;
         let term = release.term(system::ICD10CM, code);
-        if term.title.is_empty() {
-            term.title = title.into();
-        }
         term.retired = true;
         term.maps.push(successor);
     }

@@ -5,8 +5,8 @@ use itertools::Itertools;
 use roxmltree::{Document, Node};
 
 use super::source::Source;
-use crate::terms::icd;
 use crate::terms::release::{Class, Key, Rank, Release};
+use crate::terms::{icd, names};
 
 /// A list with fewer chapters is an extract, and says nothing of the codes that it lacks.
 const CHAPTERS: usize = 21;
@@ -30,6 +30,9 @@ pub fn read_tabular(source: &Source, release: &mut Release) -> Result<()> {
     // "Excludes: gestational diabetes (O24.4-)" names a code too.
     for note in document.descendants().flat_map(|node| notes(node, &["excludes1", "excludes2"])).unique() {
         let Some((name, code)) = note.strip_suffix(')').and_then(|note| note.rsplit_once(" (")) else { continue };
+        if names::ends_in_site(name) {
+            continue;
+        }
         let term = release.terms.get_mut(&Key::new(system::ICD10CM, code.trim_end_matches(['-', '.'])));
         term.into_iter().for_each(|term| term.names.push((Rank::Related, name.into())));
     }

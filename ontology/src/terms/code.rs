@@ -44,7 +44,7 @@ impl Terms {
     fn agrees(&self, concept: &Concept, coding: &Coding) -> bool {
         let implied = (coding.found == Found::Inferred).then(|| self.map_coding(coding, system::ICD10CM)).flatten();
         let known = concept.codes(system::ICD10CM).next();
-        implied.zip(known).is_none_or(|(implied, known)| implied.code.get(..1) == known.get(..1))
+        implied.zip(known).is_none_or(|(implied, known)| icd::chapter(&implied.code) == icd::chapter(known))
     }
 
     /// The code of `target` that a table gives for a coding, or the standard form of one sent in a local dress.

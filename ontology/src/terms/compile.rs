@@ -18,6 +18,9 @@ pub fn compile(release: &Release, stamp: &Stamp) -> Result<Vec<u8>> {
     }
     let mut entries = entries(release, &systems);
     let system_of = |entry: &Entry| systems[usize::from(entry.system)];
+    for (id, child) in unspecified_codes(&entries, |entry| system_of(entry) == system::ICD10CM) {
+        entries[id as usize].unspecified = Some(child);
+    }
     let mut index = Index::default();
     for (id, entry) in (0..).zip(&entries) {
         index.add(id, entry, is_problem(entry, &entries, &systems), release);
@@ -25,9 +28,6 @@ pub fn compile(release: &Release, stamp: &Stamp) -> Result<Vec<u8>> {
     index.spellings.sort_unstable();
     index.meanings.sort_unstable();
     pair_twins(&mut entries, &index.meanings, &systems);
-    for (id, child) in unspecified_codes(&entries, |entry| system_of(entry) == system::ICD10CM) {
-        entries[id as usize].unspecified = Some(child);
-    }
 
     let (mut offsets, mut encoded, mut hits) = (Vec::new(), Vec::new(), Vec::new());
     for entry in &entries {
@@ -97,7 +97,8 @@ struct Index {
 
 impl Index {
     fn add(&mut self, id: Id, entry: &Entry, is_problem: bool, release: &Release) {
-        if entry.class == Class::Other || entry.retired {
+        // A retired code that was split into new ones still heads them.
+        if entry.class == Class::Other || (entry.retired && entry.unspecified.is_none()) {
             return;
         }
         let names = std::iter::once((Rank::Title, entry.title)).chain(entry.names.iter().copied());
@@ -150,9 +151,12 @@ fn pair_twins(entries: &mut [Entry], meanings: &[(String, Hit)], systems: &[&str
 
 /// Each ICD-10-CM category with its child that adds nothing but "unspecified" or "without", where it has just one.
 fn unspecified_codes(entries: &[Entry], is_icd: impl Fn(&Entry) -> bool) -> Vec<(Id, Id)> {
-    let children = (0..).zip(entries).filter(|(_, entry)| is_icd(entry) && !entry.retired);
+    let children = (0..).zip(entries).filter(|(_, entry)| is_icd(entry) && (!entry.retired || !entry.maps.is_empty()));
     let children = children.filter_map(|(id, entry)| Some((*entry.parents.first()?, id))).into_group_map();
     let choose = |(parent, children): (Id, Vec<Id>)| {
+        if let Some(&successor) = entries[parent as usize].maps.iter().find(|id| children.contains(id)) {
+            return Some((parent, successor));
+        }
         let stated = words::meaning(entries[parent as usize].title);
         let adds_nothing = |&id: &Id| {
             let title = entries[id as usize].title;

@@ -10,6 +10,11 @@ pub fn category(code: &str) -> &str {
     code.get(..3).unwrap_or(code)
 }
 
+/// The first letter, which is nearly the chapter. Injuries take two.
+pub fn chapter(code: &str) -> Option<char> {
+    code.chars().next().map(|letter| if letter == 'T' { 'S' } else { letter })
+}
+
 /// An illness, injury or symptom, as against an external cause (V to Y) or a circumstance (Z).
 pub fn is_illness(code: &str) -> bool {
     code.starts_with(|letter| ('A'..='U').contains(&letter))

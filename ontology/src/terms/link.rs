@@ -5,16 +5,10 @@ use itertools::Itertools;
 
 use super::pack::{Hit, Id, Section};
 use super::release::{Class, Rank};
-use super::{Terms, icd, names, words};
+use super::{Terms, names, words};
 
 /// Longer text is a sentence, not a name.
 pub(super) const LONGEST_PHRASE: usize = 300;
-const CLOSE: f32 = 0.5;
-/// A code that goes into a chart is held to more than one offered to a person.
-const CLOSE_FOR_CHART: f32 = 0.7;
-/// Two different codes that score this alike leave the phrase uncoded.
-const MARGIN: f32 = 0.01;
-const MOST_RIVALS: usize = 40;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Wanted {
@@ -42,16 +36,20 @@ impl Terms {
         }
         let phrase = Class::split_tag(phrase.trim()).0;
         let phrase = without_own_abbreviation(phrase).unwrap_or(phrase);
-        let mut hits = self.named(phrase);
-        hits.retain(|hit| wanted.admits(self.pack().entry(hit.id).class));
+        let hits = self.admitted(self.named(phrase), wanted);
         let mut codings = self.codings_of(&hits);
         let is_procedure = hits.first().is_some_and(|hit| self.pack().entry(hit.id).class == Class::Procedure);
         let missing = [system::ICD10CM, system::SNOMED].into_iter();
         let missing = missing.filter(|&system| codings.iter().all(|coding| coding.system != system)).collect_vec();
         if !missing.is_empty() && !is_procedure {
-            codings.extend(self.closest(phrase, &missing, wanted));
+            codings.extend(self.infer(phrase, &missing, wanted));
         }
         codings
+    }
+
+    pub(super) fn admitted(&self, mut hits: Vec<Hit>, wanted: Wanted) -> Vec<Hit> {
+        hits.retain(|hit| wanted.admits(self.pack().entry(hit.id).class));
+        hits
     }
 
     /// The entries that bear this name, those that spell it the same way first.
@@ -100,28 +98,6 @@ impl Terms {
             system::SNOMED if hit.rank == Rank::Related => None,
             _ => self.mapped(hit.id, system),
         }
-    }
-
-    fn closest(&self, phrase: &str, systems: &[&str], wanted: Wanted) -> Vec<Coding> {
-        let pack = self.pack();
-        let floor = if wanted == Wanted::Anything { CLOSE } else { CLOSE_FOR_CHART };
-        let mut similar = self.similar().find(&words::meaning(phrase), floor);
-        similar.retain(|name| wanted == Wanted::Anything || name.implied);
-        let best_of = |&system: &&str| {
-            let scored = similar.iter().take(MOST_RIVALS).filter_map(|name| {
-                let mut hits = pack.hits_at(name.hits);
-                hits.retain(|hit| wanted.admits(pack.entry(hit.id).class));
-                let coding = self.codings_of(&hits).into_iter().find(|coding| coding.system == system)?;
-                Some((name.score, Coding { found: Found::Inferred, ..coding }))
-            });
-            let mut distinct = scored.unique_by(|(_, coding)| match system {
-                system::ICD10CM => icd::category(&coding.code).to_owned(),
-                _ => coding.code.clone(),
-            });
-            let (score, best) = distinct.next()?;
-            distinct.next().is_none_or(|(rival, _)| score - rival > MARGIN).then_some(best)
-        };
-        systems.iter().filter_map(best_of).collect()
     }
 }
 

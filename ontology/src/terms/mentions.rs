@@ -12,6 +12,7 @@ use super::release::Class;
 use super::{Terms, tables, words};
 
 static AMBIGUOUS: LazyLock<FxHashSet<String>> = LazyLock::new(|| spellings("ambiguous"));
+static AMBIGUOUS_FORMS: LazyLock<Vec<&str>> = LazyLock::new(|| tables::role("ambiguous form").collect());
 static CUES: LazyLock<FxHashSet<String>> = LazyLock::new(|| spellings("cue"));
 static HARMLESS: LazyLock<FxHashSet<String>> = LazyLock::new(|| spellings("not a problem"));
 static HARMLESS_ENDS: LazyLock<FxHashSet<String>> = LazyLock::new(|| spellings("not a problem before"));
@@ -123,11 +124,15 @@ impl Terms {
     fn mention(&self, sentence: &Sentence, tokens: Range<usize>, hits: u64) -> Option<Mention> {
         let hits = self.pack().hits_at(hits);
         let range = sentence.range(tokens.clone());
-        let in_capitals = || super::names::is_abbreviation(&sentence.text[range.clone()]);
+        let written = &sentence.text[range.clone()];
+        let in_capitals = || super::names::is_abbreviation(written);
         let best = hits
             .iter()
             .find(|hit| hit.in_prose == InProse::Always || (hit.in_prose == InProse::InCapitals && in_capitals()))?;
-        if AMBIGUOUS.contains(sentence.words(tokens.clone())) && !sentence.follows_cue(tokens.start) {
+        let is_ambiguous = AMBIGUOUS.contains(sentence.words(tokens.clone()))
+            || AMBIGUOUS_FORMS.iter().any(|form| form.eq_ignore_ascii_case(written))
+            || (is_given_name(written) && !self.is_everyday(written));
+        if is_ambiguous && !sentence.follows_cue(tokens.start) {
             return None;
         }
         let is_procedure = |id| self.pack().entry(id).class == Class::Procedure;
@@ -135,6 +140,11 @@ impl Terms {
         let alike: Vec<_> = hits.iter().copied().filter(|hit| is_procedure(hit.id) == is_procedure(best.id)).collect();
         Some(Mention { range, kind, codings: self.codings_of(&alike) })
     }
+}
+
+/// "Tia" is somebody, where "TIA" and "tia" are a diagnosis.
+fn is_given_name(written: &str) -> bool {
+    matches!(written.as_bytes(), [b'A'..=b'Z', b'a'..=b'z', b'a'..=b'z'])
 }
 
 /// Follows the tokens from `next` through the names, noting where each name ends and where its hits are.
@@ -163,7 +173,8 @@ fn walk(
         }
         walk(names, sentence, start, next + 1, (node, output), ends);
     }
-    if next > start && STEPPED_OVER.contains(word) || next > start && word == "the" {
+    // An article parts a verb from its object ("localizes the pain"), but not a preposition from its noun.
+    if next > start && (STEPPED_OVER.contains(word) || (word == "the" && sentence.word(next - 1).len() == 2)) {
         walk(names, sentence, start, next + 1, at, ends);
     }
 }

@@ -3,14 +3,16 @@
 mod code;
 pub(crate) mod compile;
 pub(crate) mod icd;
+mod infer;
 mod link;
 mod mentions;
-mod names;
+pub(crate) mod names;
 pub(crate) mod pack;
 pub mod release;
 mod search;
 mod sets;
 mod similar;
+mod sites;
 pub mod starter;
 pub mod tables;
 pub mod words;

@@ -55,6 +55,12 @@ pub fn inverted(name: &str) -> Option<String> {
     (is_short(head) && is_short(tail)).then(|| format!("{modifiers} {tail} {noun}"))
 }
 
+/// Whether the name may be no more than a part of the body, as "maxillary sinus" is in a list under a cancer's code.
+pub fn ends_in_site(name: &str) -> bool {
+    let last = words::tokens(name).last().map(|token| words::meaning(&name[token])).unwrap_or_default();
+    !name.contains(" of ") && !name.contains(" in ") && !last.is_empty() && last.iter().all(|word| words::is_site(word))
+}
+
 pub fn is_abbreviation(name: &str) -> bool {
     name.len() <= 7 && !name.contains(' ') && name.chars().filter(char::is_ascii_uppercase).count() >= 2
 }
@@ -68,9 +74,10 @@ pub fn in_prose(name: &str, rank: Rank, class: Class, is_problem: bool, english:
         Rank::Listed if is_abbreviation(name) && (everyday || spelling.len() < 3) => return InProse::InCapitals,
         Rank::Listed => true,
         _ if is_abbreviation(name) || spelling.len() < 5 || (everyday && length == 1) => false,
-        Rank::Related if everyday => false,
+        Rank::Related if everyday || length == 1 => false,
+        Rank::Synonym | Rank::Related if ends_in_site(name) => false,
         _ if class == Class::Procedure => words::meaning(name).iter().any(|word| OPERATIONS.contains(word)),
-        _ => is_problem,
+        _ => is_problem && class != Class::Situation,
     };
     if safe { InProse::Always } else { InProse::Never }
 }

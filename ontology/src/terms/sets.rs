@@ -30,10 +30,8 @@ pub struct ConceptSet {
     roots: Vec<Id>,
     within: Vec<CodeRange>,
     except: Vec<CodeRange>,
-    /// Whether its ICD-10-CM ranges are the whole of it, so that a problem coded elsewhere is not in it.
-    is_group: bool,
-    /// The ICD-10-CM chapter letter of its concept.
-    chapter: Option<char>,
+    /// The ICD-10-CM chapters that it lies in.
+    chapters: Vec<char>,
     /// A label that holds one of these meanings is in the set, unless it holds one of `unlike`.
     like: Vec<Vec<String>>,
     unlike: Vec<Vec<String>>,
@@ -55,20 +53,31 @@ impl ConceptSet {
     }
 
     fn has_label(&self, label: &str, code: Option<&str>) -> bool {
-        let label = words::meaning(Class::split_tag(label).0);
-        let holds = |meaning: &Vec<String>| !meaning.is_empty() && meaning.iter().all(|word| label.contains(word));
+        let label = Class::split_tag(label).0;
+        let all = words::meaning(label);
+        let holds = |meaning: &Vec<String>| !meaning.is_empty() && meaning.iter().all(|word| all.contains(word));
         // One shared word proves little across chapters: "heat stroke" is no stroke.
-        let same_chapter = self.chapter.zip(code).is_none_or(|(chapter, code)| code.starts_with(chapter));
+        let chapter = code
+            .filter(|_| !self.chapters.is_empty() && !all.contains(&words::meaning("history")[0]))
+            .and_then(icd::chapter);
+        let is_near = chapter.is_none_or(|chapter| self.chapters.contains(&chapter));
         let is_meant = |meaning: &Vec<String>| {
-            let distanced = label.iter().any(|word| DISTANCING.contains(word) && !meaning.contains(word));
-            holds(meaning) && !distanced && (same_chapter || meaning.len() > 1 || label.iter().any(|word| word == PAST))
+            let is_distanced = all.iter().any(|word| DISTANCING.contains(word) && !meaning.contains(word));
+            let is_part = || (is_near || meaning.len() > 1) && has_run(label, meaning);
+            holds(meaning) && !is_distanced && (all == *meaning || is_part())
         };
-        self.like.iter().any(is_meant) && !self.unlike.iter().any(holds)
+        label.len() <= LONGEST_PHRASE && self.like.iter().any(is_meant) && !self.unlike.iter().any(holds)
     }
 }
 
-/// The meaning of "history of".
-const PAST: &str = "histor";
+/// Whether words that stand together in the label hold the meaning, with at most one to spare.
+/// "Type 1 diabetes with stage 2 kidney disease" holds every word of "type 2 diabetes", but not together.
+fn has_run(label: &str, meaning: &[String]) -> bool {
+    let tokens = words::tokens(label).collect_vec();
+    let runs = (1..=meaning.len() + 3).flat_map(|length| tokens.windows(length));
+    runs.map(|run| words::meaning(&label[run[0].start..run[run.len() - 1].end]))
+        .any(|run| run.len() <= meaning.len() + 1 && meaning.iter().all(|word| run.contains(word)))
+}
 
 /// ICD-10-CM codes from `first` to `last` and all below them.
 #[derive(Clone, PartialEq)]
@@ -115,9 +124,9 @@ impl Terms {
         Some(ConceptSet {
             name: items(names).next()?.into(),
             roots: own.map(|own| own.roots).unwrap_or_default(),
+            chapters: within.iter().copied().filter_map(icd::chapter).collect(),
             within: within.into_iter().map(CodeRange::parse).collect(),
             except: except.into_iter().map(|range| CodeRange::parse(&range[1..])).collect(),
-            is_group: true,
             like: items(names).map(words::meaning).collect(),
             unlike: items(unlike).map(words::meaning).collect(),
             ..ConceptSet::default()
@@ -150,7 +159,7 @@ impl Terms {
             is_procedure: main.class == Class::Procedure,
             roots: root.into_iter().collect(),
             within: scope.iter().map(|code| CodeRange::parse(code)).collect(),
-            chapter: code.and_then(|coding| coding.code.chars().next()),
+            chapters: code.and_then(|coding| icd::chapter(&coding.code)).into_iter().collect(),
             like: like.into_iter().unique().collect(),
             ..ConceptSet::default()
         })
@@ -192,8 +201,7 @@ impl Terms {
         let titles = concept.codings.iter().filter(|coding| coding.system == system::SNOMED);
         let titles = titles.filter_map(|coding| self.pack().find(system::SNOMED, &coding.code));
         let mut labels = concept.names().chain(titles.map(|id| self.pack().entry(id).title));
-        let by_label = !set.is_group || code.is_none_or(|code| !icd::is_illness(code) && is_past(&concept.label));
-        snomed.any(|id| self.descends(id, &set.roots)) || (by_label && labels.any(|label| set.has_label(label, code)))
+        snomed.any(|id| self.descends(id, &set.roots)) || labels.any(|label| set.has_label(label, code))
     }
 
     fn descends(&self, id: Id, roots: &[Id]) -> bool {
@@ -208,8 +216,4 @@ impl Terms {
         }
         false
     }
-}
-
-fn is_past(label: &str) -> bool {
-    words::meaning(label).iter().any(|word| word == PAST)
 }

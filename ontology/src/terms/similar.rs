@@ -17,11 +17,9 @@ const UNMENTIONED_DENIAL: f32 = 0.1;
 /// A name that says more than the phrase claims what nobody said, which is worse than one that says less.
 const CLAIM_PENALTY: f32 = 1.5;
 const NEAR_WORD: f32 = 0.85;
+const BROADER_WORD: f32 = 0.45;
+const IN_OTHER_NAME: f32 = 0.7;
 
-static LIGHT_WORDS: LazyLock<FxHashSet<String>> = LazyLock::new(|| words::with_role("light"));
-/// A phrase and a name must agree on each of these.
-static DECISIVE: LazyLock<FxHashSet<String>> =
-    LazyLock::new(|| &words::with_role("distancing") | &words::with_role("decisive"));
 /// Beside these stands a drug's name, in which one letter matters.
 static DRUG_CONTEXT: LazyLock<FxHashSet<String>> = LazyLock::new(|| words::with_role("drug context"));
 static OPPOSITES: LazyLock<Vec<Vec<String>>> =
@@ -45,11 +43,22 @@ pub struct SimilarNames {
 }
 
 pub struct Similar {
-    /// 1 where the meanings are the same.
-    pub score: f32,
+    shared: f32,
+    claimed: f32,
+    /// The words of the phrase that the name lacks, each by its place in the meaning and with its weight.
+    pub missed: Vec<(usize, f32)>,
     /// Whether the phrase holds all that the name says.
     pub implied: bool,
     pub hits: u64,
+}
+
+impl Similar {
+    /// 1 where the meanings are the same. `is_elsewhere` tells whether another name of the concept has a missed word.
+    pub fn score(&self, is_elsewhere: impl Fn(usize) -> bool) -> f32 {
+        let missed: f32 = self.missed.iter().map(|(_, weight)| weight).sum();
+        let found: f32 = self.missed.iter().filter(|(word, _)| is_elsewhere(*word)).map(|(_, weight)| weight).sum();
+        (self.shared + IN_OTHER_NAME * found) / (self.shared + missed + self.claimed)
+    }
 }
 
 /// A word of the phrase, with the known words that may stand for it and how well.
@@ -82,7 +91,7 @@ impl SimilarNames {
             self.words.push(Word {
                 text: text.into(),
                 weight: 0.0,
-                decisive: DECISIVE.contains(text),
+                decisive: words::is_decisive(text),
                 names: Vec::new(),
             });
             self.words.len() as WordId - 1
@@ -103,8 +112,9 @@ impl SimilarNames {
             }
         }
         let candidates = shared.into_iter().filter(|&(_, weight)| weight >= floor * total);
-        let scored = candidates.filter_map(|(name, _)| self.compare(&sought, name)).filter(|name| name.score >= floor);
-        scored.sorted_by(|a, b| b.score.total_cmp(&a.score).then(a.hits.cmp(&b.hits))).collect()
+        let compared = candidates.filter_map(|(name, _)| self.compare(&sought, name));
+        let scored = compared.map(|name| (name.score(|_| false), name)).filter(|(score, _)| *score >= floor);
+        scored.sorted_by(|a, b| b.0.total_cmp(&a.0).then(a.1.hits.cmp(&b.1.hits))).map(|(_, name)| name).collect()
     }
 
     /// Where the hits are of the names that hold every word, shortest name first.
@@ -122,6 +132,9 @@ impl SimilarNames {
         if !exact_only && text.len() > 5 {
             let near = (0..).zip(&self.words).filter(|(_, word)| is_near(text, &word.text, same.is_none()));
             forms.extend(near.map(|(id, _)| (id, NEAR_WORD)));
+            if forms.is_empty() {
+                forms.extend(self.broader_word(text).map(|id| (id, BROADER_WORD)));
+            }
         }
         let uses = forms.first().map_or(0, |&(id, _)| self.words[id as usize].names.len());
         let denial = text.strip_prefix(DENIED).map_or_else(|| format!("{DENIED}{text}"), Into::into);
@@ -130,39 +143,46 @@ impl SimilarNames {
         let opposites = listed.chain([&denial, &negation]).filter(|word| !meaning.contains(word));
         Sought {
             weight: weight(text, uses, self.names.len()),
-            decisive: DECISIVE.contains(text),
+            decisive: words::is_decisive(text),
             forms,
             opposites: opposites.filter_map(|word| self.ids.get(word).copied()).collect(),
         }
     }
 
+    /// The known word that an unknown compound ends in: a "fibrochondrosarcoma" is a chondrosarcoma.
+    fn broader_word(&self, text: &str) -> Option<WordId> {
+        let cuts = (4..text.len().saturating_sub(5)).filter_map(|cut| text.split_at_checked(cut));
+        let mut compounds = cuts.filter(|(first, _)| first.ends_with('o') && !words::is_prefix(first));
+        compounds.find_map(|(_, last)| self.ids.get(last).copied())
+    }
+
     fn compare(&self, sought: &[Sought], name: u32) -> Option<Similar> {
         let (words, hits) = &self.names[name as usize];
-        let (mut shared, mut missed, mut claimed, mut implied) = (0.0, 0.0, 0.0, true);
-        for word in sought {
+        let (mut shared, mut missed, mut claimed, mut implied) = (0.0, Vec::new(), 0.0, true);
+        for (place, word) in sought.iter().enumerate() {
             let likeness = word.forms.iter().find(|(id, _)| words.contains(id)).map_or(0.0, |form| form.1);
             if likeness == 0.0 && (word.decisive || word.opposites.iter().any(|id| words.contains(id))) {
                 return None;
             }
             shared += likeness * word.weight;
-            missed += (1.0 - likeness) * word.weight;
+            missed.extend((likeness < 1.0).then_some((place, (1.0 - likeness) * word.weight)));
         }
         for id in words.iter().filter(|&id| !sought.iter().flat_map(|word| &word.forms).any(|form| form.0 == *id)) {
             let word = &self.words[*id as usize];
-            if word.decisive {
+            if word.decisive || words::is_site(&word.text) || words::is_process(&word.text) {
                 return None;
             }
             let denied = word.text.starts_with(DENIED);
             claimed += word.weight * if denied { UNMENTIONED_DENIAL } else { CLAIM_PENALTY };
-            implied &= denied || LIGHT_WORDS.contains(&word.text);
+            implied &= denied || words::is_light(&word.text);
         }
-        Some(Similar { score: shared / (shared + missed + claimed), implied, hits: *hits })
+        Some(Similar { shared, claimed, missed, implied, hits: *hits })
     }
 }
 
 fn weight(word: &str, uses: usize, names: usize) -> f32 {
     let rarity = (1.0 + names as f32 / (uses as f32 + 5.0)).ln();
-    if LIGHT_WORDS.contains(word) { LIGHT * rarity } else { rarity }
+    if words::is_light(word) { LIGHT * rarity } else { rarity }
 }
 
 /// Two forms of one word, or a slip of the pen. Both begin alike, so "hyper" is never taken for "hypo".

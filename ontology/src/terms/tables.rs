@@ -1,6 +1,7 @@
 //! The tables that are read at run time. Those of names and codes are compiled into the starter pack instead.
 
 pub const GROUPS: &str = include_str!("../../data/terms/groups.tsv");
+pub const SITES: &str = include_str!("../../data/terms/sites.tsv");
 pub const SPELLINGS: &str = include_str!("../../data/terms/spellings.tsv");
 pub const WORD_ROLES: &str = include_str!("../../data/terms/word_roles.tsv");
 pub const WORD_SYNONYMS: &str = include_str!("../../data/terms/word_synonyms.tsv");

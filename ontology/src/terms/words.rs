@@ -13,36 +13,12 @@ use super::tables::{self, rows};
 pub const DENIED: char = '-';
 
 /// Each ending with what replaces it; the first that fits is taken.
+#[rustfmt::skip]
 const ENDINGS: &[(&str, &str)] = &[
-    ("itis", "itis"),
-    ("itic", "itis"),
-    ("osis", "os"),
-    ("otic", "os"),
-    ("ation", ""),
-    ("ative", ""),
-    ("ating", ""),
-    ("ated", ""),
-    ("ical", ""),
-    ("ious", ""),
-    ("ary", ""),
-    ("ate", ""),
-    ("eal", ""),
-    ("ial", ""),
-    ("ing", ""),
-    ("ion", ""),
-    ("ium", ""),
-    ("ive", ""),
-    ("ous", ""),
-    ("al", ""),
-    ("ar", ""),
-    ("ed", ""),
-    ("ia", ""),
-    ("ic", ""),
-    ("um", ""),
-    ("us", ""),
-    ("a", ""),
-    ("e", ""),
-    ("y", ""),
+    ("itis", "itis"), ("itic", "itis"), ("osis", "os"), ("otic", "os"), ("ation", ""), ("ative", ""), ("ativa", ""),
+    ("ating", ""), ("ated", ""), ("ical", ""), ("ious", ""), ("ary", ""), ("ate", ""), ("eal", ""), ("ial", ""),
+    ("ing", ""), ("ion", ""), ("ium", ""), ("ive", ""), ("ous", ""), ("al", ""), ("ar", ""), ("ed", ""), ("ia", ""),
+    ("ic", ""), ("um", ""), ("us", ""), ("a", ""), ("e", ""), ("y", ""),
 ];
 const SHORTEST_STEM: usize = 4;
 const LONGEST_SYNONYM: usize = 5;
@@ -53,6 +29,10 @@ static SPELLINGS: LazyLock<FxHashMap<&str, &str>> = LazyLock::new(|| {
     rows(tables::SPELLINGS).flat_map(|[word, forms]| forms.split('|').map(move |form| (form, word))).collect()
 });
 static PREFIXES: LazyLock<FxHashSet<&str>> = LazyLock::new(|| tables::role("prefix").collect());
+static LIGHT: LazyLock<FxHashSet<String>> = LazyLock::new(|| with_role("light"));
+static DECISIVE: LazyLock<FxHashSet<String>> = LazyLock::new(|| &with_role("distancing") | &with_role("decisive"));
+static SITES: LazyLock<FxHashSet<String>> = LazyLock::new(|| with_role("site"));
+static PROCESSES: LazyLock<FxHashSet<String>> = LazyLock::new(|| with_role("process"));
 static SYNONYMS: LazyLock<Synonyms> = LazyLock::new(Synonyms::read);
 
 /// The runs of letters and digits, less each possessive "s".
@@ -153,6 +133,25 @@ pub fn with_role(role: &'static str) -> FxHashSet<String> {
     tables::role(role).flat_map(meaning).collect()
 }
 
+/// Whether a word of a meaning says little, as "disease" does.
+pub fn is_light(word: &str) -> bool {
+    LIGHT.contains(word)
+}
+
+/// Whether a word makes a name that of something else, as "screening" or "history" does.
+pub fn is_decisive(word: &str) -> bool {
+    DECISIVE.contains(word)
+}
+
+pub fn is_site(word: &str) -> bool {
+    SITES.contains(word)
+}
+
+/// Whether a word says what is wrong, as "fracture" or "ulcer" does.
+pub fn is_process(word: &str) -> bool {
+    PROCESSES.contains(word)
+}
+
 #[derive(Default)]
 struct Synonyms {
     phrases: FxHashMap<String, Vec<String>>,
@@ -206,6 +205,10 @@ impl Synonyms {
 
     /// The meaning of a word made wholly of known parts, such as "hepato-spleno-megaly".
     fn compound(&self, stem: &str) -> Option<Vec<String>> {
+        // The first half of "gastro-esophageal".
+        if let Some(root) = stem.strip_suffix('o').and_then(|root| self.roots.get(root)).filter(|_| stem.len() > 4) {
+            return Some(root.clone());
+        }
         let cuts = if stem.len() <= LONGEST_WORD { 2..stem.len() } else { 0..0 };
         cuts.rev().find_map(|cut| {
             let (root, rest) = (self.roots.get(&stem[..cut])?, &stem[cut..]);
