@@ -149,7 +149,16 @@ impl Lexicon {
                     // The counts are of recent births; a name that dictionaries list was common once.
                     let entry = self.get(&key);
                     let was_common = entry.has(Trait::Proper) && (entry.level(Level::English) < LISTED || level > 1);
-                    self.raise(&key, Level::Given, if was_common { level.max(FAMILIAR) } else { level });
+                    let is_novelty =
+                        !entry.has(Trait::Proper) && entry.level(Level::English) >= FAMILIAR && level == FAMILIAR;
+                    let level = if was_common {
+                        level.max(FAMILIAR)
+                    } else if is_novelty {
+                        LISTED
+                    } else {
+                        level
+                    };
+                    self.raise(&key, Level::Given, level);
                 }
                 "localities" => self.mark_place(&value, Trait::Town),
                 "administrative_areas" => {

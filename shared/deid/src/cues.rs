@@ -5,6 +5,9 @@ use std::sync::LazyLock;
 use rustc_hash::FxHashMap;
 use serde::Deserialize;
 
+use crate::entry::Entry;
+use crate::lexicon;
+
 /// A section of `data/cues.txt`, which says what each means.
 #[derive(Clone, Copy, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -26,7 +29,9 @@ pub(crate) enum Cue {
     Filler,
     Function,
     Generic,
+    Given,
     Greeting,
+    Landmark,
     Locative,
     Measure,
     NameLabel,
@@ -43,13 +48,14 @@ pub(crate) enum Cue {
     StreetWord,
     Title,
     Unit,
+    VerbLead,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub(crate) struct Cues(u64);
 
-static TABLE: LazyLock<FxHashMap<&str, Cues>> = LazyLock::new(|| {
-    let mut table = FxHashMap::<&str, Cues>::default();
+static TABLE: LazyLock<FxHashMap<&str, (Cues, Entry)>> = LazyLock::new(|| {
+    let mut table = FxHashMap::default();
     let mut section = Cues::NONE;
     for line in include_str!("../data/cues.txt").lines().filter(|line| !line.starts_with('#')) {
         if let Some(name) = line.strip_prefix('[') {
@@ -57,17 +63,25 @@ static TABLE: LazyLock<FxHashMap<&str, Cues>> = LazyLock::new(|| {
                 serde_json::from_value(name.trim_end_matches(']').into()).expect("cues.txt names known cues");
             section = Cues(1 << cue as u32);
         } else {
-            line.split_ascii_whitespace().for_each(|word| table.entry(word).or_default().0 |= section.0);
+            for word in line.split_ascii_whitespace() {
+                let (cues, _) = table.entry(word).or_insert_with(|| (Cues::NONE, lexicon::entry(word)));
+                cues.0 |= section.0;
+            }
         }
     }
     table
 });
 
+/// Half of the words in a text are cues, so the table keeps their entries too and spares the slower search.
+pub(crate) fn look_up(key: &str) -> (Cues, Entry) {
+    TABLE.get(key).copied().unwrap_or_else(|| (Cues::NONE, lexicon::entry(key)))
+}
+
 impl Cues {
     pub const NONE: Self = Self(0);
 
     pub fn of(key: &str) -> Self {
-        TABLE.get(key).copied().unwrap_or_default()
+        TABLE.get(key).map_or(Self::NONE, |(cues, _)| *cues)
     }
 
     pub fn has(self, cue: Cue) -> bool {

@@ -8,6 +8,7 @@ use regex::Captures;
 
 use crate::cues::Cue;
 use crate::pattern::{Pattern, has_digit, has_unit, is_cue, is_fragment, subject, word_after, words_before};
+use crate::span::merge;
 use crate::{Kind, Known, Span};
 
 pub(crate) const MONTHS: [&str; 12] = [
@@ -38,66 +39,83 @@ enum Evidence {
 }
 
 /// The fullest spellings come first.
-static SPELLINGS: [(Pattern, Evidence); 10] = [
+static SPELLINGS: [(Evidence, Pattern); 10] = [
+    // 2024-03-14
     (
-        Pattern::new(
-            r"(?:\b|_)(?P<it>(?P<y>(?:1[89]|2[0-2])\d\d)(?:[/.]|<dash>)(?P<m>\d\d?)(?:[/.]|<dash>)(?P<d>\d\d?))(?:\b|[t_])",
-        ),
         Evidence::Shape,
-    ),
-    (
         Pattern::new(
-            r"(?:\b|[a-z_])(?P<it>(?P<m>\d\d?)(?:\ ?/\ ?|[.\ ]|<dash>)(?P<d>\d\d?)(?:\ ?/\ ?|[.\ ]|<dash>)(?P<y>(?:1[89]|2[0-2])\d\d))(?:\b|_)",
+            r"(?:\b|_) (?P<it> (?P<y><yyyy>) (?:[/.]|<dash>) (?P<m>\d\d?) (?:[/.]|<dash>) (?P<d>\d\d?) )
+            (?:\b|[t_])",
         ),
+    ),
+    // 3/14/2024, 14.03.2024
+    (
         Evidence::Shape,
-    ),
-    (Pattern::new(r"\b(?P<m>\d\d?)[-/.](?P<d>\d\d?)[-/.](?P<y>\d\d)\b"), Evidence::NoMeasure),
-    (Pattern::new(r"\b(?P<y>[12]\d{3})[-/\ ](?P<name><month>)[-/\ ](?P<d>\d\d?)\b"), Evidence::Shape),
-    (
         Pattern::new(
-            r"\b(?P<name><month>)(?:\ ?\.)?(?:\s{0,2}|<space>|[-/]|\ the\ )(?P<d>\d\d?)(?P<th>st|nd|rd|th)?
-            (?:(?:\ ?,\s{0,2}|,?<space>|\s{1,2}|[-/]|\ of\ )(?P<y>(?:1[89]|2[0-2])\d\d)|(?:,?\ <quote>|/)(?P<yy>\d\d))?\b",
+            r"(?:\b|[a-z_]) (?P<it> (?P<m>\d\d?) (?:\ ?/\ ?|[.\ ]|<dash>) (?P<d>\d\d?)
+            (?:\ ?/\ ?|[.\ ]|<dash>) (?P<y><yyyy>) ) (?:\b|_)",
         ),
+    ),
+    // 3/14/24
+    (Evidence::NoMeasure, Pattern::new(r"\b(?P<m>\d\d?) [-/.] (?P<d>\d\d?) [-/.] (?P<y>\d\d)\b")),
+    // 2024 Mar 14
+    (Evidence::Shape, Pattern::new(r"\b(?P<y><yyyy>) [-/\ ] (?P<name><month>) [-/\ ] (?P<d>\d\d?)\b")),
+    // March 14th, 2024
+    (
         Evidence::MonthWord,
-    ),
-    (
         Pattern::new(
-            r"\b(?P<d>\d\d?)(?P<th>st|nd|rd|th)?(?:\ (?:day\ )?of\ |[-/]|\.?<space>)?(?P<name><month>)
-            (?:(?:\.?\ ?,?\s?|<space>|[-/])(?P<y>(?:1[89]|2[0-2])\d\d)|(?:\ <quote>|[-/])?(?P<yy>\d\d))?\b",
+            r"\b(?P<name><month>) (?:\ ?\.)? (?:\s{0,2}|<space>|[-/]|\ the\ ) (?P<d>\d\d?) (?P<nd><th>)?
+            (?: (?:\ ?,\s{0,2}|,?<space>|\s{1,2}|[-/]|\ of\ ) (?P<y><yyyy>) | (?:,?\ <quote>|/) (?P<yy>\d\d) )?\b",
         ),
+    ),
+    // 14th of March 2024, 14-MAR-24
+    (
         Evidence::MonthWord,
-    ),
-    (
         Pattern::new(
-            r"\b(?P<name><month>)(?:(?:\.?\ ?,?\s?|<space>|[-/]|\ of\ )(?P<y>(?:1[89]|2[0-2])\d\d)|\.?\ ?<quote>(?P<yy>\d\d))\b",
+            r"\b(?P<d>\d\d?) (?P<nd><th>)? (?:\ (?:day\ )?of\ |[-/]|\.?<space>)? (?P<name><month>)
+            (?: (?:\.?\ ?,?\s?|<space>|[-/]) (?P<y><yyyy>) | (?:\ <quote>|[-/])? (?P<yy>\d\d) )?\b",
         ),
+    ),
+    // March 2024
+    (
         Evidence::Shape,
+        Pattern::new(
+            r"\b(?P<name><month>)
+            (?: (?:\.?\ ?,?\s?|<space>|[-/]|\ of\ ) (?P<y><yyyy>) | \.?\ ?<quote> (?P<yy>\d\d) )\b",
+        ),
     ),
+    // 20240314, perhaps with a time
     (
-        Pattern::new(r"\b(?P<it>(?P<y>(?:19|20)\d\d)(?P<m>[01]\d)(?P<d>[0-3]\d))(?:t?\d{4}(?:\d\d)?)?\b"),
         Evidence::NoMeasure,
+        Pattern::new(r"\b(?P<it> (?P<y><yyyy>) (?P<m>[01]\d) (?P<d>[0-3]\d) ) (?:t?\d{4}(?:\d\d)?)?\b"),
     ),
+    // 03/2024, 2024-03
     (
-        Pattern::new(r"\b(?:(?P<m>\d\d?)[-/](?P<y>(?:19|20)\d\d)|(?P<year>(?:19|20)\d\d)[-/](?P<mm>[01]\d))\b"),
         Evidence::NoMeasure,
+        Pattern::new(r"\b(?: (?P<m>\d\d?) [-/] (?P<y><yyyy>) | (?P<year><yyyy>) [-/] (?P<mm>[01]\d) )\b"),
     ),
-    (Pattern::new(r"\b(?P<m>\d\d?)/(?P<d>\d\d?)\b"), Evidence::Announced),
+    // 3/14
+    (Evidence::Announced, Pattern::new(r"\b(?P<m>\d\d?) / (?P<d>\d\d?)\b")),
 ];
 
-/// Dates that can be masked but not moved.
+/// Dates that can be masked but not moved: spoken ones, ranges of days, holidays.
 static SPOKEN: Pattern = Pattern::new(
-    r"\b(?:(?:<month>)\ (?:the\ )?<nth> | <nth>\ of\ (?:<month>))
-        (?:\ ?,?\ (?:of\ )?(?:[12]\d{3}|(?:nineteen|twenty|two\ thousand(?:\ and)?)
-            (?:[\ -](?:oh|one|two|three|five|ten|eleven|twelve|(?:twen|thir|for|four|fif|six|seven|eight?|nine)(?:teen|ty)?)){1,2}))?\b
-    | \b(?:<month>)\.?\ \d\d?(?:st|nd|rd|th)?(?:<dash>|\ (?:to|and|through)\ )\d\d?(?:st|nd|rd|th)?,?\ [12]\d{3}\b
-    | \b(?:<month>)\.?\ \d\d?(?:st|nd|rd|th)?<dash>\d\d?(?:st|nd|rd|th)?\b
+    r"\b(?: <month>\ (?:the\ )?<nth> | <nth>\ of\ <month> )
+        (?:\ ?,?\ (?:of\ )? (?: <yyyy> | (?:nineteen|twenty|two\ thousand(?:\ and)?)
+            (?:[\ -] (?: oh|one|two|three|five|ten|eleven|twelve
+                       | (?:twen|thir|for|four|fif|six|seven|eight?|nine)(?:teen|ty)? )){1,2} ))?\b
+    | \b<month>\.?\ \d\d?<th>? (?:<dash>|\ (?:to|and|through)\ ) \d\d?<th>? ,?\ <yyyy>\b
+    | \b<month>\.?\ \d\d?<th>? <dash> \d\d?<th>?\b
     | \b(?:last|this\ past)\ (?:mon|tues|wednes|thurs|fri|satur|sun)day\b
-    | \b(?:christmas\ (?:eve|day)|new\ year<quote>?s\ (?:eve|day)|(?:thanksgiving|labor|memorial|independence)\ day)\b",
+    | \b(?:christmas|new\ year<quote>?s)\ (?:eve|day)\b | \b(?:thanksgiving|labor|memorial|independence)\ day\b",
 );
 
+static DAY_ALONE: Pattern =
+    Pattern::new(r"\b(?:on|since|until)\ the\ (?P<it>[123]?\d<th>) (?:\ ?[.,;] | $ | \ (?:and|at|for|with)\b)");
+
 static MONTH_ALONE: Pattern = Pattern::new(
-    r"\b(?:in|since|last|next|this|until|till|early|late|mid|during|through|(?:end|beginning|middle|month|as)\ of|past)[\ -]
-      (?P<it><month>)\b",
+    r"\b(?:in|since|last|next|this|past|until|till|early|late|mid|during|through|(?:end|beginning|middle|month|as)\ of)
+    [\ -] (?P<it><month>)\b",
 );
 
 #[derive(Clone, Copy)]
@@ -119,7 +137,7 @@ pub(crate) struct WrittenDate {
 
 /// Reads a text that is one date and nothing else.
 pub(crate) fn parse(written: &str) -> Option<WrittenDate> {
-    let matches = SPELLINGS.iter().filter_map(|(pattern, _)| pattern.regex().captures(written));
+    let matches = SPELLINGS.iter().filter_map(|(_, pattern)| pattern.regex().captures(written));
     matches.filter(|found| subject(found).len() == written.len()).find_map(|found| read(&found))
 }
 
@@ -145,12 +163,13 @@ pub(crate) fn find(text: &str, known: &Known) -> Vec<Span> {
         let lead = words_before(text, bytes.start).next().unwrap_or_default();
         !is_word || (month == "may" && ["in", "since", "last", "of", "until"].contains(&lead))
     });
-    let mut spans: Vec<Span> = spoken.chain(months).map(|bytes| Span::new(bytes, Kind::Date)).collect();
+    let mut spans: Vec<Span> =
+        spoken.chain(months).chain(DAY_ALONE.find(text)).map(|bytes| Span::new(bytes, Kind::Date)).collect();
     if !has_digit(text) {
         return spans;
     }
-    for (pattern, evidence) in &SPELLINGS {
-        let fuller = crate::span::merge(spans.clone());
+    for (evidence, pattern) in &SPELLINGS {
+        let fuller = merge(spans.clone());
         for found in pattern.regex().captures_iter(text) {
             let span = Span::new(subject(&found), Kind::Date);
             let Some(date) = (!span.is_within(&fuller)).then(|| read(&found)).flatten() else { continue };
@@ -188,7 +207,7 @@ impl Evidence {
                 let joints: &[u8] = if written.contains('/') { b"/." } else { b"/.-" };
                 !(is_measured() || is_dilution || is_section || is_mixed || is_fragment(text, &bytes, joints))
             }
-            Self::MonthWord if date.year.is_some() || found.name("th").is_some() => true,
+            Self::MonthWord if date.year.is_some() || found.name("nd").is_some() => true,
             Self::MonthWord => {
                 let is_word = ["may", "mar", "dec", "MAR", "OCT", "aug", "sep"].contains(&&found["name"]);
                 let is_time = text[bytes.end..].starts_with(':') && is_fragment(text, &bytes, b":");
@@ -230,7 +249,7 @@ fn read(found: &Captures) -> Option<WrittenDate> {
         (Part::Month, month),
         (Part::MonthName, name),
         (Part::Day, day),
-        (Part::Ordinal, found.name("th")),
+        (Part::Ordinal, found.name("nd")),
     ];
     let mut parts: Vec<_> = groups.into_iter().filter_map(|(part, found)| Some((part, found?.range()))).collect();
     parts.sort_by_key(|(_, bytes)| bytes.start);

@@ -29,7 +29,10 @@ pub(crate) fn heads_term(words: &Words, first: usize) -> bool {
     for index in (first..first + 4).take_while(|&index| runs_on(words, index)) {
         let (word, next) = (&words[index], &words[index + 1]);
         // "Maria's test" and "Ann Lee's fracture" are theirs.
-        let is_owner = word.possessive > 0 && (word.given() >= FAMILIAR || word.surname() >= COMMON || index > first);
+        let is_illness =
+            matches!(words.key(index + 1), "disease" | "syndrome" | "sign") && word.surname() >= word.given();
+        let is_personal = !is_illness && (word.given() >= FAMILIAR || word.surname() >= COMMON);
+        let is_owner = word.possessive > 0 && (is_personal || index > first);
         let is_full_name = index > first
             && words[first].given() >= FAMILIAR
             && !words.is_hyphenated(first + 1)
@@ -40,7 +43,8 @@ pub(crate) fn heads_term(words: &Words, first: usize) -> bool {
         {
             return true;
         }
-        let goes_on = words.is_hyphenated(index + 1) || next.is_cased();
+        let goes_on =
+            words.is_hyphenated(index + 1) || next.is_cased() || (word.has(Trait::Eponym) && next.has(Trait::Eponym));
         if !goes_on || word.possessive > 0 || next.is(Cue::Function) {
             break;
         }
@@ -53,7 +57,10 @@ pub(crate) fn is_likely(words: &Words, index: usize) -> bool {
     let word = &words[index];
     let is_rare_name =
         word.surname().max(word.given()) < COMMON && !word.has(Trait::City) && !word.has(Trait::Hospital);
-    (word.is(Cue::Eponym) && word.given() < COMMON)
+    // "foramen of Monro"
+    let is_of = words.key_before(index, 1) == "of" && words.before(index, 2).is(Cue::EponymHead);
+    (word.is(Cue::Eponym) && (word.given() < COMMON || word.is(Cue::Clinical)))
+        || (is_of && is_rare_name)
         || (word.has(Trait::Eponym) && is_rare_name && word.given() < FAMILIAR)
         || is_bare_diagnosis(words, index)
         || heads_term(words, index)

@@ -1,8 +1,9 @@
 //! Finds identifiers in clinical text, and replaces them with placeholders that can be restored.
 //!
-//! The layers, in order: patterns ([`dates`], [`numbers`]), listed phrases (the patient's own and the tenant's), then
-//! [`places`] and [`names`], which weigh a word's standing in the [`lexicon`] against its context.
+//! The layers, in order: patterns (`dates`, `ages`, `numbers`), listed phrases (the patient's own and the tenant's),
+//! then `places` and `names`, which weigh a word's standing in the `lexicon` against its context.
 
+mod ages;
 mod cues;
 mod dates;
 mod entry;
@@ -10,6 +11,7 @@ mod eponyms;
 mod export;
 
 mod known;
+mod labels;
 mod lexicon;
 mod names;
 mod numbers;
@@ -83,6 +85,7 @@ impl Deidentifier {
 
         let mut spans = dates::find(text, known);
         let dates = span::merge(spans.clone());
+        ages::find(text, &mut spans);
         numbers::find(text, &dates, &mut spans);
         spans.retain(|span| span.kind == Kind::BirthDate || !span.is_within(&allowed));
         words.settle(&allowed);

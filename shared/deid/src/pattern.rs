@@ -29,17 +29,19 @@ impl Pattern {
 }
 
 /// Pieces that many patterns share.
-const SHORTHANDS: [(&str, &str); 5] = [
+const SHORTHANDS: [(&str, &str); 7] = [
     (
         "<month>",
-        "jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?|oct(?:ober)?|\
-         nov(?:ember)?|dec(?:ember)?",
+        "(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?|oct(?:ober)?|\
+         nov(?:ember)?|dec(?:ember)?)",
     ),
     (
         "<nth>",
         r"(?:(?:twenty|thirty)[\ -])?(?:first|second|third|(?:four|fif|six|seven|eigh|nin)(?:teen)?th|tenth|eleventh|
           twelfth|thirteenth|twentieth|thirtieth)",
     ),
+    ("<yyyy>", r"(?:1[89]|2[0-2])\d\d"),
+    ("<th>", "(?:st|nd|rd|th)"),
     ("<space>", r"(?u:[\ \t\u{a0}\u{202f}])"),
     ("<dash>", r"(?u:[-\u{2010}-\u{2014}])"),
     ("<quote>", r"(?u:['’])"),

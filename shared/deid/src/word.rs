@@ -1,7 +1,7 @@
 //! One word of a text: its case, and what the tables say of it.
 
 use crate::cues::{Cue, Cues};
-use crate::entry::{Entry, LISTED, Level, Trait};
+use crate::entry::{COMMON, Entry, LISTED, Level, Trait};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Case {
@@ -73,7 +73,7 @@ impl Word {
     }
 
     pub fn given(&self) -> u32 {
-        self.entry.level(Level::Given)
+        self.entry.level(Level::Given).max(if self.is(Cue::Given) { COMMON } else { 0 })
     }
 
     pub fn is_alphabetic(&self) -> bool {

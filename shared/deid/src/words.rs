@@ -2,10 +2,10 @@
 
 use std::ops::{Index, IndexMut, Range};
 
-use crate::cues::{Cue, Cues};
+use crate::cues::{self, Cue, Cues};
 use crate::entry::Entry;
 use crate::word::{Case, Word};
-use crate::{Kind, Span, lexicon};
+use crate::{Kind, Span};
 
 pub(crate) struct Words<'a> {
     pub text: &'a str,
@@ -42,7 +42,7 @@ impl<'a> Words<'a> {
             Case::Number => (Cues::NONE, Entry(0)),
             // "I'll" is not "ill".
             _ if is_contraction(written) => (Cues::of("not"), Entry(0)),
-            _ => (Cues::of(key), lexicon::entry(key)),
+            _ => cues::look_up(key),
         };
         let (start, end, key_end) = (bytes.start, bytes.end, self.keys.len());
         self.words.push(Word {
@@ -110,8 +110,10 @@ impl<'a> Words<'a> {
     }
 
     pub fn starts_sentence(&self, index: usize) -> bool {
-        self.gap(index).contains(['.', '?', '!', ':', '\n', '•', '*', '"', '“', '|', '\t'])
-            || self.gap(index).ends_with("- ")
+        let gap = self.gap(index);
+        let has_break =
+            gap.contains(['.', '?', '!', ':', '\n', '•', '*', '"', '“', '|', '\t']) && !gap.starts_with(".,");
+        has_break || gap.ends_with("- ") || gap == ") "
     }
 
     /// Whether it has a capital that its place in the sentence does not explain.
@@ -185,7 +187,7 @@ fn case_of(word: &str) -> Case {
         Case::Number
     } else if !word.starts_with(char::is_uppercase) {
         Case::Lower
-    } else if word.contains(char::is_lowercase) {
+    } else if word.contains(char::is_lowercase) && !letters.ends_with(char::is_uppercase) {
         Case::Title
     } else {
         Case::Upper

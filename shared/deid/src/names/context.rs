@@ -2,7 +2,7 @@
 
 use super::{continues, is_initial, is_plausible, is_unusual};
 use crate::cues::Cue;
-use crate::entry::{COMMON, FAMILIAR, TOP, Trait};
+use crate::entry::{COMMON, FAMILIAR, TOP};
 use crate::eponyms;
 use crate::word::Case;
 use crate::words::Words;
@@ -15,7 +15,16 @@ pub(super) fn is_introduced(words: &Words, index: usize) -> bool {
     if lead.is(Cue::NameLabel) && words.gap(index).trim_matches([' ', '\t', '*']) == ":" {
         return fills_field(words, index);
     }
-    (lead.is(Cue::Title) && follows_title(words, index)) || is_mentioned(words, index)
+    let is_second_doctor = words.key_before(index, 1) == "and" && words.key_before(index, 3) == "drs";
+    let is_initials = lead.is(Cue::Relation)
+        && words[index].is_cased()
+        && words.gap(index + 1) == "."
+        && is_initial(words, index)
+        && is_initial(words, index + 1);
+    (lead.is(Cue::Title) && follows_title(words, index))
+        || (is_second_doctor && is_plausible(&words[index]))
+        || is_initials
+        || is_mentioned(words, index)
 }
 
 /// "Attending: Hart", but not "Mother: Diabetes" or "Drug name: Zyxamab".
@@ -33,7 +42,8 @@ fn fills_field(words: &Words, index: usize) -> bool {
         || is_name_field
         || (has_more && commonness >= FAMILIAR)
         || (stands_alone && commonness >= COMMON);
-    (is_plausible(word) && is_name && !word.is_acronym()) || (is_initial(words, index) && has_more)
+    (is_plausible(word) && is_name && !word.is_acronym())
+        || (is_initial(words, index) && (has_more || is_initial(words, index + 1)))
 }
 
 fn follows_title(words: &Words, index: usize) -> bool {
@@ -79,7 +89,8 @@ fn is_mentioned(words: &Words, index: usize) -> bool {
             || ((is_addressed || is_announced) && word.surname() >= COMMON);
         let is_heading =
             lead.case == Case::Title && lead.is(Cue::Relation) && word.is_ordinary() && word.given() < COMMON;
-        return is_name && !is_heading && !word.is_drug() && !eponyms::heads_term(words, index);
+        let is_called = leads == ("name", "is") && !word.is_clinical() && !word.is(Cue::Function);
+        return (is_name || is_called) && !is_heading && !word.is_drug() && !eponyms::heads_term(words, index);
     }
     // Without a capital, "patient will" and "thanks, hope so" must stay.
     let is_set_off = !words.is_joined(index + 1) && !word.is(Cue::Calendar);
@@ -103,6 +114,6 @@ pub(super) fn acts_as_person(words: &Words, index: usize) -> bool {
     let is_presented = matches!(words.key(article), "a" | "an") && (1..=3).any(|ahead| is_age(article + ahead));
     let is_credential = next.is(Cue::Credential)
         && next.is_cased()
-        && (has_comma || !next.is_ordinary() && !next.has(Trait::StateCode));
-    (next.is(Cue::PersonVerb) && !has_comma) || is_presented || is_credential
+        && (has_comma || !next.is_ordinary() || words.key(index + 1) == "md");
+    (next.is(Cue::PersonVerb) && !has_comma && words.key(index + 2) != "of") || is_presented || is_credential
 }

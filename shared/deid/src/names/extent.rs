@@ -2,7 +2,7 @@
 
 use super::{continues, is_initial, is_open, is_plausible, is_unusual};
 use crate::cues::Cue;
-use crate::entry::{COMMON, FAMILIAR};
+use crate::entry::{COMMON, FAMILIAR, LISTED};
 use crate::word::Case;
 use crate::words::Words;
 
@@ -59,8 +59,8 @@ fn is_later_part(words: &Words, seed: usize, index: usize) -> bool {
     if !is_open(word) || is_next_field {
         return false;
     }
-    let fits =
-        word.case == words[seed].case || (word.is_capitalised() && before.is_capitalised() && !word.is_acronym());
+    let fits = word.case == words[seed].case
+        || (word.is_capitalised() && (before.is_capitalised() || before.is(Cue::Particle)) && !word.is_acronym());
     let is_second = index == seed + 1;
     let is_listed_next = is_second && words.gap(index).len() <= 2 && !words.starts_sentence(index);
     if word.is_known && before.is_known && fits && (continues(words, index) || is_listed_next) {
@@ -87,7 +87,16 @@ fn is_later_part(words: &Words, seed: usize, index: usize) -> bool {
     } else if is_unusual(word) {
         word.english() == 0 || word.surname() > 0
     } else {
-        is_plausible(word) && word.surname() >= COMMON && before.given() > 0 && !word.is(Cue::Filler)
+        let is_rare_word = word.surname() >= LISTED && word.english() < COMMON && !word.is_drug() && is_second;
+        let is_listed = is_rare_word || (is_plausible(word) && word.surname() >= COMMON);
+        is_listed && before.given() > 0 && !word.is_any(&[Cue::Filler, Cue::Function])
     };
-    is_initial(words, index) || is_particle || (fits && is_surname)
+    let is_middle_initial = word.len() == 1
+        && word.is_capitalised() == before.is_capitalised()
+        && words.gap(index + 1) == " "
+        && next.case == words[seed].case
+        && is_plausible(next)
+        && next.surname() > 0
+        && (next.is_cased() || is_unusual(next));
+    is_initial(words, index) || is_middle_initial || is_particle || (fits && is_surname)
 }

@@ -12,7 +12,7 @@ pub(super) fn is_evident(words: &Words, index: usize) -> bool {
     let word = &words[index];
     let is_candidate = word.given() > 0 || word.surname() > 0 || (word.case == Case::Title && !word.is_ordinary());
     let is_remedy = || words.before(index, 1).is(Cue::Saint) && words[index + 1].is(Cue::EponymHead);
-    if !is_candidate || word.len() < 2 || is_remedy() {
+    if !is_candidate || word.len() < 2 || word.is(Cue::Credential) || is_remedy() {
         return false;
     }
     is_subject(words, index)
@@ -39,7 +39,9 @@ fn opens_pair(words: &Words, index: usize) -> bool {
     if !is_open(second) || !continues(words, index + 1) {
         return false;
     }
-    if is_initial(words, index + 1) {
+    let is_middle_initial =
+        second.len() == 1 && second.is_cased() && words.stands_out(index + 2) && words[index + 2].surname() >= COMMON;
+    if is_initial(words, index + 1) || is_middle_initial {
         let is_given =
             first.given() >= FAMILIAR && (first.is_cased() || first.english() < COMMON && !first.is_clinical());
         let is_unlisted = words.text[second.end..].starts_with('.') && first.case == Case::Title && is_unusual(first);
@@ -67,7 +69,9 @@ fn opens_pair(words: &Words, index: usize) -> bool {
                 && !second.is(Cue::Eponym)
         }
         (false, false) if first.is_cased() => first.given() >= FAMILIAR && second.surname() >= COMMON && !is_hyphenated,
-        (false, false) => first.given() >= FAMILIAR && first.english() < COMMON && second.surname() >= TOP,
+        (false, false) => {
+            first.given() >= FAMILIAR && (first.english() < COMMON || first.is(Cue::Given)) && second.surname() >= TOP
+        }
     }
 }
 
@@ -107,9 +111,29 @@ fn is_only_a_name(words: &Words, index: usize) -> bool {
         word.given() >= LISTED || word.surname() >= FAMILIAR || is_rare_name
     } else {
         let is_given = word.given() >= if is_thing { COMMON } else { FAMILIAR } && word.len() > 2;
-        is_given || (is_never_english && word.len() > 4 && (word.surname() >= COMMON || word.given() >= LISTED))
+        let is_listed = is_never_english && word.len() > 4 && (word.surname() >= COMMON || word.given() >= LISTED);
+        // "polycythemia vera"
+        let ends_term = !word.is_caseless && words.is_joined(index) && words.before(index, 1).has(Trait::Clinical);
+        (is_given || is_listed) && !ends_term
     };
     is_name && !is_dosed
+}
+
+/// Where case says nothing, "frank" is a name unless it reads as a verb or an adjective.
+fn is_familiar_name(words: &Words, index: usize) -> bool {
+    let (word, before, next) = (&words[index], words.before(index, 1), &words[index + 1]);
+    if !word.is(Cue::Given) || !(word.is_caseless || word.case == Case::Title) || words.is_hyphenated(index) {
+        return false;
+    }
+    let is_led = words.is_joined(index)
+        && (before.is(Cue::VerbLead) || before.len() == 1 || before.is_cased() || before.has(Trait::Clinical));
+    let is_object = next.is(Cue::Determiner)
+        || next.case == Case::Number
+        || matches!(words.key(index + 1), "to" | "from" | "by" | "of" | "above");
+    let is_noun = next.is_ordinary()
+        && !next.is_any(&[Cue::Function, Cue::Filler, Cue::PersonVerb])
+        && (next.is_clinical() || next.english() < TOP);
+    !is_led && !(words.is_joined(index + 1) && (is_object || is_noun))
 }
 
 /// "Bill", "carol", "JOHN".
@@ -124,7 +148,8 @@ fn is_also_a_name(words: &Words, index: usize) -> bool {
     let is_rare_word =
         word.english() < FAMILIAR || (word.english() < COMMON && (word.given() >= COMMON || word.is_caseless));
     let is_mostly_name = is_rare_word && !word.is_clinical() && word.has(Trait::Proper);
-    (words.stands_out(index) && !is_in_heading && !word.is(Cue::Function))
+    is_familiar_name(words, index)
+        || (words.stands_out(index) && !is_in_heading && !word.is(Cue::Function))
         || (is_mostly_name && (word.is_capitalised() || word.is_caseless || word.given() >= TOP))
         || (word.case == Case::Title && word.possessive > 0 && !word.is(Cue::Relation))
 }

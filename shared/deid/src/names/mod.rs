@@ -86,5 +86,7 @@ fn is_initial(words: &Words, index: usize) -> bool {
 /// Whether nothing but a space, a hyphen or an initial's stop lies before the word.
 fn continues(words: &Words, index: usize) -> bool {
     let after_initial = || words.follows(index, ".") && is_initial(words, index - 1);
-    words.before(index, 1).possessive == 0 && words.gap(index).len() <= 3 && (words.is_joined(index) || after_initial())
+    words.before(index, 1).possessive == 0
+        && !words.gap(index).contains("  ")
+        && (words.is_joined(index) || after_initial())
 }

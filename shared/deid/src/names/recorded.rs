@@ -55,6 +55,7 @@ fn is_placed_as_name(words: &Words, index: usize) -> bool {
         return acts && !word.is_ordinary();
     }
     let is_rare_word = word.english() < COMMON && !word.is_clinical();
-    let is_addressed = word.is_caseless && word.given() >= FAMILIAR && (is_alone || is_subject);
+    let is_addressed =
+        word.is_caseless && ((is_alone && word.given() >= FAMILIAR) || (is_subject && !words.is_joined(index)));
     (acts || is_rare_word || is_addressed) && !words.is_determined(index) && !word.is(Cue::Function)
 }

@@ -39,6 +39,9 @@ fn is_proper(word: &Word) -> bool {
         Cue::Function,
         Cue::Filler,
     ];
+    if word.is(Cue::Landmark) && (word.case == Case::Title || !word.is_clinical() && word.len() > 2) {
+        return true;
+    }
     if !word.is_alphabetic() || word.is_clinical() || word.is_any(&others) {
         return false;
     }
@@ -103,6 +106,7 @@ pub(super) fn end_of_name(words: &Words, from: usize) -> usize {
             "and" => leads_on && next.possessive > 0 && next.is_ordinary(),
             "mrn" | "id" | "dob" => false,
             _ if word.is(Cue::Facility) => !word.is_settled,
+            _ if before.case == Case::Lower && word.has(Trait::Hospital) && is_proper(word) => !word.is_settled,
             _ => is_name_word(word) && !words.gap(index + 1).starts_with(':') && (leads_on || !word.is(Cue::Calendar)),
         };
         is_part && continues(words, index)
@@ -172,7 +176,12 @@ impl Candidate<'_> {
             (true, false) if end - start == 1 => {
                 follows_care_verb(words, start) && (is_dedicated || last.possessive > 0)
             }
-            (true, false) => is_placed && (is_listed || is_dedicated || words.key(end - 1) == "general"),
+            (true, false) if is_placed => is_listed || is_dedicated || words.key(end - 1) == "general",
+            (true, false) => {
+                is_listed
+                    && words.stands_out(start)
+                    && (is_dedicated || matches!(words.key(end - 1), "general" | "health" | "medical"))
+            }
             (false, true) if anchor.is_caseless => is_dedicated || is_listed && self.any(|word| word.has(Trait::City)),
             (false, true) => is_placed && words[start].has(Trait::Hospital) && words.stands_out(start),
             (false, false) => false,
@@ -182,7 +191,15 @@ impl Candidate<'_> {
             last.is_any(&KIND_OR_PART) || (is_placed && has_kind) || (self.anchor..end).any(|at| words.key(at) == "of");
         let is_telling =
             |word: &Word| !word.is_clinical() && !word.is_any(&[Cue::Facility, Cue::Function, Cue::Generic]);
-        is_named && is_led && is_closed && self.any(is_telling)
+        // A department would have "the" before it, or be shorter: "at Heart Care Center", "to University Hospital".
+        let is_bare = anchor.is_cased() && words.before(start, 1).is(Cue::Locative) && end - start > 1;
+        let is_institution = is_bare
+            && match words.key(end - 1) {
+                "hospital" | "institute" => !self.any(|word| word.is(Cue::Service)) || end - start > 2,
+                "center" | "centre" => end - start > 2,
+                _ => false,
+            };
+        is_named && is_led && is_closed && (self.any(is_telling) || is_institution)
     }
 }
 
@@ -224,12 +241,16 @@ fn is_named_outright(words: &Words, index: usize) -> bool {
             (is_listed && (is_at || is_visited)) || (is_listed_pair && name.clone().all(|at| is_proper(&words[at])))
         }
         Some(proper) if proper.case == Case::Upper => {
-            (is_at && is_visited) || (is_listed && proper.len() > if locative.is_some() { 2 } else { 3 })
+            // "seen in DLBCL" is a disease.
+            let is_in = locative.is_some_and(|at| words.key(at) == "in");
+            (is_at && proper.len() > 2)
+                || (is_visited && !is_in && (is_at || proper.len() > 2 || name.len() > 1))
+                || (is_listed && proper.len() > if locative.is_some() { 2 } else { 3 })
         }
         Some(_) => is_at || is_visited || is_listed_pair || (is_listed && locative.is_some()),
     };
     let is_person = word.given() >= FAMILIAR && !is_at && !(is_listed && name.len() > 1 && locative.is_some());
-    let is_town = || !is_at && towns::longest(words, index).is_some_and(|(end, _)| end == name.end);
+    let is_town = || !is_at && name.len() < 4 && towns::longest(words, index).is_some_and(|(end, _)| end == name.end);
     let is_term = || eponyms::heads_term(words, index) || (word.is(Cue::Eponym) && !is_visited);
     is_named && !is_person && !is_town() && !is_term()
 }

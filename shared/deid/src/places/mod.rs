@@ -49,7 +49,11 @@ fn locative_before(words: &Words, index: usize) -> Option<usize> {
 /// "admitted to", "lives in", "seen last week at".
 fn follows_care_verb(words: &Words, index: usize) -> bool {
     locative_before(words, index).is_some_and(|at| {
-        let reach = if words.key(at) == "at" { 3 } else { 1 };
+        let reach = match words.key(at) {
+            "at" => 3,
+            "of" => usize::from(words.key_before(at, 1) == "resident"),
+            _ => 1,
+        };
         (1..=reach).any(|back| words.before(at, back).is(Cue::CareVerb))
     })
 }

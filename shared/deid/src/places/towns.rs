@@ -16,30 +16,41 @@ pub(super) fn at(words: &Words, index: usize) -> Option<Range<usize>> {
         return is_unlisted(words, index).then_some(index..index + 1);
     };
     let (is_city, state_end) = (entry.has(Trait::City), state_at(words, end));
-    // New York is a city as well as a state.
-    let is_state = entry.has(Trait::State) && !(is_city && (end > index + 1 || state_end.is_some()));
+    // New York and Washington are cities as well as states.
+    let is_state = entry.has(Trait::State)
+        && !(is_city && (end > index + 1 || state_end.is_some() || words.key(index) == "washington"));
     if word.is_known || is_state {
         return None;
     }
     let is_labelled = matches!(words.key_before(index, 1), "city" | "town" | "address" | "location" | "residence");
     let mention =
         Mention { words, index, end, is_city, is_placed: is_labelled || locative_before(words, index).is_some() };
-    let is_town = state_end.is_some_and(|state_end| mention.is_town_of_state(state_end))
+    let fills_field = is_labelled
+        && words.follows(index, ":")
+        && word.is_capitalised()
+        && !word.is_clinical()
+        && words.key_before(index, 1) != "location";
+    let is_town = fills_field
+        || state_end.is_some_and(|state_end| mention.is_town_of_state(state_end))
         || (if end > index + 1 { mention.is_town_of_many_words() } else { mention.is_town_of_one_word() })
             && !eponyms::heads_term(words, end - 1);
     is_town.then_some(index..end)
 }
 
-/// A postal code after a state, or a town that no list has before them both.
+/// A postal code after a state, or a town that no list has: before them both, or "from Zyxville".
 fn is_unlisted(words: &Words, index: usize) -> bool {
     let (word, before) = (&words[index], words.before(index, 1));
     if word.case == Case::Number {
         let is_code = before.has(Trait::StateCode) && before.case == Case::Upper && words.follows(index - 1, ",");
         return (is_code || before.has(Trait::State)) && is_postal_code(words, index);
     }
-    word.is_capitalised()
-        && !word.is(Cue::Function)
-        && state_at(words, index + 1).is_some_and(|end| is_postal_code(words, end))
+    if !word.is_capitalised() || word.is(Cue::Function) {
+        return false;
+    }
+    let has_ending =
+        || ["boro", "burg", "bury", "town", "ville"].iter().any(|ending| words.key(index).ends_with(ending));
+    (!word.is_ordinary() && locative_before(words, index).is_some() && has_ending())
+        || state_at(words, index + 1).is_some_and(|end| is_postal_code(words, end))
 }
 
 /// Words that spell the name of a town.
@@ -89,6 +100,11 @@ impl Mention<'_> {
     fn is_town_of_one_word(&self) -> bool {
         let Self { words, index, is_city, is_placed, .. } = *self;
         let word = &words[index];
+        if word.is(Cue::Landmark) && word.is_cased() && (word.is_ordinary() || word.case == Case::Upper) {
+            // LA is also the left atrium, and CHOP a chemotherapy.
+            let is_shorthand = word.case == Case::Upper && (word.is_ordinary() || word.len() == 2);
+            return if is_shorthand { follows_care_verb(words, index) } else { is_placed || word.case == Case::Upper };
+        }
         let is_short_acronym = word.case == Case::Upper && word.is_cased() && word.len() < 5;
         if is_short_acronym || word.is_drug() || word.is_any(&[Cue::Calendar, Cue::NotPerson, Cue::Country, Cue::Title])
         {
@@ -117,6 +133,9 @@ pub(super) fn longest(words: &Words, index: usize) -> Option<(usize, Entry)> {
     let is_place = |entry: Entry| entry.has(Trait::Town) || entry.has(Trait::State);
     let runs_on = |at: usize| words.is_joined(at) || (words.follows(at, ".") && words[at - 1].is(Cue::Saint));
     let (mut end, mut entry) = (index + 1, words[index].entry);
+    if words[index].is(Cue::Landmark) {
+        entry.0 |= Trait::Town.bit() | Trait::City.bit();
+    }
     let mut longest = is_place(entry).then_some((end, entry));
     while entry.has(Trait::Continues) && runs_on(end) {
         end += 1;
@@ -133,6 +152,10 @@ pub(super) fn state_at(words: &Words, index: usize) -> Option<usize> {
     let (word, has_comma) = (&words[index], words.follows(index, ",") || words.follows(index, ".,"));
     if !has_comma && !words.follows(index, "") {
         return None;
+    }
+    if words.key(index) == "d" && words.key(index + 1) == "c" && words.follows(index + 1, ".") && word.is_capitalised()
+    {
+        return Some(index + 2);
     }
     // IN, OR, MD and MI are also words, doctors and infarcts.
     let is_only_a_code = !word.is_ordinary() && !word.is_any(&[Cue::Title, Cue::Credential]);
