@@ -29,6 +29,10 @@ fn word_list(kind: &str) -> impl Iterator<Item = &'static str> {
     rows(WORDS).filter(move |[of, _]| *of == kind).flat_map(|[_, words]| list(words))
 }
 
+pub(super) fn has_one_unit(measure: &Measure) -> bool {
+    word_list("has one unit").contains(&measure.name)
+}
+
 impl Catalog {
     pub fn load() -> Self {
         let mut catalog = Self {

@@ -138,9 +138,12 @@ impl Measures {
         CATALOG.mentions(text)
     }
 
-    /// The quantity's number in another unit. Mass and amount convert only for a measure whose molar mass is known.
+    /// The quantity's number in another unit. Mass and amount convert only for a measure whose molar mass is known,
+    /// and a number with no unit only for one that is never reported in another.
     pub fn convert(&self, quantity: &Quantity, to_unit: &str, measure: Option<&Measure>) -> Option<f64> {
-        let mut units = quantity.ucum.iter().chain([&quantity.unit]);
+        let only_unit = measure.filter(|measure| quantity.unit.is_empty() && catalog::has_one_unit(measure));
+        let mut units =
+            quantity.ucum.as_deref().into_iter().chain([only_unit.map_or(&*quantity.unit, |measure| measure.unit)]);
         units.find_map(|unit| units::convert(quantity.number, unit, to_unit, measure))
     }
 

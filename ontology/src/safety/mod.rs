@@ -12,7 +12,7 @@ use std::sync::OnceLock;
 use anamnesis_core::{Error, Result};
 
 pub use rulebook::Rulebook;
-pub use rules::{Advice, ConditionRule, CriticalRange, DoseLimit, Level, ResultRule};
+pub use rules::{Advice, ConditionRule, CriticalRange, DoseLimit, Level, ResultRule, tells_pregnancy};
 pub(crate) use tables::check_table;
 
 use crate::Ontology;

@@ -5,9 +5,12 @@ use std::sync::OnceLock;
 use anamnesis_core::{Comparator, Concept, Quantity};
 
 use crate::drugs::phrases::key;
+use crate::drugs::table::{list, rows};
 use crate::drugs::{DrugSet, Ingredient, Route};
 use crate::measures::Measure;
 use crate::terms::{ConceptSet, Terms};
+
+const PREGNANCY: &str = include_str!("../../data/safety/pregnancy.tsv");
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Level {
@@ -56,6 +59,11 @@ pub struct ConditionRule {
 
 impl ConditionRule {
     pub fn covers(&self, terms: &Terms, problem: &Concept) -> bool {
+        if self.is_about_pregnancy()
+            && let Some(is_pregnant) = tells_pregnancy(&problem.label)
+        {
+            return is_pregnant;
+        }
         let sets = self.sets.get_or_init(|| self.conditions.iter().map(|name| terms.lookup(name)).collect());
         self.conditions.iter().zip(sets).any(|(name, set)| match set {
             Some(set) => terms.covers(set, problem) || problem.label.eq_ignore_ascii_case(name),
@@ -66,6 +74,16 @@ impl ConditionRule {
     pub fn is_about_pregnancy(&self) -> bool {
         self.conditions.iter().any(|name| name.eq_ignore_ascii_case("pregnancy"))
     }
+}
+
+/// Whether the words affirm or deny a current pregnancy; `None` if they do not speak of one.
+pub fn tells_pregnancy(label: &str) -> Option<bool> {
+    let label = key(label);
+    let has = |wanted| {
+        let words = rows(PREGNANCY).filter(|[kind, _]| *kind == wanted).flat_map(|[_, words]| list(words));
+        words.into_iter().any(|word| label.split(' ').any(|own| own == word))
+    };
+    has("affirms").then(|| !has("denies"))
 }
 
 pub struct ResultRule {

@@ -1,0 +1,205 @@
+//! What the rules read of one patient.
+
+use std::cell::OnceCell;
+
+use anamnesis_core::{Assertion, ClinicalTime, Concept, Fact, FactKind, Memory, Status, Subject, Value};
+use anamnesis_memory::Chart;
+use anamnesis_memory::query::{Context, Executor, Score, current_among, drug_conflicts};
+use anamnesis_ontology::Ontology;
+use anamnesis_ontology::measures::Measure;
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+
+use super::Proposal;
+use super::drug::Drug;
+use super::finding::Entry;
+
+const DAY: f64 = 86_400_000.0;
+/// A drug given within this many days may still be at work.
+const RECENTLY_GIVEN: f64 = 1.0;
+
+pub(super) struct Case<'a> {
+    pub chart: &'a Chart,
+    pub ontology: &'a Ontology,
+    pub context: &'a Context,
+    pub drugs: Vec<Drug<'a>>,
+    /// With those that are denied or resolved, which the checks tell apart.
+    pub allergies: Vec<Entry<'a>>,
+    pub problems: Vec<Entry<'a>>,
+    supposed_results: Vec<Entry<'a>>,
+    readings: OnceCell<FxHashMap<&'static str, Reading<'a>>>,
+}
+
+/// The latest value of one measure.
+#[derive(Clone)]
+pub(super) struct Reading<'a> {
+    pub entry: Entry<'a>,
+    pub value: Value,
+    /// "eGFR 22 mL/min"
+    pub text: String,
+}
+
+pub(super) fn when(fact: &Fact) -> Option<ClinicalTime> {
+    fact.time.or(fact.documented)
+}
+
+pub(super) fn days_old(fact: &Fact, context: &Context) -> Option<f64> {
+    Some((context.present().instant() - when(fact)?.instant()) as f64 / DAY)
+}
+
+pub(super) fn is_known(fact: &Memory<Fact>, context: &Context) -> bool {
+    fact.subject == Subject::Patient && !context.hides(when(fact).unwrap_or_else(|| fact.recorded.into()))
+}
+
+/// A result's own value, and those of its components.
+pub(super) fn values(fact: &Fact) -> impl Iterator<Item = (&Concept, &Value)> {
+    let is_result =
+        fact.kind == FactKind::Result && fact.assertion == Assertion::Present && fact.status != Status::Cancelled;
+    let parts = fact.components.iter().map(|part| (&part.concept, &part.value));
+    let all = parts.chain([(&fact.concept, &fact.value)]).filter(move |_| is_result);
+    all.filter_map(|(concept, value)| Some((concept, value.as_ref()?)))
+}
+
+/// Identifies each distinct concept once, since a chart repeats a few of them many times.
+#[derive(Default)]
+pub(super) struct KnownMeasures<'a>(FxHashMap<&'a Concept, Option<&'static Measure>>);
+
+impl<'a> KnownMeasures<'a> {
+    pub fn of(&mut self, concept: &'a Concept, ontology: &Ontology) -> Option<&'static Measure> {
+        *self.0.entry(concept).or_insert_with(|| ontology.measures.identify(concept))
+    }
+}
+
+impl<'a> Case<'a> {
+    pub fn new(chart: &'a Chart, ontology: &'a Ontology, context: &'a Context) -> Self {
+        let (drugs, allergies, problems, supposed_results) = Default::default();
+        let mut case =
+            Self { chart, ontology, context, drugs, allergies, problems, supposed_results, readings: OnceCell::new() };
+        let mut given = Vec::new();
+        for entry in case.entries().collect_vec() {
+            let was_given =
+                entry.kind == FactKind::DrugGiven && matches!(entry.status, Status::Active | Status::Completed);
+            if was_given && days_old(&entry, context).is_some_and(|days| (0.0..=RECENTLY_GIVEN).contains(&days)) {
+                given.push(entry);
+            } else {
+                case.file(entry);
+            }
+        }
+        // Apart, so that a hidden order never changes which of the shown drugs are current.
+        let shown = current_among(&chart.facts, ontology, context).into_iter().map(Entry::Shown);
+        let hidden = current_among(&chart.hidden, ontology, context).into_iter().map(Entry::Hidden);
+        let latest = shown
+            .chain(hidden)
+            .rev()
+            .unique_by(|entry| (entry.is_hidden(), entry.concept.label.to_lowercase()))
+            .collect_vec();
+        case.drugs.extend(latest.into_iter().rev().map(|entry| Drug::charted(entry, ontology)));
+        let disputed = drug_conflicts(chart, ontology, context).into_iter().filter(|conflict| !conflict.is_ordered);
+        let others = disputed.map(|conflict| Entry::Shown(conflict.report)).chain(given.into_iter().rev());
+        others.unique_by(|entry| entry.concept.label.clone()).for_each(|entry| case.add_unlisted(entry));
+        case
+    }
+
+    fn entries(&self) -> impl Iterator<Item = Entry<'a>> + use<'a> {
+        let context = self.context;
+        let known = move |facts: &'a [Memory<Fact>]| facts.iter().filter(move |fact| is_known(fact, context));
+        known(&self.chart.hidden).map(Entry::Hidden).chain(known(&self.chart.facts).map(Entry::Shown))
+    }
+
+    fn file(&mut self, entry: Entry<'a>) {
+        // Hospitals code allergies as diagnoses too: "Allergy status to penicillin".
+        let names_allergy =
+            || ["allergy", "allergic to"].iter().any(|word| entry.concept.label.to_lowercase().contains(word));
+        match entry.kind {
+            FactKind::Allergy => self.allergies.push(entry),
+            FactKind::Problem if names_allergy() => self.allergies.push(entry),
+            FactKind::Problem => self.problems.push(entry),
+            _ => {}
+        }
+    }
+
+    fn add_unlisted(&mut self, entry: Entry<'a>) {
+        let drug = Drug::charted(entry, self.ontology);
+        if !self.drugs.iter().any(|listed| listed.ingredients == drug.ingredients && !listed.is_hidden()) {
+            self.drugs.push(drug);
+        }
+    }
+
+    /// Takes in what the question states, and gives the drugs to check. A current drug that is replaced, changed or
+    /// itself asked about leaves the list.
+    pub fn suppose(&mut self, proposal: &Proposal) -> Vec<Drug<'a>> {
+        self.drugs.retain(|drug| !proposal.replacing.iter().any(|set| set.matches(&drug.ingredients)));
+        for fact in proposal
+            .stated
+            .iter()
+            .filter(|fact| fact.subject == Subject::Patient && fact.assertion != Assertion::Absent)
+        {
+            let entry = Entry::Supposed(Box::new(Fact { assertion: Assertion::Present, ..fact.clone() }));
+            match fact.kind {
+                FactKind::Result => self.supposed_results.push(entry),
+                kind if kind.is_drug() => self.add_unlisted(entry),
+                _ => self.file(entry),
+            }
+        }
+        let mut drugs = Vec::new();
+        for proposed in &proposal.drugs {
+            let is_same =
+                |drug: &mut Drug| !proposed.is_new && !drug.is_hidden() && drug.ingredients == proposed.set.members();
+            let current = self.drugs.extract_if(.., is_same).collect_vec();
+            if current.is_empty() || proposed.dose.is_some() {
+                let mut drug = Drug::proposed(proposed, self.ontology);
+                drug.times_per_day = drug.times_per_day.or_else(|| current.last()?.times_per_day);
+                drugs.push(drug);
+            } else {
+                drugs.extend(current);
+            }
+        }
+        drugs
+    }
+
+    pub fn age(&self) -> Option<i16> {
+        Executor::new(self.chart, self.ontology, self.context).age_at(self.context.present())
+    }
+
+    pub fn latest(&self, measure: &str) -> Option<&Reading<'a>> {
+        self.readings.get_or_init(|| self.read_results()).get(measure)
+    }
+
+    fn read_results(&self) -> FxHashMap<&'static str, Reading<'a>> {
+        let entries = self
+            .entries()
+            .filter(|entry| entry.kind == FactKind::Result)
+            .chain(self.supposed_results.clone())
+            .collect_vec();
+        let order = |entry: &Entry| (matches!(entry, Entry::Supposed(_)), when(entry).map(|time| time.instant()));
+        let (mut known, mut latest) = (KnownMeasures::default(), FxHashMap::<_, (&Entry, &Value)>::default());
+        for entry in &entries {
+            for (concept, value) in values(entry) {
+                let Some(name) = known.of(concept, self.ontology).map(Measure::name) else { continue };
+                if latest.get(name).is_none_or(|(before, _)| order(before) <= order(entry)) {
+                    latest.insert(name, (entry, value));
+                }
+            }
+        }
+        let reading = |name, (entry, value): (&Entry<'a>, &Value)| Reading {
+            entry: entry.clone(),
+            value: value.clone(),
+            text: format!("{name} {value}"),
+        };
+        let mut readings: FxHashMap<_, _> =
+            latest.into_iter().map(|(name, found)| (name, reading(name, found))).collect();
+        let newer =
+            |computed: &Reading| readings.get("eGFR").is_none_or(|egfr| order(&egfr.entry) < order(&computed.entry));
+        if let Some(computed) = self.computed_egfr().filter(newer) {
+            readings.insert("eGFR", computed);
+        }
+        readings
+    }
+
+    fn computed_egfr(&self) -> Option<Reading<'a>> {
+        let computed = Executor::new(self.chart, self.ontology, self.context).score(Score::Egfr);
+        let (egfr, creatinine) = (computed.value?, computed.inputs.iter().find(|input| input.row.is_some())?);
+        let text = format!("eGFR {:.0} {}, computed from {}", egfr.number, egfr.unit, creatinine.text);
+        Some(Reading { entry: Entry::Shown(creatinine.row?.fact), value: Value::Quantity(egfr), text })
+    }
+}

@@ -1,0 +1,199 @@
+//! Holds drugs against allergies, each other, conditions and results.
+
+use anamnesis_core::{AlertKind, Assertion, DetailKind, Fact, Status, Value};
+use anamnesis_ontology::drugs::Ingredient;
+use anamnesis_ontology::safety::{ConditionRule, Level, ResultRule};
+use itertools::Itertools;
+
+use super::case::{Case, Reading, days_old, when};
+use super::drug::Drug;
+use super::finding::{Entry, Finding, Party, explained};
+
+/// Ingredients that are often rightly in several orders at once.
+const REPEATABLE: &str = "drug often ordered in several forms";
+
+impl<'a> Case<'a> {
+    pub fn review(&self) -> Vec<Finding<'a>> {
+        let mut findings = self.check_among(&self.drugs);
+        findings.extend(self.excessive_doses(&self.drugs, &[]));
+        findings.extend(self.conflicts());
+        findings
+    }
+
+    pub fn check_new(&self, drugs: &[Drug<'a>]) -> Vec<Finding<'a>> {
+        let mut findings = self.check_among(drugs);
+        findings.extend(
+            drugs.iter().cartesian_product(&self.drugs).flat_map(|(new, current)| self.check_pair(new, current)),
+        );
+        findings.extend(self.excessive_doses(drugs, &self.drugs));
+        findings
+    }
+
+    fn check_among(&self, drugs: &[Drug<'a>]) -> Vec<Finding<'a>> {
+        let allergens = self.allergies.iter().map(|allergy| (allergy, self.allergens(allergy))).collect_vec();
+        let mut findings = Vec::new();
+        for (at, drug) in drugs.iter().enumerate() {
+            findings.extend(
+                allergens.iter().filter_map(|(allergy, allergens)| self.check_allergy(drug, allergy, allergens)),
+            );
+            findings.extend(drugs[at + 1..].iter().flat_map(|other| self.check_pair(drug, other)));
+            if drug.is_systemic() {
+                findings.extend(self.check_conditions(drug));
+                findings.extend(self.check_results(drug));
+            }
+        }
+        findings
+    }
+
+    /// The drugs that an allergy names, singly or by class.
+    pub fn allergens(&self, allergy: &Fact) -> Vec<Ingredient> {
+        let mut allergens = self.ontology.drugs.identify(&allergy.concept);
+        allergens.extend(
+            self.ontology.drugs.classes_named(&allergy.concept).iter().flat_map(|class| class.members()).cloned(),
+        );
+        allergens
+    }
+
+    fn check_allergy(&self, drug: &Drug<'a>, allergy: &Entry<'a>, allergens: &[Ingredient]) -> Option<Finding<'a>> {
+        if matches!(allergy.assertion, Assertion::Absent | Assertion::Hypothetical) {
+            return None;
+        }
+        let (level, why) = match drug.ingredients.iter().find(|ingredient| allergens.contains(ingredient)) {
+            Some(ingredient) => (Level::Alert, format!("the allergy covers {}.", ingredient.name())),
+            None => self
+                .ontology
+                .rulebook()
+                .cross_reaction(allergens, &drug.ingredients)
+                .map(|advice| (advice.level, explained(advice)))?,
+        };
+        let (level, state) = match (allergy.status, allergy.assertion) {
+            (Status::Resolved, _) => (Level::Note, "a resolved or inactive"),
+            (_, Assertion::Possible) => (level, "an unconfirmed"),
+            _ => (level, "the"),
+        };
+        let reactions = allergy.details(DetailKind::Reaction).map(|reaction| format!(", {}", reaction.label)).join("");
+        let label = &allergy.concept.label;
+        let text =
+            format!("{} with {state} allergy entry \"{label}\"{reactions}{}: {why}", drug.described(), allergy.dated());
+        Finding::between(AlertKind::Allergy, level, text, &[drug.party(), Party { name: label, entry: Some(allergy) }])
+    }
+
+    fn check_pair(&self, one: &Drug<'a>, other: &Drug<'a>) -> Vec<Finding<'a>> {
+        if !one.is_systemic() || !other.is_systemic() {
+            return Vec::new();
+        }
+        let book = self.ontology.rulebook();
+        let interaction = book.interaction(&one.ingredients, &other.ingredients);
+        let interaction = interaction.map(|advice| (AlertKind::Interaction, advice.level, explained(advice)));
+        let duplicate = self.duplication(one, other).map(|(level, why)| (AlertKind::Duplicate, level, why));
+        let found = interaction.into_iter().chain(duplicate).filter_map(|(kind, level, why)| {
+            let text = format!("{} with {}: {why}", one.described(), other.described());
+            Finding::between(kind, level, text, &[one.party(), other.party()])
+        });
+        found.collect()
+    }
+
+    fn duplication(&self, one: &Drug, other: &Drug) -> Option<(Level, String)> {
+        let Some(shared) = one.shared_with(other) else {
+            let (class, advice) = self.ontology.rulebook().duplication(&one.ingredients, &other.ingredients)?;
+            return Some((advice.level, format!("both are of the class {class}; {}", explained(advice))));
+        };
+        // A note's "a statin" beside an order for atorvastatin is one drug.
+        let is_restated = [one, other].iter().any(|drug| drug.is_class && drug.entry.is_some());
+        let is_repeatable = self.ontology.drugs.lookup(REPEATABLE).is_some_and(|class| class.contains(shared));
+        (!is_restated && !is_repeatable).then(|| (Level::Alert, format!("both hold {}.", shared.name())))
+    }
+
+    fn check_conditions(&self, drug: &Drug<'a>) -> Vec<Finding<'a>> {
+        let rules = self.ontology.rulebook().conditions(&drug.ingredients);
+        let met = rules.into_iter().filter_map(|rule| Some((rule, self.condition_met(rule)?)));
+        let gravest = met
+            .sorted_by_key(|(rule, _)| std::cmp::Reverse(rule.advice.rank()))
+            .unique_by(|(_, (name, _))| name.clone());
+        let found = gravest.filter_map(|(rule, (name, entry))| {
+            let state = match (entry.assertion, entry.status) {
+                (Assertion::Possible, _) => "possible ",
+                (_, Status::Resolved) => "past ",
+                _ => "",
+            };
+            let text = format!("{} with {state}{name}{}: {}", drug.described(), entry.dated(), explained(&rule.advice));
+            let parties = [drug.party(), Party { name: &name, entry: Some(entry) }];
+            Finding::between(AlertKind::Contraindication, rule.advice.level, text, &parties)
+        });
+        found.collect()
+    }
+
+    /// The latest entry that affirms the rule's condition, a shown one if there is any.
+    fn condition_met(&self, rule: &ConditionRule) -> Option<(String, &Entry<'a>)> {
+        let pregnancy = self.ontology.rulebook().stale_after("pregnancy").filter(|_| rule.is_about_pregnancy());
+        let is_fresh =
+            |fact: &Fact| pregnancy.zip(days_old(fact, self.context)).is_none_or(|(limit, days)| days <= limit);
+        let has_ended = |fact: &Fact| match fact.end {
+            Some(end) => end.instant() <= self.context.present().instant(),
+            None => fact.status == Status::Resolved,
+        };
+        let counts = |entry: &&Entry| {
+            matches!(entry.assertion, Assertion::Present | Assertion::Possible)
+                && (rule.ever || !has_ended(entry))
+                && is_fresh(entry)
+        };
+        let mut problems = self.problems.iter().rev().filter(counts).unique_by(|entry| &entry.concept);
+        let problem = problems.find(|entry| rule.covers(&self.ontology.terms, &entry.concept));
+        problem.map(|entry| (entry.concept.label.clone(), entry)).or_else(|| {
+            let tests = ["pregnancy test", "pregnancy status", "hCG"].into_iter().filter(|_| pregnancy.is_some());
+            let latest = tests
+                .filter_map(|test| self.latest(test))
+                .max_by_key(|test| when(&test.entry).map(|time| time.instant()))?;
+            (shows_pregnancy(latest) && is_fresh(&latest.entry)).then(|| (latest.text.clone(), &latest.entry))
+        })
+    }
+
+    fn check_results(&self, drug: &Drug<'a>) -> Vec<Finding<'a>> {
+        let rules = self.ontology.rulebook().results(&drug.ingredients);
+        let met = rules.into_iter().filter_map(|rule| Some((rule, self.limit_met(rule)?)));
+        let ranked = met.sorted_by_key(|(rule, _)| std::cmp::Reverse(rule.advice.rank()));
+        let found = ranked.unique_by(|(rule, _)| rule.measure.map(|measure| measure.name())).filter_map(
+            |(rule, (name, entry))| {
+                let dated = entry.map(Entry::dated).unwrap_or_default();
+                let text = format!(
+                    "{} with {name}{dated}, which is {}: {}",
+                    drug.described(),
+                    rule.limit,
+                    explained(&rule.advice)
+                );
+                Finding::between(
+                    AlertKind::Contraindication,
+                    rule.advice.level,
+                    text,
+                    &[drug.party(), Party { name: &name, entry }],
+                )
+            },
+        );
+        found.collect()
+    }
+
+    fn limit_met(&self, rule: &ResultRule) -> Option<(String, Option<&Entry<'a>>)> {
+        let Some(measure) = rule.measure else {
+            return self
+                .age()
+                .filter(|age| rule.is_met_by(f64::from(*age), None))
+                .map(|age| (format!("age {age}"), None));
+        };
+        let reading = self.latest(measure.name())?;
+        let (number, comparator) = super::cited::number_in(&reading.value, &rule.limit.unit, measure, self.ontology)?;
+        rule.is_met_by(number, comparator).then(|| (reading.text.clone(), Some(&reading.entry)))
+    }
+}
+
+fn shows_pregnancy(test: &Reading) -> bool {
+    /// In mIU/mL: the usual cut-off of a positive test.
+    const POSITIVE_HCG: f64 = 25.0;
+    match &test.value {
+        Value::Quantity(hcg) => hcg.number >= POSITIVE_HCG,
+        Value::Boolean(is_positive) => *is_positive,
+        other => {
+            let words = other.to_string().to_lowercase();
+            ["positive", "pregnant", "detected"].iter().any(|word| words.contains(word)) && !words.contains("not ")
+        }
+    }
+}

@@ -1,0 +1,132 @@
+//! A drug as the rules see it, whether it is in the chart or only proposed.
+
+use anamnesis_core::{Fact, Quantity, Value};
+use anamnesis_ontology::Ontology;
+use anamnesis_ontology::drugs::{self, Ingredient, Route};
+
+use super::Proposed;
+use super::finding::{Entry, Party};
+
+pub(super) struct Drug<'a> {
+    pub name: String,
+    pub entry: Option<Entry<'a>>,
+    /// For a class, all of its members.
+    pub ingredients: Vec<Ingredient>,
+    pub is_class: bool,
+    pub route: Option<Route>,
+    /// What one dose holds of each ingredient, where that is known.
+    pub amounts: Vec<Amount>,
+    pub times_per_day: Option<f64>,
+}
+
+pub(super) struct Amount {
+    pub ingredient: Ingredient,
+    pub milligrams: f64,
+    /// False where it is only the strength of one tablet, of which more may be taken.
+    pub is_stated: bool,
+}
+
+impl<'a> Drug<'a> {
+    pub fn charted(entry: Entry<'a>, ontology: &Ontology) -> Self {
+        let fact: &Fact = &entry;
+        let dosage = fact.dosage.as_deref().cloned().unwrap_or_default();
+        let mut ingredients = ontology.drugs.identify(&fact.concept);
+        let is_class = ingredients.is_empty();
+        if is_class {
+            let classes = ontology.drugs.classes_named(&fact.concept);
+            ingredients = classes.iter().flat_map(|class| class.members()).cloned().collect();
+        }
+        let stated_route =
+            dosage.route.iter().flat_map(|route| route.names()).find_map(|name| ontology.drugs.route(name));
+        let route = stated_route.or_else(|| Route::implied_by(&fact.concept.label));
+        let instructions = || dosage.frequency.iter().chain(&dosage.text);
+        let times_per_day = dosage.times_per_day.or_else(|| instructions().find_map(|text| drugs::times_per_day(text)));
+        let dose = match &dosage.dose {
+            Some(Value::Quantity(dose)) => Some(dose.clone()),
+            Some(Value::Range(range)) => range.high.clone().or(range.low.clone()),
+            _ => dosage.text.as_deref().and_then(written_dose),
+        };
+        let amounts =
+            if is_class { Vec::new() } else { amounts(&fact.concept.label, dose.as_ref(), &ingredients, ontology) };
+        Self {
+            name: fact.concept.label.clone(),
+            entry: Some(entry),
+            ingredients,
+            is_class,
+            route,
+            amounts,
+            times_per_day,
+        }
+    }
+
+    pub fn proposed(proposed: &Proposed, ontology: &Ontology) -> Self {
+        let (ingredients, is_class) = (proposed.set.members().to_vec(), proposed.set.is_class());
+        Self {
+            name: proposed.set.name().into(),
+            entry: None,
+            amounts: if is_class { Vec::new() } else { amounts("", proposed.dose.as_ref(), &ingredients, ontology) },
+            ingredients,
+            is_class,
+            route: proposed.route,
+            times_per_day: proposed.times_per_day,
+        }
+    }
+
+    /// Whether it reaches the blood. A cream or an inhaler is held against allergies alone.
+    pub fn is_systemic(&self) -> bool {
+        // Beta blocker eye drops have killed people with asthma, and an inhaled drug has its own interaction rows.
+        const ABSORBED: [&str; 4] = ["carteolol", "levobunolol", "salmeterol", "timolol"];
+        self.route.is_none_or(|route| !route.is_local())
+            || self.ingredients.iter().any(|one| ABSORBED.contains(&one.name()))
+    }
+
+    /// The name, with a warning where a rule may hold for only some of a class.
+    pub fn described(&self) -> String {
+        if self.is_class { format!("{} (one or more of the class)", self.name) } else { self.name.clone() }
+    }
+
+    pub fn is_hidden(&self) -> bool {
+        self.entry.as_ref().is_some_and(Entry::is_hidden)
+    }
+
+    pub fn party(&self) -> Party<'_, 'a> {
+        Party { name: &self.name, entry: self.entry.as_ref() }
+    }
+
+    pub fn shared_with(&self, other: &Self) -> Option<&Ingredient> {
+        self.ingredients.iter().find(|ingredient| other.ingredients.contains(ingredient))
+    }
+}
+
+/// "500 mg" or "2 tablets", from an instruction.
+fn written_dose(text: &str) -> Option<Quantity> {
+    let words: Vec<_> = text.split_whitespace().collect();
+    let count = words
+        .windows(2)
+        .find_map(|pair| Some(Quantity::new(pair[0].parse().ok().filter(|_| is_piece(pair[1]))?, pair[1])));
+    count.or_else(|| drugs::doses(text).into_iter().next().map(|(_, dose)| dose))
+}
+
+fn is_piece(unit: &str) -> bool {
+    let unit = unit.trim_start_matches('{').to_lowercase();
+    unit.is_empty() || unit == "1" || ["cap", "pill", "tab", "tbl"].iter().any(|piece| unit.starts_with(piece))
+}
+
+/// A dose by weight is of a lone ingredient. A count of tablets, or no dose at all, goes by the strengths in the label.
+fn amounts(label: &str, dose: Option<&Quantity>, ingredients: &[Ingredient], ontology: &Ontology) -> Vec<Amount> {
+    let milligrams = |quantity: &Quantity| ontology.measures.convert(quantity, "mg", None);
+    if let (Some(milligrams), [only]) = (dose.and_then(milligrams), ingredients) {
+        return vec![Amount { ingredient: only.clone(), milligrams, is_stated: true }];
+    }
+    if dose.is_some_and(|dose| !is_piece(&dose.unit)) {
+        return Vec::new();
+    }
+    let strengths = drugs::doses(label);
+    let named = ontology.drugs.names_in(label).into_iter().filter_map(|mention| {
+        let [ingredient] = mention.set.members() else { return None };
+        let (_, strength) = strengths.iter().find(|(place, _)| place.start == mention.range.end + 1)?;
+        let milligrams = milligrams(strength)? * dose.map_or(1.0, |dose| dose.number);
+        Some(Amount { ingredient: ingredient.clone(), milligrams, is_stated: dose.is_some() })
+    });
+    named.collect()
+}
