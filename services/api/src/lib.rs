@@ -1,1 +1,12 @@
-//! HTTP, tokens and metrics.
+//! The HTTP API. Routes are thin: each calls the service function that the command line calls too.
+
+mod error;
+mod metrics;
+mod routes;
+mod server;
+mod session;
+pub mod settings;
+pub mod tokens;
+
+pub use routes::openapi;
+pub use server::serve;

@@ -1,1 +1,32 @@
-fn main() {}
+//! The `anamnesis` command. It reads the settings, wires the services together and prints what they return.
+
+#[macro_use]
+mod output;
+
+mod commands;
+mod installation;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use commands::Command;
+use installation::Installation;
+
+/// Long-term memory for patient records: encrypted, coded, and answering with citations.
+#[derive(Parser)]
+#[command(version)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    installation: Installation,
+}
+
+fn main() -> ExitCode {
+    let Arguments { command, installation } = Arguments::parse();
+    command.run(&installation).unwrap_or_else(|error| {
+        eprintln!("error: {error}");
+        ExitCode::FAILURE
+    })
+}

@@ -1,5 +1,6 @@
 //! From a question to a cited answer.
 
+pub mod ask;
 pub mod chat;
 pub mod planner;
 pub mod reply;

@@ -1,0 +1,28 @@
+//! The routes that need no token. They hold no patient data.
+
+use actix_web::web;
+use anamnesis_memory::Platform;
+use utoipa::openapi::OpenApi;
+
+use crate::error::Reply;
+use crate::session::blocking;
+
+routes![ready, metrics, description];
+
+/// Whether the server can answer.
+#[utoipa::path(get, path = "/readyz", responses((status = 200), (status = 503)))]
+async fn ready(platform: web::Data<Platform>) -> Reply<&'static str> {
+    blocking(move || platform.store.ping()).await.map(|()| "ready\n")
+}
+
+/// Prometheus metrics.
+#[utoipa::path(get, path = "/metrics", responses((status = 200, body = String)))]
+async fn metrics() -> Reply<String> {
+    Ok(crate::metrics::text()?)
+}
+
+/// This description.
+#[utoipa::path(get, path = "/openapi.json", responses((status = 200)))]
+async fn description() -> web::Json<OpenApi> {
+    web::Json(super::openapi())
+}

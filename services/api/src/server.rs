@@ -1,0 +1,102 @@
+//! The server: its middleware, its limits and its shutdown.
+
+use std::net::TcpListener;
+use std::sync::Arc;
+
+use actix_web::body::MessageBody;
+use actix_web::dev::{ServiceRequest, ServiceResponse};
+use actix_web::error::JsonPayloadError;
+use actix_web::http::header;
+use actix_web::middleware::{DefaultHeaders, Next, from_fn};
+use actix_web::{App, HttpResponse, HttpServer, web};
+use anamnesis_core::{Code, Error, Result};
+use anamnesis_memory::Platform;
+
+use crate::error::{Failure, Reply};
+use crate::{metrics, routes, session};
+
+/// Of a JSON request. Ingest has the readers' own limits.
+const LARGEST_BODY: usize = 16 << 20;
+const SHUTDOWN_SECONDS: u64 = 30;
+
+/// Returns after SIGINT or SIGTERM, once the requests under way have been answered.
+pub fn serve(platform: Arc<Platform>, listener: TcpListener) -> Result<()> {
+    let platform = web::Data::from(platform);
+    let app = move || {
+        App::new()
+            .app_data(platform.clone())
+            .app_data(
+                web::JsonConfig::default()
+                    .limit(LARGEST_BODY)
+                    .content_type_required(false)
+                    .content_type(|_| true)
+                    .error_handler(|error, _| bad_json(&error)),
+            )
+            .app_data(web::QueryConfig::default().error_handler(|error, _| Failure::from(Error::invalid(error)).into()))
+            .app_data(
+                web::PathConfig::default()
+                    .error_handler(|_, _| Failure::from(Error::not_found("nothing has this id")).into()),
+            )
+            .configure(routes::mount)
+            .default_service(web::to(no_such_route))
+            .wrap(from_fn(session::authenticate))
+            .wrap(from_fn(errors_as_fhir))
+            .wrap(
+                DefaultHeaders::new()
+                    .add((header::CACHE_CONTROL, "no-store"))
+                    .add((header::X_CONTENT_TYPE_OPTIONS, "nosniff")),
+            )
+            .wrap(from_fn(metrics::time))
+    };
+    actix_web::rt::System::new().block_on(async {
+        let server =
+            HttpServer::new(app).tcp_nodelay(true).shutdown_timeout(SHUTDOWN_SECONDS).shutdown_signal(stop_signal()?);
+        Ok(server.listen(listener)?.run().await?)
+    })
+}
+
+/// Left to itself, actix-web drops the requests under way on SIGINT.
+fn stop_signal() -> Result<impl Future<Output = ()> + Send> {
+    #[cfg(unix)]
+    let mut terminate = tokio::signal::unix::signal(tokio::signal::unix::SignalKind::terminate())?;
+    Ok(async move {
+        #[cfg(unix)]
+        tokio::select! {
+            _ = tokio::signal::ctrl_c() => {}
+            _ = terminate.recv() => {}
+        }
+        #[cfg(not(unix))]
+        let _ = tokio::signal::ctrl_c().await;
+    })
+}
+
+fn bad_json(error: &JsonPayloadError) -> actix_web::Error {
+    Failure::from(match error {
+        JsonPayloadError::Overflow { .. } | JsonPayloadError::OverflowKnownLength { .. } => {
+            Error::new(Code::TooLarge, format!("a request may have at most {} MiB", LARGEST_BODY >> 20))
+        }
+        JsonPayloadError::Deserialize(error) => Error::invalid(error).at("the request"),
+        other => Error::invalid(other),
+    })
+    .into()
+}
+
+async fn no_such_route() -> Reply<HttpResponse> {
+    Err(Error::not_found("no such route: /openapi.json lists them").into())
+}
+
+async fn errors_as_fhir(
+    request: ServiceRequest,
+    next: Next<impl MessageBody + 'static>,
+) -> actix_web::Result<ServiceResponse> {
+    let wants_fhir = request
+        .headers()
+        .get_all(header::ACCEPT)
+        .any(|value| value.to_str().is_ok_and(|value| value.contains("application/fhir+json")));
+    let response = next.call(request).await?;
+    let failure = response.response().error().and_then(|error| error.as_error::<Failure>()).filter(|_| wants_fhir);
+    Ok(match failure.map(Failure::operation_outcome) {
+        Some(outcome) => response.into_response(outcome),
+        None => response.map_into_boxed_body(),
+    })
+}

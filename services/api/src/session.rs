@@ -1,0 +1,83 @@
+//! Who is calling. A handler reaches the platform only through a [`Session`], which only a valid token yields.
+
+use std::future::{Ready, ready};
+
+use actix_web::body::MessageBody;
+use actix_web::dev::{Payload, ServiceRequest, ServiceResponse};
+use actix_web::http::header;
+use actix_web::middleware::Next;
+use actix_web::{FromRequest, HttpMessage, HttpRequest, web};
+use anamnesis_core::{Code, Error, Result};
+use anamnesis_memory::Platform;
+use anamnesis_store::Caller;
+
+use crate::error::{Failure, Reply};
+use crate::tokens;
+
+#[derive(Clone)]
+pub struct Session {
+    platform: web::Data<Platform>,
+    caller: Caller,
+}
+
+impl Session {
+    /// Services block, so they run off the threads that serve connections.
+    pub async fn run<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&Platform, &Caller) -> Result<T> + Send + 'static,
+    ) -> Reply<T> {
+        let Self { platform, caller } = self.clone();
+        blocking(move || work(&platform, &caller)).await
+    }
+
+    pub async fn json<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&Platform, &Caller) -> Result<T> + Send + 'static,
+    ) -> Reply<web::Json<T>> {
+        self.run(work).await.map(web::Json)
+    }
+}
+
+pub async fn blocking<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Reply<T> {
+    Ok(web::block(work).await.map_err(|_| Error::internal("the request failed unexpectedly"))??)
+}
+
+impl FromRequest for Session {
+    type Error = Failure;
+    type Future = Ready<Reply<Self>>;
+
+    fn from_request(request: &HttpRequest, _: &mut Payload) -> Self::Future {
+        ready(request.extensions().get::<Self>().cloned().ok_or_else(|| no_token().into()))
+    }
+}
+
+fn no_token() -> Error {
+    Error::new(Code::Unauthenticated, "send a token as `Authorization: Bearer`; `anamnesis token` makes one")
+}
+
+/// Runs before any body is read.
+pub async fn authenticate(
+    platform: web::Data<Platform>,
+    request: ServiceRequest,
+    next: Next<impl MessageBody + 'static>,
+) -> actix_web::Result<ServiceResponse> {
+    if request.match_info().as_str().starts_with("/v1/") {
+        match session(platform, &request).await {
+            Ok(session) => drop(request.extensions_mut().insert(session)),
+            Err(failure) => return Ok(request.error_response(failure)),
+        }
+    }
+    next.call(request).await.map(ServiceResponse::map_into_boxed_body)
+}
+
+async fn session(platform: web::Data<Platform>, request: &ServiceRequest) -> Reply<Session> {
+    let credentials =
+        request.headers().get(header::AUTHORIZATION).and_then(|value| value.to_str().ok()?.split_once(' '));
+    let token = credentials
+        .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"))
+        .ok_or_else(no_token)?
+        .1
+        .trim()
+        .to_owned();
+    blocking(move || Ok(Session { caller: tokens::verify(&platform.store, &token)?, platform })).await
+}

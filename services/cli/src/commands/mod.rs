@@ -1,0 +1,58 @@
+//! The subcommands, a file for each group.
+
+mod chart;
+mod doctor;
+mod identity;
+mod ingest;
+mod ontology;
+mod pending;
+mod serve;
+mod tenant;
+mod text;
+mod token;
+
+use crate::installation::Installation;
+use crate::output::Exit;
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Take in files or folders of records
+    Ingest(ingest::Arguments),
+    #[command(flatten)]
+    Chart(chart::Command),
+    /// Serve the HTTP API
+    Serve(serve::Arguments),
+    /// Print a token for the HTTP API
+    Token(token::Arguments),
+    /// Create, list and configure tenants
+    #[command(subcommand)]
+    Tenant(tenant::Command),
+    /// List, retry and resolve records that are in no chart
+    #[command(subcommand)]
+    Pending(pending::Command),
+    #[command(flatten)]
+    Identity(identity::Command),
+    #[command(flatten)]
+    Text(text::Command),
+    #[command(flatten)]
+    Ontology(ontology::Command),
+    #[command(flatten)]
+    Doctor(doctor::Command),
+}
+
+impl Command {
+    pub fn run(self, installation: &Installation) -> Exit {
+        match self {
+            Self::Ingest(arguments) => arguments.run(installation),
+            Self::Chart(command) => command.run(installation),
+            Self::Serve(arguments) => arguments.run(installation),
+            Self::Token(arguments) => arguments.run(installation),
+            Self::Tenant(command) => command.run(installation),
+            Self::Pending(command) => command.run(installation),
+            Self::Identity(command) => command.run(installation),
+            Self::Text(command) => command.run(installation),
+            Self::Ontology(command) => command.run(installation),
+            Self::Doctor(command) => command.run(installation),
+        }
+    }
+}

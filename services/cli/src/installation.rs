@@ -1,0 +1,88 @@
+//! Where this installation keeps its data, key and models.
+
+use std::path::PathBuf;
+
+use anamnesis_core::{Error, Result};
+use anamnesis_memory::Platform;
+use anamnesis_model::Models;
+use anamnesis_ontology::Ontology;
+use anamnesis_store::{Caller, DEFAULT_TENANT, Database, Role, Store};
+
+#[derive(Clone, clap::Args)]
+#[command(next_help_heading = "Settings")]
+pub struct Installation {
+    #[arg(long, global = true, env = "ANAMNESIS_TENANT", default_value = DEFAULT_TENANT, value_name = "NAME")]
+    pub tenant: String,
+    /// The data folder [default: anamnesis in the user's data folder]
+    #[arg(long, global = true, env = "ANAMNESIS_DATA", value_name = "FOLDER")]
+    pub data: Option<PathBuf>,
+    /// The root key [default: ~/.anamnesis/root.key]
+    #[arg(long, global = true, env = "ANAMNESIS_KEY_FILE", value_name = "FILE")]
+    pub key_file: Option<PathBuf>,
+    /// postgres://...; unset means SQLite in the data folder
+    #[arg(long, global = true, env = "ANAMNESIS_DATABASE_URL", hide_env_values = true, value_name = "URL")]
+    pub database_url: Option<String>,
+    /// Where models are kept [default: anamnesis/models in the user's cache folder]
+    #[arg(long, global = true, env = "ANAMNESIS_MODELS", value_name = "FOLDER")]
+    pub models_folder: Option<PathBuf>,
+}
+
+fn given_or(given: Option<&PathBuf>, default: Option<PathBuf>, variable: &str) -> Result<PathBuf> {
+    given.cloned().or(default).ok_or_else(|| Error::configuration(format!("there is no home folder: set {variable}")))
+}
+
+impl Installation {
+    pub fn data_folder(&self) -> Result<PathBuf> {
+        given_or(self.data.as_ref(), dirs::data_local_dir().map(|folder| folder.join("anamnesis")), "ANAMNESIS_DATA")
+    }
+
+    pub fn key_file(&self) -> Result<PathBuf> {
+        given_or(
+            self.key_file.as_ref(),
+            dirs::home_dir().map(|home| home.join(".anamnesis/root.key")),
+            "ANAMNESIS_KEY_FILE",
+        )
+    }
+
+    /// Holds the site's terminologies, rules and guidelines.
+    pub fn imports_folder(&self) -> Result<PathBuf> {
+        Ok(self.data_folder()?.join("ontology"))
+    }
+
+    pub fn database(&self) -> Result<Database> {
+        match self.database_url.as_deref() {
+            None | Some("") => self.data_folder().map(Database::Sqlite),
+            Some(url) => Database::from_url(url),
+        }
+    }
+
+    pub fn store(&self) -> Result<Store> {
+        Store::open(&self.database()?, &self.key_file()?)
+    }
+
+    pub fn ontology(&self) -> Result<Ontology> {
+        Ontology::open(Some(&self.imports_folder()?))
+    }
+
+    pub fn models(&self) -> Models {
+        Models::new(self.models_folder.clone())
+    }
+
+    pub fn platform(&self) -> Result<Platform> {
+        let models = self.models();
+        Ok(Platform::new(self.store()?, self.ontology()?, models.embedder(), models.reranker()))
+    }
+
+    /// Whoever can read the root key has every role. The audit log names their account.
+    pub fn operator(&self) -> Caller {
+        let account = ["USER", "USERNAME"].into_iter().find_map(|variable| std::env::var(variable).ok());
+        let subject = account.unwrap_or_else(|| "operator".into());
+        Caller {
+            tenant: self.tenant.clone(),
+            subject,
+            roles: Role::ALL.into(),
+            client: "cli".into(),
+            ..Caller::default()
+        }
+    }
+}

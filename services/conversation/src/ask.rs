@@ -1,0 +1,199 @@
+//! A question's way: the access check, a plan or recall, the safety rules, the audit event.
+
+use std::sync::Arc;
+
+use anamnesis_core::{Answer, AnswerStatus, Citation, ClinicalTime, Error, PatientId, RecordId, Result};
+use anamnesis_memory::query::{Context, Plan};
+use anamnesis_memory::recall::{self, Recalled, Vectors};
+use anamnesis_memory::{Chart, Conventions, Platform};
+use anamnesis_store::{Action, Caller, ChartPermit};
+use itertools::Itertools;
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use crate::{planner, reply};
+
+/// How many memories an answer shows when the question was not understood.
+const NEAREST: usize = 3;
+const MOST_RECALLED: usize = 1000;
+
+#[derive(Default, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Question {
+    pub question: String,
+    /// Anchors phrases such as "last year". It hides nothing.
+    #[schema(value_type = Option<String>)]
+    pub now: Option<ClinicalTime>,
+    /// Cuts the chart at this clinical time.
+    #[schema(value_type = Option<String>)]
+    pub as_of: Option<ClinicalTime>,
+    #[serde(default)]
+    pub using: Using,
+}
+
+/// What answers.
+#[derive(Default, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Using {
+    #[default]
+    Memory,
+}
+
+#[derive(Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+#[schema(as = PlanRequest)]
+pub struct Query {
+    pub plan: Plan,
+    #[schema(value_type = Option<String>)]
+    pub now: Option<ClinicalTime>,
+    #[schema(value_type = Option<String>)]
+    pub as_of: Option<ClinicalTime>,
+}
+
+#[derive(Default, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Recall {
+    pub query: String,
+    /// 10 unless given.
+    pub limit: Option<usize>,
+    /// Blend in the cross-encoder: slower, and a little better.
+    #[serde(default)]
+    pub rerank: bool,
+    /// The most tokens of text to return.
+    pub budget: Option<usize>,
+}
+
+pub fn ask(platform: &Platform, caller: &Caller, patient: PatientId, question: &Question) -> Result<Answer> {
+    let permit = platform.store.chart_permit(caller, Action::Ask, patient)?;
+    let answer = Consultation::open(platform, &permit, question.now, question.as_of)?.respond(&question.question)?;
+    let records = cited_records(&answer);
+    let asked = Question {
+        question: anamnesis_deid::drop_secrets(&question.question).into(),
+        using: Using::Memory,
+        ..*question
+    };
+    platform.store.release(&permit, &asked, answer, records)
+}
+
+pub fn query(platform: &Platform, caller: &Caller, patient: PatientId, query: &Query) -> Result<Answer> {
+    let permit = platform.store.chart_permit(caller, Action::Ask, patient)?;
+    let answer = Consultation::open(platform, &permit, query.now, query.as_of)?.run(&query.plan)?;
+    let records = cited_records(&answer);
+    platform.store.release(&permit, query, answer, records)
+}
+
+/// The memories, and whether some of the chart is kept from this reader.
+pub fn recall(
+    platform: &Platform,
+    caller: &Caller,
+    patient: PatientId,
+    request: &Recall,
+) -> Result<(Vec<Recalled>, bool)> {
+    let permit = platform.store.chart_permit(caller, Action::Recall, patient)?;
+    let consultation = Consultation::open(platform, &permit, None, None)?;
+    let memories = consultation.recall(request)?;
+    let records = memories.iter().map(|memory| memory.id.record).collect();
+    let asked = anamnesis_deid::drop_secrets(&request.query);
+    Ok((platform.store.release(&permit, &asked, memories, records)?, consultation.chart.incomplete))
+}
+
+pub fn cited_records(answer: &Answer) -> Vec<RecordId> {
+    answer.citations.iter().map(|citation| citation.memory.record).collect()
+}
+
+/// One reader with one chart open. Whoever uses it puts the read on record before releasing anything.
+pub struct Consultation<'a> {
+    pub platform: &'a Platform,
+    pub permit: &'a ChartPermit,
+    pub chart: Arc<Chart>,
+    pub context: Context,
+}
+
+impl<'a> Consultation<'a> {
+    pub fn open(
+        platform: &'a Platform,
+        permit: &'a ChartPermit,
+        now: Option<ClinicalTime>,
+        as_of: Option<ClinicalTime>,
+    ) -> Result<Self> {
+        Self::with_chart(platform, permit, platform.chart(permit)?, now, as_of)
+    }
+
+    pub fn with_chart(
+        platform: &'a Platform,
+        permit: &'a ChartPermit,
+        chart: Arc<Chart>,
+        now: Option<ClinicalTime>,
+        as_of: Option<ClinicalTime>,
+    ) -> Result<Self> {
+        let Conventions { day_first } = platform.store.read(permit, |transaction| transaction.setting())?;
+        let now = now.or(as_of).unwrap_or_else(|| Timestamp::now().into());
+        Ok(Self { platform, permit, chart, context: Context { as_of, day_first, ..Context::at(now) } })
+    }
+
+    pub fn respond(&self, question: &str) -> Result<Answer> {
+        if question.trim().is_empty() || question.chars().nth(recall::LONGEST_QUERY).is_some() {
+            return Err(Error::invalid(format!("a question must have 1 to {} characters", recall::LONGEST_QUERY)));
+        }
+        match planner::plan(question, &self.chart, &self.platform.ontology, &self.context) {
+            Ok(plan) => self.run(&plan),
+            Err(problem) => self.nearest_evidence(question, &problem.to_string()),
+        }
+    }
+
+    pub fn run(&self, plan: &Plan) -> Result<Answer> {
+        reply::answer(plan, &self.chart, &self.platform.ontology, &self.context)
+    }
+
+    pub fn recall(&self, request: &Recall) -> Result<Vec<Recalled>> {
+        let (platform, limit) = (self.platform, request.limit.unwrap_or(10));
+        if limit > MOST_RECALLED {
+            return Err(Error::invalid(format!("the limit is at most {MOST_RECALLED}")));
+        }
+        let query = recall::Query {
+            text: &request.query,
+            masked: platform.masker(self.permit, &self.chart)?.gist(&request.query),
+            limit,
+            rerank: request.rerank,
+            budget: request.budget,
+            now: self.context.now,
+            uses: None,
+        };
+        let vectors = || {
+            platform.vectors(self.permit, &self.chart).map(|(of_facts, of_passages)| Vectors { of_facts, of_passages })
+        };
+        recall::recall(&self.chart, &platform.ontology, &query, &vectors, &*platform.embedder, &*platform.reranker)
+    }
+
+    fn nearest_evidence(&self, question: &str, problem: &str) -> Result<Answer> {
+        let limit = if self.context.as_of.is_some() { MOST_RECALLED } else { NEAREST };
+        let recalled = self.recall(&Recall { query: question.into(), limit: Some(limit), ..Recall::default() })?;
+        let is_known = |memory: &Recalled| {
+            self.context.as_of.is_none_or(|cut| memory.time.is_some_and(|time| time.end() <= cut.end()))
+        };
+        let nearest = recalled.into_iter().filter(is_known).take(NEAREST).collect_vec();
+        let mut text = problem.to_owned();
+        if !nearest.is_empty() {
+            text.push_str("\nThe nearest evidence, which may not answer it:");
+        }
+        for memory in &nearest {
+            let words = memory.text.split_whitespace().join(" ");
+            text.push_str(&match (memory.is_passage, memory.time) {
+                (true, Some(time)) => format!("\n- {}: \"{words}\"", time.day().spelled()),
+                (true, None) => format!("\n- \"{words}\""),
+                (false, _) => format!("\n- {words}"),
+            });
+        }
+        if self.chart.incomplete {
+            text.push_str("\nPart of this chart is restricted, so this may be incomplete.");
+        }
+        let cite = |memory: &Recalled| {
+            memory.sources.iter().map(|source| Citation { memory: memory.id, source: source.clone() }).collect_vec()
+        };
+        Ok(Answer {
+            citations: nearest.iter().flat_map(cite).collect(),
+            ..Answer::new(AnswerStatus::Unsupported, text)
+        })
+    }
+}
