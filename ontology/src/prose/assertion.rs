@@ -28,6 +28,7 @@ pub enum Sign {
     Condition,
     Risk,
     Topic,
+    Search,
     Affirmation,
     Aside,
     Clause,
@@ -181,6 +182,13 @@ fn step(context: &Context, open: Option<Scope>, cue: Cue<Sign>, span: &Span) -> 
         (Sign::Turn, _) => None,
         (Sign::Inert, _) | (_, Some(Sign::Condition)) => open,
         (Sign::Aside, Some(Sign::Topic)) => open,
+        (Sign::Search, _) => {
+            let mut reach = (cue.end..span.start.min(cue.end + 5)).take_while(|&index| !context.is_border(index));
+            let opening = reach.find(|&index| matches!(context.word(index), "for" | "against"));
+            opening
+                .map(|index| Scope { cue: Cue { meaning: Sign::Topic, end: index + 1, ..cue }, aside: None })
+                .or(open)
+        }
         // "No change in [appetite]" differs from "no [change in appetite]".
         (Sign::Aside | Sign::Clause, _) if cue.end > span.start => open,
         (Sign::Aside, _) => open.map(|scope| Scope { aside: Some(cue.end), ..scope }),
@@ -221,7 +229,9 @@ fn reaches(context: &Context, scope: &Scope, span: &Span) -> bool {
         return true;
     }
     // "Diabetes without complications, gout" and "possible gout, asthma" are lists of what she has.
-    let is_short = matches!(scope.cue.meaning, Sign::Lack | Sign::Doubt | Sign::Over | Sign::Risk);
+    let is_one_word = scope.cue.end == scope.cue.start + 1;
+    let is_short = matches!(scope.cue.meaning, Sign::Lack | Sign::Over)
+        || matches!(scope.cue.meaning, Sign::Doubt | Sign::Risk) && is_one_word;
     let passes_comma = between.clone().any(|index| context.word(index) == ",");
     !(is_short && passes_comma || is_affirmed_item(context, separator + 1, span))
 }

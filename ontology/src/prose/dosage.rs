@@ -21,6 +21,10 @@ enum Part {
     ProductForm,
 }
 
+pub fn is_product_form(context: &Context, index: usize) -> bool {
+    WORDS.at(&context.words, index).is_some_and(|cue| cue.meaning == Part::ProductForm)
+}
+
 /// The doses and frequencies of one sentence.
 pub struct Directions<'a> {
     ontology: &'a Ontology,
@@ -44,8 +48,7 @@ impl<'a> Directions<'a> {
     /// Whether the sentence lists products as a pharmacy system names them, with no word on how they are taken.
     /// Such lists are generated, and often hold every drug that the patient ever had.
     pub fn is_catalogue(&self) -> bool {
-        self.frequencies.is_empty()
-            && WORDS.find(&self.context.words).iter().any(|cue| cue.meaning == Part::ProductForm)
+        self.frequencies.is_empty() && (0..self.context.words.len()).any(|index| is_product_form(self.context, index))
     }
 
     /// Reads "10 mg of", "IV" or "daily" before the name, no further back than `limit`.
@@ -108,7 +111,9 @@ impl<'a> Directions<'a> {
         let context = self.context;
         let (span, dose) = self.doses.iter().find(|(span, _)| span.start == at)?;
         let is_ratio = context.word_before(at) == "/"
-            || context.word(span.end) == "/" && numbers::at(&context.words, span.end + 1).is_some()
+            || matches!(context.word(span.end), "/" | "-")
+                && context.touches_previous(span.end)
+                && numbers::at(&context.words, span.end + 1).is_some()
             || context.word(span.end) == "/" && units::at(&context.words, span.end + 1).is_some();
         let other = at.checked_sub(2).and_then(|index| context.words[index].number());
         let is_change =

@@ -6,7 +6,7 @@ use serde::Deserialize;
 use super::assertion::{self, Stance};
 use super::context::{Context, Span};
 use super::dates::{Tense, When};
-use super::grammar::Class;
+use super::grammar::{Class, WordSet};
 use super::named::Names;
 use super::phrases::{Table, table};
 use super::sections::Section;
@@ -99,7 +99,10 @@ fn act_before(context: &Context, span: &Span) -> Option<Act> {
         matches!(other.meaning, Act::Planned | Act::Declined | Act::Discussed)
             && !(other.end..cue.start).any(|index| context.is_border(index))
     });
-    is_near.then(|| governor.unwrap_or(cue).meaning)
+    // "Will be seen a week post surgery."
+    let is_ahead = cue.meaning == Act::Had
+        && (0..cue.start).any(|index| context.is(index, WordSet::Modal) && context.is_one_clause(&(index..cue.start)));
+    is_near.then(|| governor.map_or(if is_ahead { Act::Discussed } else { cue.meaning }, |governor| governor.meaning))
 }
 
 fn implied(context: &Context, when: Option<When>) -> Option<Act> {

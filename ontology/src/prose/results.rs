@@ -10,8 +10,8 @@ use super::grammar::Class;
 use super::named::Names;
 use super::phrases::{Table, table};
 use super::sections::Section;
-use super::timing;
 use super::units::{self, Unit};
+use super::{dosage, timing};
 use crate::Ontology;
 use crate::measures::{Kind, Measure};
 
@@ -51,7 +51,8 @@ pub fn read(ontology: &Ontology, context: &Context, names: &Names, facts: &mut V
         let is_drug = names.drugs.iter().any(|drug| drug.span.contains(&name.start));
         let Some(end) = fill(ontology, context, mention.measure, at, comparator, &mut fact) else { continue };
         // "Digoxin 0.125" may be a dose or a level.
-        if is_drug && at == name.end && end == at + 1 && context.section != Section::Results {
+        let may_be_dose = at == name.end && end == at + 1 && context.section != Section::Results;
+        if is_drug && may_be_dose || dosage::is_product_form(context, end) {
             continue;
         }
         let span = name.start..end;
