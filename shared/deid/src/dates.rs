@@ -224,9 +224,13 @@ impl Evidence {
                 let is_scale = matches!(date.day, Some(5 | 6 | 10))
                     && Some(date.month) <= date.day
                     && !["on", "since"].contains(&lead);
+                // "after 3/7 of fever" is three days, and "2/12 ago" two months.
+                let noun = word_after(text, bytes.end).to_ascii_lowercase();
+                let is_duration = matches!(date.day, Some(7 | 12))
+                    && matches!(noun.as_str(), "of" | "ago" | "course" | "history" | "hx");
                 let is_setting = words_before(text, bytes.start).take(3).any(|word| is_cue(word, Cue::Measure));
                 (is_padded || (is_cue(lead, Cue::DateLead) && !is_scale && !is_setting))
-                    && !(is_graded || is_measured() || is_fragment(text, &bytes, b"/."))
+                    && !(is_graded || is_duration || is_measured() || is_fragment(text, &bytes, b"/."))
             }
         }
     }
