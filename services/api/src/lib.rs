@@ -1,5 +1,7 @@
 //! The HTTP API. Routes are thin: each calls the service function that the command line calls too.
 
+mod access_settings;
+mod chat_settings;
 mod error;
 mod metrics;
 mod routes;

@@ -30,10 +30,11 @@ impl Setting {
 }
 
 fn all() -> Vec<Setting> {
-    vec![
+    let of_text = [
         Setting::of::<Conventions>(|_| Ok(())),
         Setting::of::<Deidentification>(|setting| Deidentifier::new(&setting.0).map(drop)),
-    ]
+    ];
+    of_text.into_iter().chain(crate::access_settings::all()).chain(crate::chat_settings::all()).collect()
 }
 
 pub fn show(store: &Store, caller: &Caller) -> Result<Map<String, Value>> {

@@ -33,10 +33,12 @@ macro_rules! groups {
     };
 }
 
+mod chat;
 mod health;
 mod identity;
 mod ingest;
 mod patients;
+mod privacy;
 mod settings;
 mod text;
 
@@ -46,7 +48,7 @@ use utoipa::openapi::{Content, Info, OpenApi, Ref, ResponseBuilder, SecurityRequ
 
 use crate::error::Failure;
 
-groups![health, identity, ingest, patients, settings, text];
+groups![chat, health, identity, ingest, patients, privacy, settings, text];
 
 fn route(description: &OpenApi, handler: &str) -> (String, Route) {
     let mut routes = description.paths.paths.iter().flat_map(|(path, item)| {

@@ -1,11 +1,13 @@
 //! The subcommands, a file for each group.
 
 mod chart;
+mod chat;
 mod doctor;
 mod identity;
 mod ingest;
 mod ontology;
 mod pending;
+mod privacy;
 mod serve;
 mod tenant;
 mod text;
@@ -20,6 +22,8 @@ pub enum Command {
     Ingest(ingest::Arguments),
     #[command(flatten)]
     Chart(chart::Command),
+    #[command(flatten)]
+    Chat(chat::Command),
     /// Serve the HTTP API
     Serve(serve::Arguments),
     /// Print a token for the HTTP API
@@ -33,6 +37,8 @@ pub enum Command {
     #[command(flatten)]
     Identity(identity::Command),
     #[command(flatten)]
+    Privacy(privacy::Command),
+    #[command(flatten)]
     Text(text::Command),
     #[command(flatten)]
     Ontology(ontology::Command),
@@ -45,11 +51,13 @@ impl Command {
         match self {
             Self::Ingest(arguments) => arguments.run(installation),
             Self::Chart(command) => command.run(installation),
+            Self::Chat(command) => command.run(installation),
             Self::Serve(arguments) => arguments.run(installation),
             Self::Token(arguments) => arguments.run(installation),
             Self::Tenant(command) => command.run(installation),
             Self::Pending(command) => command.run(installation),
             Self::Identity(command) => command.run(installation),
+            Self::Privacy(command) => command.run(installation),
             Self::Text(command) => command.run(installation),
             Self::Ontology(command) => command.run(installation),
             Self::Doctor(command) => command.run(installation),

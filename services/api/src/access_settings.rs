@@ -1,0 +1,7 @@
+//! The settings that govern access.
+
+use crate::settings::Setting;
+
+pub(crate) fn all() -> Vec<Setting> {
+    Vec::new()
+}

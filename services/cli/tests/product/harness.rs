@@ -1,0 +1,221 @@
+//! A throw-away installation, its server and a client.
+
+use std::io::{BufRead, BufReader};
+use std::path::PathBuf;
+use std::process::{Child, Command, Output, Stdio};
+
+use diesel::Connection;
+use diesel::connection::SimpleConnection;
+use diesel_async::AsyncPgConnection;
+use diesel_async::async_connection_wrapper::AsyncConnectionWrapper;
+use serde_json::{Value, json};
+
+pub const EVERY_ROLE: &str = "clinician,ingest,researcher,auditor,admin";
+
+pub struct Product {
+    pub folder: tempfile::TempDir,
+    /// The name and URL of its own PostgreSQL database.
+    database: Option<(String, String)>,
+}
+
+fn postgres() -> Option<(String, AsyncConnectionWrapper<AsyncPgConnection>)> {
+    let url = std::env::var("ANAMNESIS_TEST_DATABASE_URL").ok()?;
+    let connection = AsyncConnectionWrapper::establish(&url).unwrap();
+    Some((url, connection))
+}
+
+impl Product {
+    /// On SQLite.
+    pub fn new() -> Self {
+        Self { folder: tempfile::tempdir().unwrap(), database: None }
+    }
+
+    /// One on SQLite and, if `ANAMNESIS_TEST_DATABASE_URL` names a server, one on PostgreSQL.
+    pub fn on_each_database() -> Vec<Self> {
+        let on_postgres = postgres().map(|(url, mut connection)| {
+            let name = format!("anamnesis_test_{}", rand::random::<u64>());
+            connection.batch_execute(&format!("CREATE DATABASE {name}")).unwrap();
+            let url = format!("{}/{name}", url.rsplit_once('/').unwrap().0);
+            Self { folder: tempfile::tempdir().unwrap(), database: Some((name, url)) }
+        });
+        std::iter::once(Self::new()).chain(on_postgres).collect()
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.folder.path().join(name)
+    }
+
+    /// Returns the file's path.
+    pub fn write(&self, name: &str, content: impl AsRef<[u8]>) -> String {
+        let path = self.path(name);
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(&path, content).unwrap();
+        path.to_str().unwrap().into()
+    }
+
+    pub fn command(&self, arguments: &[&str]) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_anamnesis"));
+        command.args(arguments).current_dir(self.folder.path()).env_remove("ANAMNESIS_TENANT");
+        command.env("ANAMNESIS_DATA", self.path("data")).env("ANAMNESIS_KEY_FILE", self.path("keys/root.key"));
+        command.env("ANAMNESIS_DATABASE_URL", self.database.as_ref().map_or("", |(_, url)| url));
+        command
+    }
+
+    pub fn run(&self, arguments: &[&str]) -> Output {
+        self.command(arguments).output().unwrap()
+    }
+
+    /// What a command that must succeed prints.
+    #[track_caller]
+    pub fn cli(&self, arguments: &[&str]) -> String {
+        let output = self.run(arguments);
+        let printed = String::from_utf8(output.stdout).unwrap();
+        assert!(output.status.success(), "{arguments:?}: {printed}{}", String::from_utf8_lossy(&output.stderr));
+        printed
+    }
+
+    /// The message of a command that must fail.
+    #[track_caller]
+    pub fn refusal(&self, arguments: &[&str]) -> String {
+        let output = self.run(arguments);
+        assert!(!output.status.success(), "{arguments:?} succeeded");
+        String::from_utf8([output.stdout, output.stderr].concat()).unwrap()
+    }
+
+    /// `roles` has commas between them.
+    pub fn token(&self, tenant: &str, subject: &str, roles: &str) -> String {
+        self.cli(&["token", "--tenant", tenant, "--subject", subject, "--role", roles]).trim().into()
+    }
+
+    pub fn serve(&self) -> Server {
+        self.serve_with(&[])
+    }
+
+    pub fn serve_with(&self, options: &[&str]) -> Server {
+        let log = std::fs::File::create(self.path("server.log")).unwrap();
+        let mut command = self.command(&["serve", "--listen", "127.0.0.1:0"]);
+        let mut process = command.args(options).stdout(Stdio::piped()).stderr(log).spawn().unwrap();
+        let mut announced = Vec::new();
+        for line in BufReader::new(process.stdout.take().unwrap()).lines().map(Result::unwrap) {
+            announced.push(line.rsplit(' ').next().unwrap().to_owned());
+            if line.contains("http://") {
+                break;
+            }
+        }
+        let url =
+            announced.pop().unwrap_or_else(|| panic!("{}", std::fs::read_to_string(self.path("server.log")).unwrap()));
+        Server { process, url, mllp: announced.pop() }
+    }
+
+    /// A server, and a client of the default tenant with every role.
+    pub fn open(&self) -> (Server, Client) {
+        let server = self.serve();
+        let client = server.client(&self.token("default", "tester", EVERY_ROLE));
+        (server, client)
+    }
+}
+
+impl Drop for Product {
+    fn drop(&mut self) {
+        if let Some(((name, _), (_, mut connection))) =
+            self.database.as_ref().and_then(|database| Some((database, postgres()?)))
+        {
+            connection.batch_execute(&format!("DROP DATABASE {name} WITH (FORCE)")).unwrap();
+        }
+    }
+}
+
+/// Killed when it is dropped.
+pub struct Server {
+    pub process: Child,
+    pub url: String,
+    pub mllp: Option<String>,
+}
+
+impl Server {
+    pub fn client(&self, token: &str) -> Client {
+        let agent = ureq::Agent::config_builder().http_status_as_error(false).proxy(None).build().into();
+        Client { agent, url: self.url.clone(), token: token.into() }
+    }
+}
+
+impl Drop for Server {
+    fn drop(&mut self) {
+        let _ = self.process.kill();
+        let _ = self.process.wait();
+    }
+}
+
+pub struct Client {
+    agent: ureq::Agent,
+    url: String,
+    /// Empty for none.
+    pub token: String,
+}
+
+impl Client {
+    pub fn send(&self, method: &str, path: &str, headers: &[(&str, &str)], body: &[u8]) -> (u16, String) {
+        let mut request = ureq::http::Request::builder().method(method).uri(format!("{}{path}", self.url));
+        if !self.token.is_empty() {
+            request = request.header("Authorization", format!("Bearer {}", self.token));
+        }
+        let request = headers.iter().fold(request, |request, (name, value)| request.header(*name, *value));
+        let mut response = self.agent.run(request.body(body).unwrap()).unwrap();
+        (response.status().as_u16(), response.body_mut().read_to_string().unwrap())
+    }
+
+    /// `Null` is no body, in both directions.
+    pub fn request(&self, method: &str, path: &str, body: &Value) -> (u16, Value) {
+        let body = if body.is_null() { String::new() } else { body.to_string() };
+        let (status, reply) = self.send(method, path, &[("Content-Type", "application/json")], body.as_bytes());
+        (status, serde_json::from_str(&reply).unwrap_or_default())
+    }
+
+    /// The reply to a request that must succeed.
+    #[track_caller]
+    pub fn call(&self, method: &str, path: &str, body: Value) -> Value {
+        let (status, reply) = self.request(method, path, &body);
+        assert!(status < 300, "{method} {path}: {status} {reply}");
+        reply
+    }
+
+    /// Sends FHIR resources as a bundle.
+    #[track_caller]
+    pub fn ingest(&self, resources: &[Value]) -> Value {
+        self.ingest_from("default", resources)
+    }
+
+    #[track_caller]
+    pub fn ingest_from(&self, feed: &str, resources: &[Value]) -> Value {
+        self.upload(&format!("?source={feed}"), "application/fhir+json", &crate::fhir::bundle(resources).to_string())
+    }
+
+    #[track_caller]
+    pub fn upload(&self, query: &str, media_type: &str, file: &str) -> Value {
+        let (status, reply) =
+            self.send("POST", &format!("/v1/ingest{query}"), &[("Content-Type", media_type)], file.as_bytes());
+        assert!(status < 300, "{status} {reply}");
+        serde_json::from_str(&reply).unwrap()
+    }
+
+    pub fn search(&self, identifier: &str) -> Vec<String> {
+        let found = self.call("POST", "/v1/patients/search", json!({"identifier": identifier}));
+        found["patients"].as_array().unwrap().iter().map(|patient| patient["id"].as_str().unwrap().into()).collect()
+    }
+
+    /// The id of the one patient with this record number.
+    #[track_caller]
+    pub fn patient(&self, identifier: &str) -> String {
+        let [id] = self.search(identifier).try_into().unwrap();
+        id
+    }
+
+    #[track_caller]
+    pub fn ask(&self, patient: &str, question: &str) -> Value {
+        self.call(
+            "POST",
+            &format!("/v1/patients/{patient}/ask"),
+            json!({"question": question, "now": "2026-03-01T12:00:00Z"}),
+        )
+    }
+}
