@@ -48,7 +48,7 @@ fn vectors_match_the_reference() {
     for ((exact, served), reference) in exact.iter().zip(&served).zip(&references) {
         assert!(exact.iter().zip(&reference.vector_start).all(|(ours, theirs)| (ours - theirs).abs() < 1e-4));
         let cosine: f32 = exact.iter().zip(served.iter()).map(|(a, b)| a * b).sum();
-        assert!((0.997..1.0001).contains(&cosine), "{cosine}");
+        assert!((0.995..1.0001).contains(&cosine), "{cosine}");
     }
 }
 

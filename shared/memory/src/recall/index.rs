@@ -13,7 +13,7 @@ use rustc_hash::FxHashMap;
 
 use super::keywords::Keywords;
 use super::speakers::Speakers;
-use super::{Pool, line};
+use super::{Pool, line, words};
 use crate::Chart;
 
 /// One for each of the chart's facts and passages, in their order.
@@ -75,7 +75,8 @@ impl Index {
         let speakers = Speakers::new(&chart.passages);
         // Where each passage of a note starts, and its entry.
         let mut by_source: FxHashMap<&SourceId, Vec<(u32, usize)>> = FxHashMap::default();
-        for passages in grouped(chart.passages.iter().map(thread).zip(0..)) {
+        let telling = chart.passages.iter().zip(0..).filter(|(passage, _)| tells_something(passage));
+        for passages in grouped(telling.map(|(passage, position)| (thread(passage), position))) {
             let thread = entries.len()..entries.len() + passages.len();
             for position in passages {
                 let passage = &chart.passages[position];
@@ -98,7 +99,8 @@ impl Index {
                     return None;
                 };
                 let (_, entry) = *passages[..passages.partition_point(|passage| passage.0 <= *start)].last()?;
-                texts[entry].contains(quote).then_some(entry)
+                // One record may hold several notes. Only a quote's end is checked: it may open with a list's heading.
+                texts[entry].contains(words::split(quote).last()?).then_some(entry)
             };
             match fact.sources.iter().find_map(holder) {
                 Some(entry) => homes.push((position, entry)),
@@ -160,6 +162,11 @@ impl Said {
             dates: dates_in(text, passage.time),
         }
     }
+}
+
+/// A note's bare date line does not; a message such as "120/80" does.
+fn tells_something(passage: &Passage) -> bool {
+    passage.is_message || passage.text.text.as_str().contains(char::is_alphabetic)
 }
 
 fn thread(passage: &Memory<Passage>) -> Thread<'_> {

@@ -171,10 +171,17 @@ fn codes_find_what_shares_no_word_with_the_query() {
 fn a_fact_read_from_a_passage_is_recalled_as_that_passage() {
     let told = message("2025-01-02", "Ines", "Started Lipitor. No aches.");
     let mut read = fact(FactKind::DrugReported, "Lipitor", "2025-01-02");
-    read.body.origin = Origin::Note { start: 8, end: 15, quote: "Started Lipitor.".into() };
+    read.body.origin = Origin::Note { start: 8, end: 15, quote: "New drugs: Started Lipitor.".into() };
     read.sources.clone_from(&told.sources);
     let memories = found(&chart(vec![read], vec![told]), &query("statin"));
     assert!(memories.len() == 1 && memories[0].is_passage && memories[0].parts.codes > 0.0);
+}
+
+#[test]
+fn a_notes_bare_date_line_is_not_recalled() {
+    let mut line = message("2025-01-02", "Dr. Ann Back", "2025-01-02");
+    line.body.is_message = false;
+    assert!(found(&chart(Vec::new(), vec![line]), &query("knee in 2025")).is_empty());
 }
 
 #[test]
