@@ -64,9 +64,7 @@ pub fn read(ontology: &Ontology, context: &Context, names: &Names, facts: &mut V
     let denial = cues.iter().find_map(|cue| reader.denial(*cue));
     match (denial, exception) {
         (Some(_), Some(exception)) => reader.list(exception.end, exception.end),
-        (Some(fact), None) if reader.facts.is_empty() || context.section == Section::Allergies => {
-            reader.facts.push(fact)
-        }
+        (Some(fact), None) => reader.facts.push(fact),
         _ => {}
     }
     if context.section == Section::Allergies {

@@ -154,15 +154,18 @@ fn from_before(context: &Context, span: &Span) -> Stance {
 fn scope(context: &Context, span: &Span) -> Option<Scope> {
     let (mut open, mut outer): (Option<Scope>, Option<Option<Scope>>) = (None, None);
     let mut cues = context.signs().iter().peekable();
+    let mut cue_end = 0;
     for index in 0..span.start {
+        if let Some(cue) = cues.next_if(|cue| cue.start == index) {
+            (open, cue_end) = (step(context, open, *cue, span), cue.end);
+        }
         match context.word(index) {
+            // The brackets of "(+)" enclose nothing.
+            _ if index < cue_end => {}
             "(" => outer = Some(open),
             ")" => open = outer.take().unwrap_or(open),
             ":" if ends_label(context, index) => open = open.filter(|scope| scope.cue.end == index),
             _ => {}
-        }
-        if let Some(cue) = cues.next_if(|cue| cue.start == index) {
-            open = step(context, open, *cue, span);
         }
     }
     open.filter(|scope| reaches(context, scope, span))

@@ -50,7 +50,12 @@ fn describe(context: &Context, names: &Names, entry: &Entry) -> Option<Fact> {
     let when = timing::occasion(context, names, &(entry.name.start..agent.as_ref().map_or(entry.end, |name| name.end)))
         .or_else(|| Some(timing::trailing(context, entry.switch_end?)?.meaning));
     let start = when.filter(|when| has_lasted(context, entry, when));
-    let act = match entry.verb.map(|verb| verb.meaning).or_else(|| implied(context, entry))? {
+    let act = match entry
+        .verb
+        .map(|verb| verb.meaning)
+        .or_else(|| implied(context, entry))
+        .or(entry.stop.map(|_| Act::Took))?
+    {
         Act::Treated if start.is_some() || entry.dosage.frequency.is_some() && when.is_none() => Act::Takes,
         Act::Treated => Act::Took,
         Act::On => Act::Takes,
@@ -81,6 +86,7 @@ fn describe(context: &Context, names: &Names, entry: &Entry) -> Option<Fact> {
     } else {
         fact.details.extend(reasons::indication(context, names, &directions));
     }
+    let agent = agent.or_else(|| people::clinician_before(context, entry.verb?.start));
     fact.links.extend(agent.map(|name| people::link(context, Role::Requester, &name)));
     Some(fact)
 }

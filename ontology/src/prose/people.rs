@@ -121,7 +121,7 @@ pub fn agent(context: &Context, end: usize) -> Option<Span> {
 }
 
 /// The clinician who is the subject of the verb at word `verb`.
-fn clinician_before(context: &Context, verb: usize) -> Option<Span> {
+pub fn clinician_before(context: &Context, verb: usize) -> Option<Span> {
     let end = context.skip_back(verb, &[Class::Auxiliary, Class::Adverb]);
     let is_passive = (end..verb).any(|index| matches!(context.word(index), "was" | "is" | "been"));
     let end = end - usize::from(context.word_before(end) == "who");

@@ -143,7 +143,11 @@ impl PersonalQuestion {
                     |asked: &Asked| asked.is_noun && fact.value_words.iter().any(|word| word.text == asked.term.name);
                 matches!(self.wanted, Wanted::Where | Wanted::Whereabouts) || self.terms.iter().any(is_in_value)
             }
-            _ => fact.head.has(Trait::Facet) && fact.head.name != "color" && !fact.qualifiers.is_empty(),
+            _ => {
+                fact.head.has(Trait::Facet)
+                    && fact.head.name != "color"
+                    && fact.qualifiers.iter().any(|part| part.name != "favorite")
+            }
         };
         // In "report deadline" the thing is the deadline; in "flight date", the flight.
         let is_facet = fact.head.has(Trait::Facet) && !(fact.head.has(Trait::Standalone) && is_named(fact.head));
@@ -154,8 +158,11 @@ impl PersonalQuestion {
             !asked.term.hints.is_empty() && !asked.term.is_idle() && !fact.key().any(|part| asked.names(part))
         };
         // "When is piano?" names enough of "piano lesson date".
-        let has_distinct_part =
-            fact.qualifiers.iter().any(|part| !part.is_known && is_named(part)) && fact.head.has(Trait::Date);
+        let has_distinct_part = fact
+            .qualifiers
+            .iter()
+            .any(|part| !part.has(Trait::Vague) && self.terms.iter().any(|asked| asked.term.is_same(part)))
+            && fact.head.has(Trait::Date);
         let may_omit = |part: &Term| match part.name.as_str() {
             "previous" => false,
             "favorite" if self.is_episodic || self.terms.iter().any(points_elsewhere) => false,
@@ -185,6 +192,10 @@ impl PersonalQuestion {
             return false;
         }
         match self.wanted {
+            // "What did I study?" is not answered by where.
+            Wanted::Anything if head.has(Trait::Venue) => {
+                self.terms.iter().any(|asked| asked.is_noun || asked.term.is_same(head))
+            }
             Wanted::Anything | Wanted::Which => true,
             Wanted::Who => head.has(Trait::Agent) || !head.is_known && has_capital && loose == 0,
             Wanted::When => is_time,

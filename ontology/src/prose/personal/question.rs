@@ -118,7 +118,7 @@ fn mark_nouns(text: &str, words: &[Word], terms: Vec<Term>, wanted: Wanted) -> V
     let opens_noun = |index: usize| {
         let is_determiner = matches!(grammar::class(words, index), Some(Class::Possessive | Class::Article));
         is_determiner && !matches!(text_before(words, index), "what" | "who" | "where" | "when")
-            || matches!(text_at(words, index), "what" | "which" | "many" | "of")
+            || matches!(text_at(words, index), "what" | "which" | "whose" | "many" | "of")
     };
     let is_plain = words.iter().all(|word| !matches!(word.text, "i" | "she" | "he" | "we" | "do" | "does" | "did"));
     let count = terms.len();
