@@ -18,6 +18,7 @@ pub struct Ontology {
     pub drugs: drugs::Drugs,
     pub measures: measures::Measures,
     pub rules: safety::Rules,
+    pub knowledge: Option<knowledge::Knowledge>,
 }
 
 impl Ontology {
@@ -28,6 +29,7 @@ impl Ontology {
             drugs: drugs::Drugs::open(imports)?,
             measures: measures::Measures::open(imports)?,
             rules: safety::Rules::open(imports)?,
+            knowledge: imports.map(knowledge::Knowledge::open),
         })
     }
 }

@@ -6,13 +6,14 @@ use anamnesis_core::{Answer, AnswerStatus, Citation, ClinicalTime, Error, Patien
 use anamnesis_memory::query::{Context, Plan};
 use anamnesis_memory::recall::{self, Recalled, Vectors};
 use anamnesis_memory::{Chart, Conventions, Platform};
+use anamnesis_ontology::knowledge;
 use anamnesis_store::{Action, Caller, ChartPermit};
 use itertools::Itertools;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::{planner, reply};
+use crate::{planner, reply, safety};
 
 /// How many memories an answer shows when the question was not understood.
 const NEAREST: usize = 3;
@@ -136,14 +137,31 @@ impl<'a> Consultation<'a> {
         if question.trim().is_empty() || question.chars().nth(recall::LONGEST_QUERY).is_some() {
             return Err(Error::invalid(format!("a question must have 1 to {} characters", recall::LONGEST_QUERY)));
         }
-        match planner::plan(question, &self.chart, &self.platform.ontology, &self.context) {
+        let (chart, ontology, context) = (&*self.chart, &self.platform.ontology, &self.context);
+        if knowledge::is_general(question, ontology)
+            && let Some(answer) =
+                ontology.knowledge.as_ref().map(|base| base.answer(question, ontology)).transpose()?.flatten()
+        {
+            return Ok(answer);
+        }
+        if let Some(proposal) = safety::proposal(question, ontology) {
+            return Ok(safety::can_start(chart, ontology, &proposal, context));
+        }
+        match planner::plan(question, chart, ontology, context) {
             Ok(plan) => self.run(&plan),
             Err(problem) => self.nearest_evidence(question, &problem.to_string()),
         }
     }
 
     pub fn run(&self, plan: &Plan) -> Result<Answer> {
-        reply::answer(plan, &self.chart, &self.platform.ontology, &self.context)
+        let (chart, ontology, context) = (&*self.chart, &self.platform.ontology, &self.context);
+        let mut answer = reply::answer(plan, chart, ontology, context)?;
+        let mut alerts = safety::alerts_for(&answer.citations, chart, ontology, context);
+        if plan.lists_current_drugs() {
+            alerts.extend(safety::review(chart, ontology, context));
+        }
+        answer.alerts = answer.alerts.into_iter().chain(alerts).unique_by(|alert| alert.text.clone()).collect();
+        Ok(answer)
     }
 
     pub fn recall(&self, request: &Recall) -> Result<Vec<Recalled>> {

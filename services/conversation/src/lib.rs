@@ -2,6 +2,7 @@
 
 pub mod ask;
 pub mod chat;
+pub mod cohort;
 pub mod planner;
 pub mod reply;
 pub mod safety;

@@ -8,13 +8,14 @@ mod derive;
 mod files;
 pub mod identity;
 mod listings;
-mod pipeline;
 pub mod mllp;
+mod pipeline;
 pub mod readers;
 mod report;
 mod reprocess;
 pub mod review;
 mod same_person;
+pub mod upload;
 mod versions;
 
 use anamnesis_core::{Error, Feed, Record, Result};

@@ -5,6 +5,7 @@ mod chart;
 mod directory;
 mod embedding;
 pub mod handles;
+pub mod jobs;
 mod masker;
 mod platform;
 pub mod query;

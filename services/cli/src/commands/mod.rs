@@ -2,6 +2,7 @@
 
 mod chart;
 mod chat;
+mod demo;
 mod doctor;
 mod identity;
 mod ingest;
@@ -18,6 +19,8 @@ use crate::output::Exit;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
+    /// Ingest a few invented patients into a throw-away store, and answer questions about them
+    Demo,
     /// Take in files or folders of records
     Ingest(ingest::Arguments),
     #[command(flatten)]
@@ -49,6 +52,7 @@ pub enum Command {
 impl Command {
     pub fn run(self, installation: &Installation) -> Exit {
         match self {
+            Self::Demo => demo::run(installation),
             Self::Ingest(arguments) => arguments.run(installation),
             Self::Chart(command) => command.run(installation),
             Self::Chat(command) => command.run(installation),

@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use anamnesis_ontology::import;
+use anamnesis_ontology::{import, knowledge};
 
 use crate::installation::Installation;
 use crate::output::{self, DONE, Exit};
@@ -10,6 +10,18 @@ pub enum Command {
     /// Import, search and translate terminologies
     #[command(subcommand)]
     Ontology(Terminology),
+    /// Import a site's rule tables, guidelines and labels
+    #[command(subcommand)]
+    Knowledge(Knowledge),
+}
+
+#[derive(clap::Subcommand)]
+pub enum Knowledge {
+    /// Load rule tables, and text, Markdown or JSONL passages
+    Import {
+        #[arg(required = true)]
+        paths: Vec<PathBuf>,
+    },
 }
 
 #[derive(clap::Subcommand)]
@@ -33,6 +45,13 @@ pub enum Terminology {
 impl Command {
     pub fn run(self, installation: &Installation) -> Exit {
         match self {
+            Self::Knowledge(Knowledge::Import { paths }) => {
+                let imported = knowledge::import(&paths, &installation.imports_folder()?)?;
+                if imported.iter().any(|file| file.kind == knowledge::ImportedKind::Rules) {
+                    eprintln!("Restart any server, so that it uses the new rules.");
+                }
+                imported.iter().try_for_each(|file| say!("{file}"))
+            }
             Self::Ontology(Terminology::Import { paths }) => {
                 output::json(&import::import(&paths, &installation.imports_folder()?)?)?;
                 eprintln!("Restart any server, and run `anamnesis reprocess` to code stored charts again.");

@@ -1,0 +1,61 @@
+use anamnesis_conversation::ask::{Question, ask};
+use anamnesis_core::Feed;
+use anamnesis_ingest::Ingest;
+use anamnesis_ingest::readers::{Input, Options};
+use anamnesis_store::{Action, DEFAULT_TENANT};
+
+use crate::installation::Installation;
+use crate::output::{self, DONE, Exit};
+
+const RECORDS: &str = include_str!("../../demo/patients.ndjson");
+/// Fixed, so that the invented charts do not go stale.
+const NOW: &str = "2026-01-15T09:00:00Z";
+
+const QUESTIONS: [(&str, &[&str]); 3] = [
+    (
+        "Odile Marchetti",
+        &[
+            "Summarise this patient",
+            "What was her last A1c?",
+            "Highest creatinine in mg/dL?",
+            "Why was lisinopril stopped?",
+            "Can I start clarithromycin?",
+            "What was her last magnesium?",
+            "How does she get to her appointments?",
+        ],
+    ),
+    ("Kwame Lindqvist", &["Any allergies?", "Has he had a fever?"]),
+    ("Noor Castellanos", &["Any allergies?", "Can I start metformin?"]),
+];
+
+pub fn run(installation: &Installation) -> Exit {
+    let folder = tempfile::tempdir()?;
+    let installation = Installation {
+        tenant: DEFAULT_TENANT.into(),
+        data: Some(folder.path().join("data")),
+        key_file: Some(folder.path().join("root.key")),
+        database_url: None,
+        ..installation.clone()
+    };
+    let (platform, caller) = (installation.platform()?, installation.operator());
+    let permit = platform.store.permit(&caller, Action::Ingest)?;
+    let mut ingest = Ingest::new(&platform, &permit, Feed::default())?;
+    ingest.input(Input {
+        name: "patients.ndjson",
+        media_type: None,
+        bytes: Box::new(RECORDS.as_bytes()),
+        options: &Options::default(),
+    })?;
+    let report = ingest.finish()?;
+    say!("Sealed {} records of {} invented patients in a throw-away store.", report.stored, report.patients)?;
+    for (name, questions) in QUESTIONS {
+        say!("\n== {name} ==")?;
+        let patient = platform.only_patient(&caller, name)?;
+        for &question in questions {
+            say!("\n> {question}")?;
+            let question = Question { question: question.into(), now: Some(NOW.parse()?), ..Question::default() };
+            output::answer(&ask(&platform, &caller, patient, &question)?)?;
+        }
+    }
+    say!("\nNext: `anamnesis ingest PATH`, then `anamnesis ask --patient NUMBER QUESTION`.").and(DONE)
+}
