@@ -42,4 +42,4 @@ pub use note::{dates_in, read};
 pub use paragraphs::{Paragraph, paragraphs};
 pub use personal::{PersonalQuestion, is_familiar, is_multi_valued, personal_question, personal_value, replaces};
 pub use sections::Section;
-pub use statement::statement;
+pub use statement::{Utterance, statement, utterances};

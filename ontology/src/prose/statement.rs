@@ -1,5 +1,7 @@
 //! Reads what a user tells the product in a chat.
 
+use std::ops::Range;
+
 use anamnesis_core::{ClinicalTime, Fact, Origin};
 use serde::Deserialize;
 
@@ -41,6 +43,27 @@ pub fn statement(ontology: &Ontology, text: &str, said: ClinicalTime) -> Vec<Fac
         }
     }
     facts
+}
+
+/// One sentence of a message.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Utterance {
+    /// In bytes.
+    pub range: Range<usize>,
+    /// The byte after its preamble, such as "please remember that".
+    pub start: usize,
+    /// It is a question or a request, so [`statement`] reads no fact from it.
+    pub is_asking: bool,
+}
+
+pub fn utterances(text: &str) -> Vec<Utterance> {
+    let lower = text.to_ascii_lowercase();
+    let utterance = |context: Context| {
+        let first = after_preamble(&context);
+        let start = context.words.get(first).map_or(context.range.end, |word| word.start);
+        Utterance { is_asking: is_asking(&context, first), range: context.range, start }
+    };
+    context::contexts(text, &lower, None).map(utterance).collect()
 }
 
 /// The word after "please remember that", "by the way," and the like.

@@ -91,3 +91,11 @@ fn trivia_is_not_familiar() {
     assert!(!is_familiar(&told(&["The weather is lovely."])[0]));
     assert!(is_familiar(&told(&["The grant deadline is 3 June."])[0]));
 }
+
+#[test]
+fn a_message_parts_into_telling_and_asking() {
+    let message = "By the way, she has moved. Where to?";
+    let parts = crate::prose::utterances(message);
+    let parts: Vec<_> = parts.iter().map(|part| (&message[part.start..part.range.end], part.is_asking)).collect();
+    assert_eq!(parts, [("she has moved.", false), ("Where to?", true)]);
+}
