@@ -12,17 +12,27 @@ pub const RECORD_BYTES: usize = 64 << 20;
 pub const GUNZIPPED_BYTES: u64 = 4 << 30;
 /// Levels of JSON, XML, HTML or RTF.
 pub const NESTING: usize = 128;
+/// The entries of a bundle, the messages of an HL7 file, or the rows of a table.
+pub const PARTS: usize = 2_000_000;
+/// The statements in one C-CDA organizer or act.
+pub const STATEMENTS: usize = 2_000;
 /// The segments of one HL7 message.
 pub const SEGMENTS: usize = 10_000;
 /// An HL7 segment other than a result or a comment.
 pub const SEGMENT_BYTES: usize = 16 << 10;
 /// The columns of a table.
 pub const COLUMNS: usize = 1024;
+/// A table's row of headings, which each row's original repeats.
+pub const HEADING_BYTES: usize = 32 << 10;
 /// The identifiers of one patient in HL7 v2 or C-CDA; further ones are not read.
 pub const IDENTIFIERS: usize = 32;
 
 pub(super) fn too_large(limit: usize) -> Error {
     Error::new(Code::TooLarge, format!("larger than the limit of {} MiB; split it", limit >> 20))
+}
+
+pub(super) fn too_many(parts: &str, limit: usize) -> Error {
+    Error::new(Code::TooLarge, format!("more {parts} than the limit of {limit}"))
 }
 
 pub(super) fn too_deep() -> Error {

@@ -10,7 +10,7 @@ pub fn read(input: Input, media_type: &str) -> Result<Record> {
     let Options { patient, date, encoding, .. } = input.options.clone();
     let patient =
         patient.ok_or_else(|| Error::invalid("a note does not say whose it is; name the patient (--patient)"))?;
-    let media_type = format!("{media_type}; charset={}", encoding.as_deref().unwrap_or("utf-8"));
+    let media_type = encoding.map_or_else(|| media_type.into(), |name| format!("{media_type}; charset={name}"));
     let text = text::extract(&read_all(input.bytes, RECORD_BYTES)?, &media_type)?;
     let text = text.trim().replace("\r\n", "\n").replace('\r', "\n");
 

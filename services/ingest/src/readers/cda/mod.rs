@@ -5,12 +5,14 @@ mod entries;
 mod narrative;
 mod person;
 
-use anamnesis_core::{ClinicalTime, Content, Error, Fact, Label, Note, Reference, Result, Standing, Subject, Version};
+use anamnesis_core::{
+    ClinicalTime, Content, Error, Fact, Label, Name, Note, Reference, Result, Standing, Subject, Version,
+};
 use itertools::Itertools;
 use quick_xml::events::Event;
 
 use super::draft::{self, Draft, Ids, Patient};
-use super::limits::{NESTING, RECORD_BYTES, read_all, too_deep, too_large};
+use super::limits::{NESTING, RECORD_BYTES, STATEMENTS, read_all, too_deep, too_large, too_many};
 use super::{Input, Options, Read, text};
 use element::{Element, Reading};
 use entries::Section;
@@ -91,9 +93,15 @@ impl Chart {
             return Err(Error::invalid("recordTarget: a document must be about exactly one patient"));
         };
         let person = person::person(role);
-        let patient = Patient::known_by(&person.identifiers);
+        // Name and birth date alone never join two documents, so such a patient has a chart to be merged by hand.
+        let of_this_document = |name: &Name| {
+            let source = draft::source_id("Patient", &[&root.id(), &name.to_string(), &role.xml()]);
+            Patient { references: vec![Reference::from(&source)], source }
+        };
+        let patient = Patient::known_by(&person.identifiers).or_else(|| person.names.first().map(of_this_document));
+
         let patient =
-            patient.ok_or_else(|| Error::invalid("recordTarget/patientRole/id: the patient has no identifier"))?;
+            patient.ok_or_else(|| Error::invalid("recordTarget/patientRole: the patient has no identifier or name"))?;
         let xml = |element: Element, names: &[&str]| {
             element.children().filter(|child| names.contains(&child.name())).map(Element::xml).join("")
         };
@@ -110,7 +118,11 @@ impl Chart {
                 .and_then(|link| link.first("parentDocument"))
                 .map(Element::id)
                 .filter(|id| *id != root.id()),
-            header: with_patient(format!("<patientRole>{}</patientRole>", xml(role, &["id"]))),
+            header: with_patient(if person.identifiers.is_empty() {
+                role.xml()
+            } else {
+                format!("<patientRole>{}</patientRole>", xml(role, &["id"]))
+            }),
             ids: Ids::default(),
             reads: Vec::new(),
             room: 4 * RECORD_BYTES,
@@ -177,6 +189,9 @@ impl Chart {
         }
         if !entries::is_container(statement) {
             return Ok(());
+        }
+        if statement.children().count() > STATEMENTS {
+            return Err(too_many("statements in one entry", STATEMENTS));
         }
         let is_link = |child: &Element| matches!(child.name(), "component" | "entryRelationship");
         // A container is cut down to what its statements read from it, so that their originals stay small.

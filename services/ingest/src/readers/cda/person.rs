@@ -34,17 +34,15 @@ pub fn person(role: Element) -> Person {
     }
 }
 
-/// Without an extension the root is the identifier, unless a null flavor says that the extension is unknown.
+/// Without an extension, a UUID root is the identifier. A bare OID is as often the facility's as the patient's.
 fn identifier(id: Element) -> Option<Identifier> {
-    let root = id.attribute("root").filter(|_| id.attribute("nullFlavor").is_none());
+    let root = id.attribute("root").filter(|root| id.attribute("nullFlavor").is_none() && !root.contains('.'));
     let (system, value) = match id.attribute("extension") {
         Some(extension) => {
             (id.attribute("root").or(id.attribute("assigningAuthorityName")).map(systems::uri), extension)
         }
         None => (Some("urn:ietf:rfc:3986".into()), root?),
     };
-    // A bare OID is as often the facility's as the patient's.
-    let is_own = id.attribute("extension").is_some() || !value.contains('.');
-    let is_record_number = is_own && systems::is_record_number(None, system.as_deref());
+    let is_record_number = systems::is_record_number(None, system.as_deref());
     Some(Identifier { system, value: value.into(), is_record_number })
 }

@@ -10,7 +10,7 @@ use serde_json::value::RawValue;
 use super::json::{self, Json};
 use super::references::type_and_id;
 use super::{Head, MEDIA_TYPE, read_resource, resource};
-use crate::readers::limits::RECORD_BYTES;
+use crate::readers::limits::{PARTS, RECORD_BYTES, too_many};
 use crate::readers::{BATCH, Read, Sink, gathered};
 
 /// How many bundles may lie one inside another.
@@ -58,6 +58,9 @@ pub fn read(text: &str, name: &str, depth: usize, sink: &mut Sink) -> Result<()>
         return Err(Error::invalid(format!("bundles are nested deeper than the limit of {DEPTH}")).at(name));
     }
     let bundle: Bundle = json::parse(text).map_err(|error| error.at(name))?;
+    if bundle.entry.as_ref().is_some_and(|entries| entries.len() > PARTS) {
+        return Err(too_many("entries", PARTS).at(name));
+    }
     let written = bundle.meta.as_ref().and_then(|meta| meta.text("lastUpdated")).or(bundle.timestamp.as_deref());
     let written = written.and_then(|time| time.parse().ok());
     let mut entries: Vec<_> = bundle.entry.unwrap_or_default().into_par_iter().map(Entry::parse).enumerate().collect();

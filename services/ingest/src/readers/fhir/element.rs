@@ -1,22 +1,28 @@
 //! FHIR's data types. A malformed element reads as absent and leaves a fault, for which its resource is rejected.
 
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 
 use anamnesis_core::{ClinicalTime, Coding, Comparator, Concept, Error, Quantity, Range, Result, Value};
 
+use rustc_hash::FxHashMap;
+
 use super::json::Json;
 use crate::readers::systems;
+
+/// How many unread parts of one resource are reported.
+const UNREAD_PARTS: usize = 16;
 
 /// One resource while it is being read.
 pub struct Reading<'a> {
     root: &'a Json<'a>,
     fault: Cell<Option<(&'a Json<'a>, &'static str)>>,
     unread: RefCell<Vec<String>>,
+    contained: OnceCell<FxHashMap<&'a str, &'a Json<'a>>>,
 }
 
 impl<'a> Reading<'a> {
     pub fn new(root: &'a Json<'a>) -> Self {
-        Self { root, fault: Cell::default(), unread: RefCell::default() }
+        Self { root, fault: Cell::default(), unread: RefCell::default(), contained: OnceCell::new() }
     }
 
     pub fn root(&self) -> Element<'_, 'a> {
@@ -49,11 +55,18 @@ impl<'a> Element<'_, 'a> {
     }
 
     pub fn report_unread(self, cause: Error) {
-        self.reading.unread.borrow_mut().push(cause.at(self.reading.path_to(self.json)).message);
+        let mut unread = self.reading.unread.borrow_mut();
+        if unread.len() < UNREAD_PARTS {
+            unread.push(cause.at(self.reading.path_to(self.json)).message);
+        }
     }
 
-    pub fn root(self) -> Self {
-        Self { json: self.reading.root, ..self }
+    pub fn contained_with_id(self, id: &str) -> Option<Self> {
+        let index = || {
+            let resources = Self { json: self.reading.root, ..self }.all("contained").into_iter();
+            resources.filter_map(|resource| Some((resource.text("id")?, resource.json))).collect()
+        };
+        self.reading.contained.get_or_init(index).get(id).map(|json| Self { json, ..self })
     }
 
     pub fn has(self, name: &str) -> bool {

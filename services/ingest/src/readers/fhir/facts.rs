@@ -5,10 +5,12 @@ use anamnesis_core::{
     Status, Subject, Value,
 };
 
+use itertools::Itertools;
+
 use super::element::Element;
 use super::layouts::{self, Layout, SHARED_DETAILS, SHARED_LINKS, STATUSES};
 use super::{directory, dosage};
-use crate::readers::absence;
+use crate::readers::{absence, relatives, systems};
 
 pub fn state(resource: Element) -> (Status, Standing) {
     let known = |code: &str| STATUSES.iter().find(|(known, ..)| known.eq_ignore_ascii_case(code));
@@ -22,7 +24,8 @@ pub fn read(resource: Element, layout: &Layout) -> Vec<Fact> {
     let fact = fact(resource, layout);
     let mut facts = if layout.resource == "FamilyMemberHistory" { relatives(resource, &fact) } else { vec![fact] };
     // A report may carry its results inside it, and they have no record of their own.
-    for member in resource.all("result hasMember").into_iter().filter_map(Element::contained) {
+    let members = resource.all("result hasMember").into_iter().filter_map(Element::contained);
+    for member in members.unique_by(|member| member.text("id")) {
         if let Some(layout) = member.text("resourceType").and_then(layouts::of)
             && state(member).1 != Standing::Withdrawn
         {
@@ -132,6 +135,14 @@ fn measured(element: Element) -> (Option<Value>, Option<Range>) {
 }
 
 fn encounter(resource: Element, fact: &mut Fact) {
+    // A class is often sent as its code alone, which means nothing to a reader.
+    let classes = fact.details.iter_mut().filter(|detail| detail.kind == DetailKind::Class);
+    for concept in classes.map(|class| &mut class.value).chain([&mut fact.concept]) {
+        let is_bare = concept.codes(systems::ACT_CODE).any(|code| code == concept.label);
+        if let Some(class) = systems::encounter_class(&concept.label).filter(|_| is_bare) {
+            concept.label = class.label;
+        }
+    }
     for participant in resource.all("participant") {
         let role = if participant.codes("type").contains(&"REF") { Role::Requester } else { Role::Performer };
         fact.links.extend(participant.first("individual").and_then(|person| person.as_link(role)));
@@ -198,7 +209,7 @@ fn order_end(resource: Element, status: Status) -> Option<ClinicalTime> {
 }
 
 fn relatives(resource: Element, shared: &Fact) -> Vec<Fact> {
-    let relation = resource.concept("relationship").as_ref().map(crate::readers::relatives::subject);
+    let relation = resource.concept("relationship").as_ref().map(relatives::subject);
     let subject = relation.unwrap_or(Subject::Relative("family".into()));
     let problem = |condition: Element| {
         let concept = condition.concept("code").or_else(|| condition.fault("its code is missing"))?;

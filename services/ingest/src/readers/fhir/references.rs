@@ -37,8 +37,7 @@ impl Element<'_, '_> {
     /// The contained resource that a Reference or an Attachment points to.
     pub fn contained(self) -> Option<Self> {
         let id = self.text("reference url")?.strip_prefix('#').filter(|id| !id.is_empty())?;
-        let found = self.root().all("contained").into_iter().find(|resource| resource.text("id") == Some(id));
-        found.or_else(|| self.fault("names a contained resource that is not there"))
+        self.contained_with_id(id).or_else(|| self.fault("names a contained resource that is not there"))
     }
 
     /// Every way in which a Reference names its target, the best first. `kind` is the type that is expected.

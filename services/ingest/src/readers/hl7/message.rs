@@ -2,7 +2,7 @@
 
 use anamnesis_core::{Error, Result};
 
-use crate::readers::limits::{RECORD_BYTES, SEGMENT_BYTES, SEGMENTS, too_large};
+use crate::readers::limits::{PARTS, RECORD_BYTES, SEGMENT_BYTES, SEGMENTS, too_large, too_many};
 use crate::readers::{look_up, text};
 
 /// The standard's segment names, which tell a new segment from a line feed inside a field.
@@ -81,7 +81,8 @@ pub fn split(bytes: &[u8]) -> Vec<&[u8]> {
         // Files that were joined end to end may lack the line end.
         rest.starts_with(b"MSH") && (rest.starts_with(b"MSH|^~\\&") || begins_line && Delimiters::of(rest).is_ok())
     };
-    let starts: Vec<_> = (0..bytes.len()).filter(|at| bytes[*at] == b'M').filter(begins_message).collect();
+    let starts: Vec<_> =
+        (0..bytes.len()).filter(|at| bytes[*at] == b'M').filter(begins_message).take(PARTS + 1).collect();
     let ends = starts.iter().skip(1).copied().chain([bytes.len()]);
     starts.iter().zip(ends).map(|(start, end)| &bytes[*start..end]).collect()
 }
@@ -98,7 +99,8 @@ pub fn decode(message: &[u8], encoding: Option<&str>) -> Result<String> {
     }
     let declared = String::from_utf8_lossy(header_fields(message).get(17).copied().unwrap_or_default());
     let declared = declared.rsplit('~').next().unwrap_or_default().replace(' ', "").replace("8859/", "iso-8859-");
-    let declared = look_up(CHARACTER_SETS, &declared).or(Some(declared.as_str()).filter(|name| !name.is_empty()));
+    let is_known = |name: &&str| encoding_rs::Encoding::for_label(name.as_bytes()).is_some();
+    let declared = look_up(CHARACTER_SETS, &declared).or(Some(declared.as_str()).filter(is_known));
     let message = message.strip_suffix(b"\xef\xbb\xbf").unwrap_or(message);
     text::decode(message, encoding.or(declared)).map_err(|error| error.at("MSH-18"))
 }
@@ -123,7 +125,7 @@ pub fn segments(message: &str, field: char) -> Result<Vec<&str>> {
         };
         starts.extend(is_segment.then_some(at + 1));
         if starts.len() > SEGMENTS {
-            return Err(Error::invalid(format!("more segments than the limit of {SEGMENTS}")));
+            return Err(too_many("segments", SEGMENTS));
         }
     }
     let ends = starts.iter().skip(1).copied().chain([message.len()]);

@@ -15,7 +15,7 @@ use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::draft::{self, Draft, Ids, Patient};
-use super::limits::{DOCUMENT_BYTES, read_all};
+use super::limits::{DOCUMENT_BYTES, PARTS, read_all, too_many};
 use super::{Input, Options, Read, Sink, compact_time, in_batches, text};
 use field::{Field, Reading, Segment};
 use message::Delimiters;
@@ -35,6 +35,9 @@ pub(super) fn read(input: Input, sink: &mut Sink) -> Result<()> {
     let messages: Vec<_> = message::split(&bytes).into_iter().enumerate().collect();
     if messages.is_empty() {
         return Err(Error::invalid("not HL7 v2: it has no MSH segment, as in MSH|^~\\&|").at(name));
+    }
+    if messages.len() > PARTS {
+        return Err(too_many("messages", PARTS).at(name));
     }
     let read_one = |(at, message): &(usize, &[u8])| {
         let place = format!("{name} message {}", at + 1);

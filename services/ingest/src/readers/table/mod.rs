@@ -15,7 +15,7 @@ use serde::Serialize;
 
 use super::draft::{self, Draft, Ids, Patient};
 use super::format::Format;
-use super::limits::{DOCUMENT_BYTES, read_all};
+use super::limits::{DOCUMENT_BYTES, HEADING_BYTES, read_all, too_many};
 use super::original::Context;
 use super::{Input, Options, Read, Sink, in_batches};
 use layout::{Layout, Rows, plain};
@@ -26,8 +26,6 @@ use sheet::{Row, Sheet};
 const MEDIA_TYPE: &str = "text/csv";
 const DATE_FIELDS: &[&str] = &["birth", "date", "death", "end", "reported", "time"];
 const NUMBER_FIELDS: &[&str] = &["dose", "high", "low", "range", "value"];
-/// Headings are repeated in each row's original, so only this much of each is.
-const LONGEST_HEADING: usize = 200;
 
 /// How a table would be read.
 #[derive(Debug, Serialize)]
@@ -115,6 +113,9 @@ impl Table<'_> {
         if matches!(self.layout.rows, Rows::Skipped(_)) {
             return Ok(());
         }
+        if self.headings().cells.as_slice().len() > HEADING_BYTES {
+            return Err(too_many("bytes of headings", HEADING_BYTES));
+        }
         if self.layout.rows != Rows::Patients && !self.layout.has("patient") && self.options.patient.is_none() {
             return Err(Error::invalid(
                 "no column holds a record number; map it (--column patient=HEADING) or name the patient (--patient)",
@@ -158,9 +159,7 @@ impl Table<'_> {
 
     fn reads(&self) -> impl Iterator<Item = Read> {
         let (mut ids, mut seen) = (Ids::default(), FxHashSet::default());
-        let headings = csv_line(
-            self.headings().cells.iter().map(|heading| &heading[..heading.floor_char_boundary(LONGEST_HEADING)]),
-        );
+        let headings = csv_line(self.headings().cells.iter());
         let distinct = self
             .body()
             .filter(move |row| seen.insert((row.cells.as_slice(), row.cells.iter().map(str::len).collect_vec())));

@@ -7,7 +7,7 @@ use calamine::{DataRef, Reader, SheetVisible, Xlsx};
 use csv::StringRecord;
 
 use super::layout::{self, TITLE_ROWS};
-use crate::readers::limits::{COLUMNS, DOCUMENT_BYTES, too_large};
+use crate::readers::limits::{COLUMNS, DOCUMENT_BYTES, PARTS, too_large, too_many};
 use crate::readers::{Options, text};
 
 const SEPARATORS: [u8; 4] = [b'|', b'\t', b';', b','];
@@ -45,7 +45,10 @@ pub fn from_csv(bytes: &[u8], options: &Options) -> Result<Sheet> {
     };
     let separator = SEPARATORS.into_iter().max_by_key(known).unwrap_or(b',');
     let within_limit = |row: Row| if row.cells.len() > COLUMNS { Err(too_wide(row.line)) } else { Ok(row) };
-    let rows = rows(&text, separator).map(within_limit).collect::<Result<_>>()?;
+    let rows: Vec<_> = rows(&text, separator).take(PARTS + 1).map(within_limit).collect::<Result<_>>()?;
+    if rows.len() > PARTS {
+        return Err(too_many("rows", PARTS));
+    }
     Ok(Sheet { number: None, separator: Some(separator.into()), rows })
 }
 
@@ -63,7 +66,7 @@ fn rows(text: &str, separator: u8) -> impl Iterator<Item = Row> {
 }
 
 fn too_wide(line: u64) -> Error {
-    Error::invalid(format!("line {line}: more columns than the limit of {COLUMNS}"))
+    too_many("columns", COLUMNS).at(format_args!("line {line}"))
 }
 
 pub fn from_workbook(bytes: &[u8]) -> Result<Vec<Sheet>> {
@@ -85,7 +88,7 @@ pub fn from_workbook(bytes: &[u8]) -> Result<Vec<Sheet>> {
                 if column >= COLUMNS {
                     return Some(Err(too_wide(line)));
                 }
-                let Some(left) = room.checked_sub(text.len() + column) else {
+                let Some(left) = room.checked_sub(text.len() + column + size_of::<Row>()) else {
                     return Some(Err(too_large(DOCUMENT_BYTES)));
                 };
                 room = left;

@@ -114,6 +114,13 @@ fn a_later_document_updates_a_problem_whatever_id_it_gives() {
 }
 
 #[test]
+fn a_patient_without_an_identifier_is_joined_to_nobody() {
+    let text = sample().replace(r#"extension="1""#, r#"nullFlavor="UNK""#).replace(r#"extension="0042""#, "");
+    let [one, other] = [text.clone(), text.replace("2.999.1", "2.999.9")].map(|text| accepted("d.xml", text));
+    assert!(one.person().identifiers.is_empty() && one.records[0].source != other.records[0].source);
+}
+
+#[test]
 fn entities_depth_and_damage_are_refused() {
     let entity = r#"<!DOCTYPE a [<!ENTITY e SYSTEM "absent.txt">]><ClinicalDocument>&e;</ClinicalDocument>"#;
     assert!(refusal("d.xml", entity).contains("no entity is resolved"));

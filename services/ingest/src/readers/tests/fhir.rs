@@ -137,6 +137,16 @@ fn what_is_denied_or_forbidden_is_not_asserted() {
 }
 
 #[test]
+fn a_reports_contained_results_are_facts_of_its_time() {
+    let inside = result(json!({"id": "r", "valueInteger": 7}));
+    let fields = json!({"code": {"text": "Iron studies"}, "effectiveDateTime": "2021-06-01", "contained": [inside],
+        "result": [{"reference": "#r"}, {"reference": "#r"}]});
+    let outcome = accepted("r.json", about("DiagnosticReport", fields).to_string());
+    assert_eq!(outcome.values(), ["7"]);
+    assert_eq!(outcome.fact("Ferritin").time.unwrap().to_string(), "2021-06-01");
+}
+
+#[test]
 fn a_drug_may_be_named_by_an_identifier_or_its_ingredients() {
     let named = |mut fields: Value| {
         fields["resourceType"] = "Medication".into();

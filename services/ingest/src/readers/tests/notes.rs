@@ -41,6 +41,7 @@ fn each_format_gives_its_words_and_its_breaks() {
         "No fever\n\nK < 3"
     );
     assert_eq!(text("n.rtf", RTF).unwrap(), "No fever\nCafé ≥3 cups\t{ok}");
+    assert_eq!(text("n.txt", r"{\rtf1 \{\\rtf}").unwrap(), r"{\rtf", "a note's text is not parsed a second time");
     assert_eq!(text("n.pdf", pdf("/X Do", WRITING, "")).unwrap(), "No fever.");
 }
 

@@ -21,15 +21,19 @@ pub fn extract(bytes: &[u8], media_type: &str) -> Result<String> {
     let format = parts.next().and_then(format::named);
     let charset = parts.filter_map(|part| part.split_once('=')).find(|(key, _)| key.eq_ignore_ascii_case("charset"));
     let charset = charset.map(|(_, name)| name.trim_matches('"'));
+    // RTF is often labelled as plain text, though not by a sender who names a character set.
+    let is_rtf = format::without_byte_order_mark(bytes).trim_ascii_start().starts_with(b"{\\rtf");
     let text = match format {
         Some(Format::Note("application/pdf")) => pdf::text(bytes)?,
-        Some(Format::Note(_)) if bytes.trim_ascii_start().starts_with(b"{\\rtf") => rtf::text(bytes)?,
+        Some(Format::Note(kind)) if is_rtf && (kind == "application/rtf" || charset.is_none()) => {
+            rtf::text(format::without_byte_order_mark(bytes))?
+        }
         Some(Format::Note("application/rtf")) => return Err(Error::invalid("not RTF: it does not begin with {\\rtf")),
         Some(Format::Note("text/html") | Format::Cda) => html::text(&decode(bytes, charset)?)?,
         Some(Format::Note(_) | Format::Csv) => decode(bytes, charset)?,
         _ => return Err(Error::invalid("its media type is not text, HTML, RTF or PDF")),
     };
-    if text.trim().is_empty() {
+    if text.chars().all(|c| c.is_whitespace() || c.is_control() || c == '\u{feff}') {
         return Err(Error::invalid("it holds no text (a scanned page is not read)"));
     }
     Ok(text)
