@@ -60,6 +60,11 @@ pub fn source_id(kind: &str, key: &[&str]) -> SourceId {
 pub struct Ids(FxHashMap<SourceId, usize>);
 
 impl Ids {
+    /// Whether an earlier record had its key.
+    pub fn is_repeat(source: &SourceId) -> bool {
+        source.0.contains('-')
+    }
+
     pub fn next(&mut self, kind: &str, key: &[&str]) -> SourceId {
         let source = source_id(kind, key);
         match *self.0.entry(source.clone()).and_modify(|count| *count += 1).or_insert(1) {

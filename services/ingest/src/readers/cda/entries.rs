@@ -154,6 +154,7 @@ fn concern(observation: Element, parent: Option<Element>, fact: &mut Fact) {
 
 fn none_known(fact: &mut Fact, (code, label): (&str, &str)) {
     fact.concept = Concept { label: label.into(), codings: vec![Coding::sent(system::SNOMED, code, Some(label))] };
+    // The negation is now in the concept, as FHIR sends it, and is settled with every other format's.
     (fact.assertion, fact.status) = (Assertion::Present, Status::Active);
 }
 

@@ -210,8 +210,8 @@ impl Chart {
         links.flat_map(Element::children).try_for_each(|inner| self.statement(inner, &inside))
     }
 
-    /// Senders give one id to many entries, or a new id to the same problem in each document. So a lasting fact is known
-    /// by what it is and when it began, and only an event by its id as well.
+    /// Senders give one id to many entries, or a new id to the same problem in each document. So a lasting fact is
+    /// known by what it is and when it began, and only an event by its id as well.
     fn fact(&mut self, fact: Fact, statement: Element, is_withdrawn: bool, labels: &[Label], xml: &str) -> Result<()> {
         let id = if draft::is_state(fact.kind) { String::new() } else { statement.id() };
         let time = fact.time.map(|time| time.to_string()).unwrap_or_default();

@@ -129,8 +129,8 @@ impl<'a> Entry<'a> {
 }
 
 impl<'a> Names<'a> {
-    /// Gives an id to each entry that lacks one. Senders make new urns each time, or use the same ones for everybody, so
-    /// it comes from the content: first with no urn in it, then with what each urn was found to stand for.
+    /// Gives an id to each entry that lacks one. Senders make new urns each time, or use the same ones for everybody,
+    /// so it comes from the content: first with no urn in it, then with what each urn was found to stand for.
     fn of(entries: &mut [&mut Entry<'a>]) -> Self {
         let mut names = Self::default();
         entries.iter().for_each(|entry| names.add(entry));

@@ -201,7 +201,7 @@ fn request(resource: Element, fact: &mut Fact) {
     }
 }
 
-/// A drug is still taken after the last day on which it could be dispensed, so that day ends only an order that is over.
+/// A drug is still taken after the last day on which it can be dispensed, so that day does not end an active order.
 fn order_end(resource: Element, status: Status) -> Option<ClinicalTime> {
     let last_step =
         resource.all("dosageInstruction").pop().and_then(|step| step.time("timing.repeat.boundsPeriod.end"));

@@ -5,10 +5,10 @@ use itertools::Itertools;
 
 use super::field::{Field, Segment};
 use crate::readers::limits::IDENTIFIERS;
-use crate::readers::{look_up, systems};
+use crate::readers::systems;
 
 /// Identifier types that never stand in for a record number: accounts, visits, licences, policies and the like.
-const OTHER_TYPES: &[(&str, ())] = &[("AN DL MA MB MC PPN SN SS SSN VN", ())];
+const OTHER_TYPES: &[&str] = &["AN", "DL", "MA", "MB", "MC", "PPN", "SN", "SS", "SSN", "VN"];
 
 /// An HD, whose parts are components in MSH and subcomponents elsewhere. A universal id outranks a local name.
 pub fn authority<'a>(part: impl Fn(usize) -> Field<'a>) -> Option<String> {
@@ -30,7 +30,7 @@ pub fn identifiers(fields: &[Field], facility: Option<&str>) -> Vec<Identifier> 
     for (identifier, kind) in &mut found {
         // A second untyped number from the same authority could be anything, a family's policy number too.
         identifier.is_record_number &= kind.is_some() || !authorities.contains(&identifier.system);
-        let is_local_type = kind.as_deref().is_some_and(|kind| look_up(OTHER_TYPES, kind).is_none());
+        let is_local_type = kind.as_deref().is_some_and(|kind| !OTHER_TYPES.contains(&kind));
         identifier.is_record_number |= !has_number && is_local_type;
         has_number |= identifier.is_record_number;
         authorities.push(identifier.system.clone());

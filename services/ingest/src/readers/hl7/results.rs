@@ -8,7 +8,7 @@ use itertools::Itertools;
 
 use super::field::{Field, Segment};
 use super::{Chart, drugs, find, order_number};
-use crate::readers::draft::{Draft, add_details, add_names, source_id, type_of};
+use crate::readers::draft::{Draft, Ids, add_details, add_names, source_id, type_of};
 use crate::readers::{look_up, measure, systems, text};
 
 /// OBX-11 and OBR-25.
@@ -163,7 +163,7 @@ fn result(chart: &mut Chart, order: Order, segments: &[Segment]) -> Option<Sourc
     let key = [&order.key(), obx.field(3).code(), obx.field(4).raw(), &occasion.unwrap_or_default()];
     let source = chart.id("Observation", &key);
     let mut draft = chart.draft(source.clone(), standing, Some(fact), None);
-    if order.is_numbered() && !source.0.contains('-') {
+    if order.is_numbered() && !Ids::is_repeat(&source) {
         // After a merge, a correction comes under another record number than the result that it corrects.
         let name = Reference::from(&source_id("Observation", &[chart.msh.field(4).raw(), &key.join("\0")]));
         if standing > Standing::Final { replace(&mut draft, name) } else { draft.aliases.push(name) }

@@ -20,6 +20,9 @@ static FIELDS: LazyLock<FxHashMap<String, &str>> = LazyLock::new(|| {
 /// The fields that several columns may hold at once.
 const REPEATABLE: &[&str] = &["address", "code", "comment", "other_id", "phone", "reaction", "severity", "state"];
 
+const NO_KIND: &str = "no heading says what the rows are; map one to test, drug, problem, allergen, procedure or \
+                       vaccine (--column drug=HEADING)";
+
 /// How far down the headings are looked for.
 pub const TITLE_ROWS: usize = 30;
 
@@ -163,16 +166,17 @@ impl Layout {
                 "column {number} and an earlier one could both be the {field}; choose (--column {field}=HEADING)"
             )));
         }
+        let missing = |field| place(format!("no column holds the {field}; map it (--column {field}=HEADING)"));
         let by_field = KINDS.iter().find(|(field, ..)| layout.has(field)).map(|(_, kind, concept)| (*kind, *concept));
         let by_code = CODE_HEADINGS.iter().find(|(_, system, _)| layout.all("code").any(|code| code.system == *system));
         match by_field.or(by_code.map(|(.., kind)| (*kind, "description"))) {
-            Some((FactKind::Result, _)) if !layout.has("value") => Err(place("no column holds the result; map it (--column value=HEADING)".into())),
+            Some((FactKind::Result, _)) if !layout.has("value") => Err(missing("value")),
             Some((_, concept)) if ![concept, "description", "code"].iter().any(|field| layout.has(field)) => {
-                Err(place(format!("no column names the {concept}; map it (--column {concept}=HEADING)")))
+                Err(missing(concept))
             }
             Some((kind, concept)) => Ok(Self { rows: Rows::Facts(kind), concept, ..layout }),
             None if layout.has("birth") && !layout.has("description") && !layout.has("code") => Ok(layout),
-            None => Err(place("no heading says what the rows are; map one to test, drug, problem, allergen, procedure or vaccine (--column drug=HEADING)".into())),
+            None => Err(place(NO_KIND.into())),
         }
     }
 

@@ -8,7 +8,7 @@ mod sheet;
 
 use std::fmt;
 
-use anamnesis_core::{Error, FactKind, Precision, Result, SourceId, Version};
+use anamnesis_core::{Error, FactKind, Precision, Result, SourceId, Standing, Version};
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 use serde::Serialize;
@@ -238,9 +238,12 @@ impl Table<'_> {
             fact.time,
             fact.value.as_ref().filter(|_| !is_pinned),
         );
+        let what = serde_json::to_string(&what).map_err(Error::internal)?;
         let source = match cells.get("id").filter(|_| self.layout.is_synthea) {
             Some(id) => SourceId::new(draft::type_of(kind), id),
-            None => ids.next(draft::type_of(kind), &[&serde_json::to_string(&what).map_err(Error::internal)?]),
+            None if standing == Standing::Final => ids.next(draft::type_of(kind), &[&what]),
+            // A correction or a withdrawal is a version of the row that it repeats, also within one file.
+            None => draft::source_id(draft::type_of(kind), &[&what]),
         };
         let content = draft::clinical(&patient, Some(fact), None);
         Ok(Draft::new(source, Version { standing, ..Version::default() }, content))

@@ -89,6 +89,14 @@ fn an_ambiguous_number_is_settled_by_its_table_or_rejected() {
 }
 
 #[test]
+fn a_corrected_row_is_a_version_and_a_second_final_one_is_not() {
+    let rows = ["6.9,final", "4.2,corrected", "5.0,final"].map(|row| format!("1,2024-01-01,Iron,{row}\n")).concat();
+    let records = accepted("t.csv", format!("MRN,Date,Test,Result,Status\n{rows}")).records;
+    assert!(records[1].source == records[0].source && records[1].version.compare(&records[0].version).is_gt());
+    assert!(records[2].source != records[0].source);
+}
+
+#[test]
 fn drugs_and_problems_are_told_by_their_headings_or_by_a_map() {
     let drugs = accepted("t.csv", "MRN,Medication,Dose,Status,Indication\n1,Digoxin,0.125 mg,Discontinued,AF\n");
     assert_eq!((drugs.fact("Digoxin").kind, drugs.fact("Digoxin").status), (FactKind::DrugOrder, Status::Stopped));
