@@ -187,7 +187,11 @@ impl Cutter<'_> {
             namings.extend(self.executor.partly_labelled(key).into_iter().map(|naming| (Fit::Loose, naming)));
         }
         // "Family history of stroke" is also a title, but its parts say more.
-        let swallowed = if is_loose || is_term_only { meaningful * (PHRASE + 1) } else { 0 };
+        let names_output =
+            words.iter().filter_map(own_meaning).any(|meaning| *meaning == Meaning::Topic(Topic::Output));
+        let is_exact = namings.first().is_some_and(|(fit, _)| *fit == Fit::Exact);
+        let swallowed =
+            if is_loose || is_term_only || names_output && !is_exact { meaningful * (PHRASE + 1) } else { 0 };
         let cost = swallowed + if is_loose { LOOSE_NAME } else { NAME };
         (!namings.is_empty()).then(|| Span { end, cost, piece: Some(Piece::Name(Name { text, namings })) })
     }
@@ -211,7 +215,12 @@ impl Cutter<'_> {
             );
             topics.extend(ontology.drugs.vaccine(phrase).map(|_| Topic::Vaccine));
         }
-        topics.into_iter().map(Naming::Topic).chain(ontology.drugs.route(phrase).map(|_| Naming::Route)).collect()
+        let is_bare = !phrase.ends_with("route");
+        topics
+            .into_iter()
+            .map(Naming::Topic)
+            .chain(ontology.drugs.route(phrase).filter(|_| is_bare).map(|_| Naming::Route))
+            .collect()
     }
 }
 

@@ -60,6 +60,7 @@ impl Clause<'_> {
         query.field = match field {
             Some(field) => field,
             None if is_numeric && select.topic.is_drug() => Field::Dose,
+            None if is_of_time && select.topic.is_visit() => Field::Duration,
             None if is_numeric => select.topic.is_measured().then_some(Field::Value)?,
             None => self.usual_field(select),
         };

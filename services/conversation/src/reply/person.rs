@@ -8,6 +8,10 @@ use super::draft::Draft;
 use super::lines::{self, capitalised};
 use super::understood;
 
+/// HL7's codes, for a source that sends no word.
+const MARITAL_CODES: [(&str, &str); 5] =
+    [("D", "divorced"), ("L", "separated"), ("M", "married"), ("S", "single"), ("W", "widowed")];
+
 impl Draft<'_> {
     fn death(&self) -> Option<ClinicalTime> {
         self.executor.chart.person.death.filter(|death| !self.executor.context.hides(*death))
@@ -64,7 +68,10 @@ impl Draft<'_> {
                 self.is_dead().then_some((said, AnswerValue::Boolean(asked == Demographic::Deceased)))
             }
             Demographic::Death => self.death().map(time),
-            Demographic::MaritalStatus => person.marital_status.clone().map(text),
+            Demographic::MaritalStatus => person.marital_status.as_deref().map(|status| {
+                let spelt = MARITAL_CODES.iter().find(|(code, _)| *code == status);
+                text(spelt.map_or(status, |(_, word)| word).into())
+            }),
             Demographic::Race => person.race.clone().map(text),
             Demographic::Ethnicity => person.ethnicity.clone().map(text),
             Demographic::Language => person.language.clone().map(text),

@@ -133,6 +133,9 @@ impl<'a> Draft<'a> {
             Omission::NoStart => {
                 format!("Left out: {} with no start time ({}).", counted(rows.len(), "order"), labels())
             }
+            Omission::NeverStarted => {
+                format!("Left out: {} stopped with no dose or start ({}).", counted(rows.len(), "order"), labels())
+            }
             Omission::Bedside => {
                 format!("Left out: {records} logged within an emergency or intensive care stay ({}).", labels())
             }
@@ -153,6 +156,16 @@ impl<'a> Draft<'a> {
             if !orders.is_empty() {
                 self.records("Ordered", &orders, MOST_SHOWN);
             }
+        }
+        if query.reduce == Reduce::Distinct && query.field == Field::Name && query.per.is_none() && !outcome.is_empty()
+        {
+            let entries = outcome.selected.rows.iter().unique_by(|row| row.label());
+            let ingredients =
+                entries.flat_map(|row| self.executor.ontology.drugs.identify(row.concept())).unique().count();
+            self.say(format!(
+                "Drugs are counted as the source names them; they hold {}.",
+                counted(ingredients, "known active ingredient")
+            ));
         }
         if select.state == Some(State::Current) && select.names.is_empty() {
             let is_held = |row: &&Row| row.fact.status == Status::OnHold && row.fact.kind == FactKind::DrugOrder;

@@ -149,6 +149,10 @@ fn classify(chart: &Chart, ontology: &Ontology, parents: &FxHashMap<u32, u32>) -
             *named.or_insert_with(|| topics::of_result(&fact.concept, category(at), ontology))
         } else if of_kind.has(Topic::Visit) {
             topics::of_encounter(chart, at)
+        } else if topics::is_fluid(fact)
+            && category(at).is_some_and(|category| markers::in_text("intake only", &category.label))
+        {
+            Topics::of(&[Topic::Intake])
         } else {
             let is_given = of_kind.has(Topic::Administration);
             of_kind.with(Topic::Intake, is_given && topics::is_fluid(fact) && category(at).is_some() == charts_fluids)

@@ -5,8 +5,7 @@ use itertools::Itertools;
 
 use super::fields::length_of_time;
 use super::reduce::without_float_noise;
-use super::window::Moment;
-use super::{Comparison, Contrast, Datum, Executor, Outcome, Row};
+use super::{Comparison, Contrast, Datum, Executor, Outcome};
 
 pub struct Compared<'a> {
     pub left: Outcome<'a>,
@@ -31,26 +30,21 @@ impl<'a> Executor<'a> {
     pub fn compare(&self, comparison: &Comparison) -> Compared<'a> {
         let (left, right) = (self.run(&comparison.left), self.run(&comparison.right));
         let last = |outcome: &Outcome<'a>| outcome.selected.rows.last().copied();
-        let difference = last(&left).zip(last(&right)).and_then(|(one, other): (Row, Row)| {
-            let mut difference = match (only(&left)?, only(&right)?) {
-                (Datum::Time(left), Datum::Time(right)) => {
-                    length_of_time(Moment::from(left).since(right.into()), comparison.left.unit.as_deref())?
-                }
-                (Datum::Number(left), Datum::Number(right)) if left.comparator.or(right.comparator).is_none() => {
-                    let converted = without_float_noise(self.number_in(other, &right, &left.unit)?);
-                    Quantity::new(without_float_noise(left.number - converted), &*left.unit)
-                }
-                _ => return None,
-            };
-            let is_reversed = if comparison.left.field == super::Field::Time {
-                difference.number < 0.0
-            } else {
-                one.instant() < other.instant()
-            };
-            if comparison.contrast == Contrast::Change && is_reversed {
-                difference.number = 0.0 - difference.number;
+        let is_change = comparison.contrast == Contrast::Change;
+        let difference = last(&left).zip(last(&right)).and_then(|(one, other)| match (only(&left)?, only(&right)?) {
+            (Datum::Time(left), Datum::Time(right)) => {
+                let between = |start, end| length_of_time(start, end, comparison.left.unit.as_deref());
+                let sign = if is_change { 1.0 } else { -1.0 };
+                between(right, left)
+                    .or_else(|| between(left, right).map(|length| Quantity::new(sign * length.number, length.unit)))
             }
-            Some(difference)
+            (Datum::Number(left), Datum::Number(right)) if left.comparator.or(right.comparator).is_none() => {
+                let converted = without_float_noise(self.number_in(other, &right, &left.unit)?);
+                let is_reversed = is_change && one.instant() < other.instant();
+                let difference = if is_reversed { converted - left.number } else { left.number - converted };
+                Some(Quantity::new(without_float_noise(difference), &*left.unit))
+            }
+            _ => None,
         });
         Compared { left, right, difference }
     }

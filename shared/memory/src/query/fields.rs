@@ -60,10 +60,11 @@ fn restated(quantity: &Quantity, number: f64, unit: &str) -> Quantity {
     Quantity { comparator: quantity.comparator, ..Quantity::new(super::reduce::without_float_noise(number), unit) }
 }
 
-/// `None` for a unit that is not one of time.
-pub(super) fn length_of_time(milliseconds: i64, unit: Option<&str>) -> Option<Quantity> {
+/// In days unless told otherwise. `None` for a unit that is not one of time, and for an end before the start.
+pub(super) fn length_of_time(start: ClinicalTime, end: ClinicalTime, unit: Option<&str>) -> Option<Quantity> {
     let (unit, length) = TIME_UNITS.iter().find(|(name, _)| *name == unit.unwrap_or("days"))?;
-    Some(Quantity::new(milliseconds as f64 / length, *unit))
+    let since = if *length < DAY_MS as f64 { Moment::since } else { Moment::calendar_since };
+    Some(Quantity::new(since(end.into(), start.into()) as f64 / length, *unit)).filter(|length| length.number >= 0.0)
 }
 
 impl<'a> Row<'a> {
@@ -105,11 +106,7 @@ impl<'a> Executor<'a> {
             Field::Duration | Field::Elapsed | Field::Age => {
                 self.amount(row, query).map(Datum::Number).into_iter().collect()
             }
-            Field::Route => dosage
-                .and_then(|dosage| dosage.route.as_ref())
-                .map(|route| Datum::text(&route.label))
-                .into_iter()
-                .collect(),
+            Field::Route => self.route(row).map(Datum::text).into_iter().collect(),
             Field::Frequency => dosage
                 .and_then(|dosage| dosage.frequency.as_deref().or(dosage.text.as_deref()))
                 .map(Datum::text)
@@ -165,26 +162,20 @@ impl<'a> Executor<'a> {
     /// The field as one number.
     pub(super) fn amount(&self, row: Row<'a>, query: &Query) -> Option<Cow<'a, Quantity>> {
         let time = || self.time_by(row, query.select.clock);
-        let lasting = |milliseconds| length_of_time(milliseconds, query.unit.as_deref()).map(Cow::Owned);
+        let unit = query.unit.as_deref();
         match query.field {
             Field::Value | Field::Dose => row.quantity().map(Cow::Borrowed),
-            Field::Duration => lasting(self.duration_ms(row)?),
-            Field::Elapsed => lasting(self.elapsed_ms(time()?)?),
+            Field::Duration => self.duration(row, unit).map(Cow::Owned),
+            Field::Elapsed => length_of_time(time()?, self.context.present(), unit).map(Cow::Owned),
             Field::Age => Some(Cow::Owned(Quantity::new(self.age_at(time()?)?.into(), "years"))),
             _ => None,
         }
     }
 
     /// From its start to its end, or to the present if it goes on.
-    pub(super) fn duration_ms(&self, row: Row<'a>) -> Option<i64> {
-        match self.end(row) {
-            Some(end) => Some(Moment::from(end).since(row.item.moment?)).filter(|length| *length >= 0),
-            None => self.elapsed_ms(row.time()?).filter(|_| self.is_ongoing(row)),
-        }
-    }
-
-    pub(super) fn elapsed_ms(&self, since: ClinicalTime) -> Option<i64> {
-        Some(Moment::from(self.context.present()).since(since.into())).filter(|length| *length >= 0)
+    pub(super) fn duration(&self, row: Row<'a>, unit: Option<&str>) -> Option<Quantity> {
+        let end = self.end(row).or_else(|| self.is_ongoing(row).then(|| self.context.present()));
+        length_of_time(row.time()?, end?, unit)
     }
 
     /// In whole years. The dead do not age.

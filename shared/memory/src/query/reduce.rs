@@ -6,7 +6,6 @@ use jiff::ToSpan;
 use rustc_hash::FxHashSet;
 
 use super::fields::length_of_time;
-use super::window::Moment;
 use super::{
     Datum, End, Executor, Field, Omission, Period, Query, Reduce, Row, Selected, Selection, State, Topic, markers,
     words,
@@ -197,14 +196,13 @@ impl<'a> Executor<'a> {
 
     fn span(&self, rows: &[Row<'a>], query: &Query) -> Option<Figure> {
         let start = rows.iter().find_map(Row::time)?;
-        let length = if rows.iter().any(|row| self.is_ongoing(*row)) {
-            self.elapsed_ms(start)?
+        let end = if rows.iter().any(|row| self.is_ongoing(*row)) {
+            self.context.present()
         } else {
             self.end(*rows.last()?)?;
-            let end = rows.iter().filter_map(|row| self.end(*row)).max_by_key(ClinicalTime::instant)?;
-            Moment::from(end).since(start.into())
+            rows.iter().filter_map(|row| self.end(*row)).max_by_key(ClinicalTime::instant)?
         };
-        Some(Figure { period: None, quantity: length_of_time(length, query.unit.as_deref())?, records: rows.len() })
+        Some(Figure { period: None, quantity: length_of_time(start, end, query.unit.as_deref())?, records: rows.len() })
     }
 
     fn tally(&self, outcome: &mut Outcome<'a>, query: &Query) {
@@ -224,6 +222,9 @@ impl<'a> Executor<'a> {
         let figure = |period, members: &[usize]| {
             let number = match query.reduce {
                 Reduce::Count => members.len() as f64,
+                Reduce::Distinct if query.field == Field::Name && query.select.topic.is_drug() => {
+                    members.iter().map(|&at| rows[at].label()).unique().count() as f64
+                }
                 Reduce::Distinct if query.field == Field::Name => {
                     members.iter().map(|&at| rows[at].identity()).collect::<FxHashSet<_>>().len() as f64
                 }

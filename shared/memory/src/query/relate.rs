@@ -1,6 +1,5 @@
 //! Placing records in time: within a visit, beside other records, and first or last among themselves.
 
-use anamnesis_core::FactKind;
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -80,20 +79,6 @@ impl<'a> Executor<'a> {
 
     pub(super) fn pick(&self, selected: &mut Selected<'a>, selection: &Selection) {
         for pick in &selection.pick {
-            if pick.from.is_by_time()
-                && selection.names.is_empty()
-                && selection.topic.is_drug()
-                && selection.clock != Clock::End
-            {
-                // A time of ordering cannot be ranked against the start times of the orders around it.
-                let is_order = |row: &&Row| row.fact.kind == FactKind::DrugOrder && row.dated() == Dated::Exactly;
-                let timed: FxHashSet<u32> =
-                    selected.rows.iter().filter(is_order).filter_map(|row| row.item.visit).collect();
-                let is_adrift = |row: Row| {
-                    row.dated() == Dated::Ordered && row.item.visit.is_some_and(|visit| timed.contains(&visit))
-                };
-                selected.require(Omission::NoStart, |row| !is_adrift(row));
-            }
             let rows = std::mem::take(&mut selected.rows);
             let mut kept = vec![false; rows.len()];
             let series = if pick.each {
@@ -130,7 +115,7 @@ impl<'a> Executor<'a> {
         let rank = |row: Row<'a>| match from {
             End::First | End::Last if clock == Clock::End => self.time_by(row, clock).map(|end| end.instant() as f64),
             End::First | End::Last => row.instant().map(|instant| instant as f64),
-            End::Longest | End::Shortest => self.duration_ms(row).map(|length| length as f64),
+            End::Longest | End::Shortest => self.duration(row, None).map(|length| length.number),
             End::Highest | End::Lowest => self.number_in(row, row.quantity()?, unit?),
         };
         rows.iter().map(|&row| rank(row).map(|rank| sign * rank)).collect()

@@ -36,6 +36,8 @@ pub enum Omission {
     Undated,
     /// An order with no start, among orders that have one.
     NoStart,
+    /// An order that was stopped without ever having a dose, a route or a start, among orders that have them.
+    NeverStarted,
     /// Logged in an emergency or intensive care stay, and not on the admission itself.
     Bedside,
     /// Triage, screening and the like.
@@ -169,7 +171,7 @@ impl<'a> Executor<'a> {
             let is_sites = self.catalog.routes.contains(&key);
             let is_within = |label: &str| known.zip(drugs.route(label)).is_some_and(|(asked, own)| own.within(asked));
             let is_meant = |label: &str| if is_sites { words::key(label) == key } else { is_within(label) };
-            let route_of = |row: Row<'a>| row.fact.dosage.as_ref()?.route.as_ref().map(|route| route.label.as_str());
+
             let mut by_route = once_per_label(is_meant);
             let implies = |label: &str| {
                 known
@@ -177,7 +179,9 @@ impl<'a> Executor<'a> {
                     .is_some_and(|(asked, own)| own.within(asked))
             };
             let mut by_name = once_per_label(implies);
-            selected.rows.retain(|&row| route_of(row).map_or_else(|| !is_sites && by_name(row.label()), &mut by_route));
+            selected
+                .rows
+                .retain(|&row| self.route(row).map_or_else(|| !is_sites && by_name(row.label()), &mut by_route));
         }
         if let Some(specimen) = &selection.specimen {
             let key = words::key(specimen);
@@ -219,6 +223,12 @@ impl<'a> Executor<'a> {
             let says = |row: &Row| [word, "bilateral"].iter().any(|word| words::holds(&row.group.key, word));
             selected.rows.retain(|row| row.fact.side.map_or_else(|| says(row), |own| own == side || own == Side::Both));
         }
+    }
+
+    /// A dose that does not state its route went by that of its order.
+    pub(super) fn route(&self, row: Row<'a>) -> Option<&'a str> {
+        let mut own_then_order = std::iter::once(row.position()).chain(self.chart.linked(row.position(), Role::Order));
+        own_then_order.find_map(|at| Some(self.chart.facts[at].dosage.as_ref()?.route.as_ref()?.label.as_str()))
     }
 
     fn test_of(&self, row: Row<'a>) -> Row<'a> {
@@ -309,6 +319,20 @@ impl<'a> Executor<'a> {
                 let categories = row.fact.body.details(DetailKind::Category).map(|category| category.label.as_str());
                 !categories.chain([row.label()]).any(&mut is_routine)
             });
+        }
+        if selection.topic.is_drug() && selection.state.is_none() {
+            let is_timed = |row: &&Row| row.fact.kind == FactKind::DrugOrder && row.dated() == Dated::Exactly;
+            let timed: FxHashSet<u32> =
+                selected.rows.iter().filter(is_timed).filter_map(|row| row.item.visit).collect();
+            let is_adrift =
+                |row: Row| row.dated() == Dated::Ordered && row.item.visit.is_some_and(|visit| timed.contains(&visit));
+            selected.require(Omission::NeverStarted, |row| {
+                !(is_adrift(row) && row.fact.status == Status::Stopped && row.fact.dosage.is_none())
+            });
+            // A time of ordering cannot be ranked against the start times of the orders around it.
+            if selection.pick.first().is_some_and(|pick| pick.from.is_by_time()) {
+                selected.require(Omission::NoStart, |row| !is_adrift(row));
+            }
         }
         if selection.topic == Topic::Problem && selection.state == Some(State::Current) {
             let mut known = FxHashMap::default();

@@ -76,6 +76,12 @@ impl Moment {
         }
     }
 
+    /// As [`Self::since`], but noon to noon is a day also when the clocks change.
+    pub fn calendar_since(self, earlier: Self) -> i64 {
+        let (elapsed, by_clock) = (self.since(earlier), self.wall - earlier.wall);
+        if (elapsed - by_clock).abs() <= HOUR_MS && by_clock >= DAY_MS { by_clock } else { elapsed }
+    }
+
     /// Whether it starts only once `other` is over.
     pub fn is_after(self, other: Self) -> bool {
         self.since(other) >= other.length
