@@ -1,14 +1,13 @@
 //! One clause: which records it selects. What it wants of them is in `wanted`.
 
-use anamnesis_core::Comparator;
 use anamnesis_memory::query::{
-    Clock, Contrast, Criterion, End, Executor, Field, Fit, Naming, Pick, Query, Relation, Selection, State, Times,
-    Topic, Window, words,
+    Clock, Criterion, Demographic, End, Executor, Field, Fit, Naming, Pick, Query, Relation, Selection, Topic,
 };
 
-use super::lexicon::{Act, Ask, Edge, LEXICON, Meaning, Tense};
+use super::bounds::{bound_at, intersection, times_at};
+use super::lexicon::{Act, Ask, Edge, Meaning, Tense};
 use super::pieces::{Piece, Pieces, at_most_one, take};
-use super::{subject, visits};
+use super::visits;
 
 pub(super) struct Clause<'a> {
     pub executor: Executor<'a>,
@@ -20,6 +19,7 @@ pub(super) struct Clause<'a> {
     /// Nothing puts it in the past: "is she on", or no verb at all.
     pub is_present: bool,
     pub is_terse: bool,
+    pub tenses: Vec<Tense>,
     pub is_current: bool,
     pub is_ever: bool,
     pub wants_all: bool,
@@ -31,6 +31,7 @@ pub(super) struct Clause<'a> {
     pub speaks_of_amount: bool,
     pub rates_antibiotics: bool,
     pub names_a_test: bool,
+    pub has_noun: bool,
     pub ends_with_for: bool,
     /// Whether the noun was "prescription", which is counted by the order and not by the drug.
     pub names_orders: bool,
@@ -38,7 +39,9 @@ pub(super) struct Clause<'a> {
 
 /// Whether the question opens as one that takes a yes or a no.
 pub(super) fn is_yes_no(pieces: &Pieces) -> bool {
-    let asks = |piece: &Piece| matches!(piece, Piece::Word(Meaning::Ask(_) | Meaning::Calculate));
+    let asks = |piece: &Piece| {
+        matches!(piece, Piece::Word(Meaning::Ask(_) | Meaning::Calculate | Meaning::Demographic(Demographic::Age)))
+    };
     let opens = |piece: &Piece| matches!(piece, Piece::Word(Meaning::Aux(_) | Meaning::Any));
     let first = pieces.0.iter().find(|piece| asks(piece) || opens(piece));
     let asks_later = pieces
@@ -75,6 +78,7 @@ impl<'a> Clause<'a> {
             is_yes_no,
             is_present: !tenses.contains(&Tense::Past) && tenses.first() != Some(&Tense::Have),
             is_terse: tenses.is_empty(),
+            tenses,
             is_current: false,
             is_ever: pieces.take(&Meaning::Ever) || asks_history,
             wants_all: pieces.has(&Meaning::All),
@@ -86,6 +90,7 @@ impl<'a> Clause<'a> {
             speaks_of_amount: pieces.take(&Meaning::Amount),
             rates_antibiotics: false,
             names_a_test: false,
+            has_noun: false,
             ends_with_for,
             names_orders: pieces.has(&Meaning::Topic(Topic::Prescription)) && !pieces.has(&Meaning::Topic(Topic::Drug)),
             pieces,
@@ -165,6 +170,10 @@ impl<'a> Clause<'a> {
         if self.take_subject(&mut select)? {
             let is_event =
                 self.did(Act::Discharged) || select.admitted_from.is_some() || of_admissions || is_stay_length;
+            let is_any_unit = |visit: &Selection| {
+                visit.topic == Topic::Unit && visit.names.is_empty() && visit.pick.is_empty() && visit.state.is_none()
+            };
+            let is_event = is_event || visit.as_ref().is_some_and(is_any_unit);
             select.during = visit.map(Box::new);
             if let (Some(edge), Some(visit)) = (edge, &mut select.during) {
                 (select.topic.is_measured() && select.pick.is_empty()).then_some(())?;
@@ -255,6 +264,9 @@ impl<'a> Clause<'a> {
 
     /// A ward by name: "in the MICU", "care unit neurology".
     fn take_unit(&mut self, visit: &mut Option<Selection>) -> Option<()> {
+        if self.did(Act::Referred) {
+            return Some(());
+        }
         let is_told = visit.as_ref().is_some_and(|visit| visit.topic == Topic::Unit) || self.did(Act::Stayed);
         let names = take!(self.pieces, Piece::Name(name) if name.fit(Topic::Unit).is_some() && (is_told || name.topics().all(|topic| topic == Topic::Unit)) => name.text.clone());
         if names.is_empty() {
@@ -268,148 +280,6 @@ impl<'a> Clause<'a> {
             }
         });
         visit.as_ref().filter(|unit| unit.names.len() == 1).map(|_| ())
-    }
-
-    /// "Previous" and "recent" say different things of a test and of a history.
-    fn take_recency(&mut self, select: &mut Selection) -> Option<()> {
-        const RECENT: u32 = 3;
-        if self.pieces.take(&Meaning::Previous) {
-            if select.topic.is_measured() {
-                select.pick.push(Pick { skip: 1, ..End::Last.into() });
-            } else if select.topic.is_drug() && !self.is_yes_no {
-                select.state = Some(State::Ended);
-            } else {
-                self.is_ever = true;
-            }
-        }
-        if self.pieces.take(&Meaning::Recent) && select.window.is_open() {
-            // How recent is recent enough is the asker's judgement, so a yes or no is not given.
-            (!self.is_yes_no && select.pick.is_empty()).then_some(())?;
-            let is_whole_kind = select.names.is_empty() && select.topic.is_measured();
-            select.pick.push(Pick { take: if is_whole_kind { 1 } else { RECENT }, ..End::Last.into() });
-        }
-        Some(())
-    }
-
-    /// "Fever in the last day" is answered from the temperatures, unless a record of that time names it.
-    fn read_sign(&self, select: &mut Selection) {
-        let [name] = select.names.as_slice() else { return };
-        let Some(sign) = LEXICON.sign(&words::key(name)).filter(|_| select.topic == Topic::Problem) else { return };
-        select.names = vec![sign.problem.into()];
-        let is_of_a_time =
-            !select.window.is_open() || select.during.is_some() || select.relation.is_some() || !select.pick.is_empty();
-        let named = self.executor.select(select);
-        let is_named = !named.rows.is_empty() || !is_of_a_time && !named.unaffirmed.is_empty();
-        if !self.did(Act::Diagnosed) && !is_named && (is_of_a_time || self.executor.holds(Topic::Result, sign.measure))
-        {
-            (select.topic, select.names, select.value) =
-                (Topic::Result, vec![sign.measure.into()], Some(sign.criterion.clone()));
-        }
-    }
-
-    fn settle_state(&mut self, select: &mut Selection) -> Option<()> {
-        let topic = select.topic;
-        let is_placed = !select.window.is_open()
-            || select.during.is_some()
-            || select.relation.is_some()
-            || !select.pick.is_empty()
-            || select.times.is_some();
-        let lasts =
-            topic.is_drug() || matches!(topic, Topic::Problem | Topic::Allergy | Topic::CarePlan | Topic::Device);
-        let asks_of_past =
-            self.asks.iter().any(|ask| matches!(ask, Ask::When | Ask::HowLong)) || self.fields.contains(&Field::Time);
-        let is_habit = self.acts.iter().all(|act| match act {
-            Act::Taking | Act::Treated | Act::Reported => true,
-            Act::Ordered | Act::Received | Act::Diagnosed => !self.is_terse && !self.asks.contains(&Ask::HowMany),
-            _ => false,
-        });
-        let is_bare_name = self.is_terse
-            && self.acts.is_empty()
-            && !select.names.is_empty()
-            && self.fields.is_empty()
-            && topic != Topic::Allergy;
-        let adds_up = self.pieces.0.iter().any(|piece| {
-            matches!(
-                piece,
-                Piece::Word(Meaning::Reduce(_) | Meaning::Times | Meaning::Distinct | Meaning::Elapsed | Meaning::Ago)
-            )
-        });
-        let is_implied = lasts
-            && self.is_present
-            && is_habit
-            && !is_bare_name
-            && !is_placed
-            && !self.is_ever
-            && !asks_of_past
-            && !adds_up
-            && !(self.wants_all && topic == Topic::Problem);
-        if self.did(Act::Stopped) {
-            (lasts || topic.is_visit() || topic == Topic::Procedure).then_some(())?;
-            if self.asks.contains(&Ask::Why) || self.fields.contains(&Field::Reason) {
-                return Some(());
-            }
-            select.state = Some(State::Ended);
-            if is_placed || asks_of_past {
-                select.clock = Clock::End;
-            }
-        } else if self.is_current && topic.is_measured() {
-            select.pick.extend(select.pick.is_empty().then_some(Pick::from(End::Last)));
-        } else if self.is_current
-            || is_implied
-            || topic.is_visit() && self.is_yes_no && self.is_present && !self.is_terse && !is_placed && !self.is_ever
-        {
-            (lasts || topic.is_visit() || topic == Topic::Request).then_some(())?;
-            select.state = Some(State::Current);
-        }
-        let is_going_on = topic.is_drug() && self.did(Act::Taking)
-            || topic == Topic::Problem && self.acts.is_empty() && !select.names.is_empty() && self.is_yes_no;
-        if is_going_on
-            && !select.window.is_open()
-            && !self.did(Act::Started)
-            && !self.did(Act::Stopped)
-            && select.pick.is_empty()
-        {
-            select.clock = Clock::Span;
-        }
-        if topic.is_visit()
-            && self.is_yes_no
-            && self.acts.is_empty()
-            && select.window.from.is_some_and(|from| from.precision >= anamnesis_core::Precision::Day)
-            && select.window.from == select.window.to
-        {
-            select.clock = Clock::Span;
-        }
-        Some(())
-    }
-
-    /// Ordered, given, dispensed or reported.
-    fn settle_stage(&self, select: &mut Selection) {
-        if select.topic != Topic::Drug {
-            let is_requested =
-                |name: &String| self.executor.holds(Topic::Request, name) && !self.executor.holds(select.topic, name);
-            if self.did(Act::Ordered)
-                && !select.topic.is_drug()
-                && !select.names.is_empty()
-                && select.names.iter().all(is_requested)
-            {
-                select.topic = Topic::Request;
-            }
-            return;
-        }
-        let is_dosed = self.did(Act::Given)
-            || self.counts_doses
-            || self.did(Act::Received) && !self.is_yes_no && select.state.is_none();
-        if self.did(Act::Ordered) {
-            select.topic = Topic::Prescription;
-        } else if self.did(Act::Dispensed) {
-            select.topic = Topic::Dispense;
-        } else if self.did(Act::Reported) && self.executor.has_any(Topic::ReportedDrug) {
-            select.topic = Topic::ReportedDrug;
-        } else if is_dosed
-            && (self.counts_doses && self.asks.contains(&Ask::HowMany) || subject::charts_doses(self.executor, select))
-        {
-            select.topic = Topic::Administration;
-        }
     }
 }
 
@@ -437,76 +307,4 @@ fn read_occasions(pieces: &mut Pieces) {
         }
         at += 1;
     }
-}
-
-/// "Since 2020 and before March".
-fn intersection(windows: Vec<Window>) -> Option<Window> {
-    match windows.as_slice() {
-        [] => Some(Window::default()),
-        [only] => Some(*only),
-        [start, end] if start.from.is_some() && end.from.is_none() => Some(Window { from: start.from, to: end.to }),
-        _ => None,
-    }
-}
-
-/// The comparison at the start of the run, and how many pieces it takes.
-fn comparator_at(run: &[Piece]) -> Option<(Comparator, usize)> {
-    match run {
-        [Piece::Word(Meaning::Comparator(is)), ..] => Some((*is, 1)),
-        [Piece::Word(Meaning::Contrast(Contrast::Greater)), Piece::Word(Meaning::Than), ..] => {
-            Some((Comparator::Above, 2))
-        }
-        [Piece::Word(Meaning::Contrast(Contrast::Less)), Piece::Word(Meaning::Than), ..] => {
-            Some((Comparator::Below, 2))
-        }
-        _ => None,
-    }
-}
-
-fn bound_at(run: &[Piece]) -> Option<(Criterion, usize)> {
-    let unit_at = |at: usize| if let Some(Piece::Unit(unit)) = run.get(at) { Some(unit.clone()) } else { None };
-    if let [Piece::Word(Meaning::Between), Piece::Number(low), Piece::Word(Meaning::And), Piece::Number(high), ..] = run
-    {
-        return Some((
-            Criterion::Between { low: *low, high: *high, unit: unit_at(4) },
-            4 + usize::from(unit_at(4).is_some()),
-        ));
-    }
-    if let [Piece::Number(number), Piece::Word(Meaning::OrMore), ..] = run {
-        return Some((Criterion::Bound { is: Comparator::AtLeast, number: *number, diastolic: None, unit: None }, 2));
-    }
-    let (is, used) = comparator_at(run)?;
-    let (number, diastolic) = match run.get(used)? {
-        Piece::Number(number) => (*number, None),
-        Piece::Pressure(systolic, diastolic) => (*systolic, Some(*diastolic)),
-        _ => return None,
-    };
-    let unit = unit_at(used + 1);
-    let used = used + 1 + usize::from(unit.is_some());
-    Some((Criterion::Bound { is, number, diastolic, unit }, used))
-}
-
-/// "Two times", "two or more times", "more than twice".
-fn times_at(run: &[Piece]) -> Option<(Times, usize)> {
-    let (is, lead) = comparator_at(run).map_or((None, 0), |(is, used)| (Some(is), used));
-    let (count, is, used) = match &run[lead..] {
-        [Piece::Word(Meaning::Repeated(count)), Piece::Word(Meaning::OrMore), ..] => {
-            (*count, Some(Comparator::AtLeast), 2)
-        }
-        [Piece::Word(Meaning::Repeated(count)), ..] => (*count, is, 1),
-        [number, Piece::Word(Meaning::OrMore), Piece::Word(Meaning::Times), ..]
-        | [number, Piece::Word(Meaning::Times), Piece::Word(Meaning::OrMore), ..] => {
-            (number.count()?, Some(Comparator::AtLeast), 3)
-        }
-        [number, Piece::Word(Meaning::Times), ..] => (number.count()?, is, 2),
-        _ => return None,
-    };
-    let (least, most) = match is {
-        None => (count, Some(count)),
-        Some(Comparator::AtLeast) => (count, None),
-        Some(Comparator::Above) => (count + 1, None),
-        Some(Comparator::AtMost) => (1, Some(count)),
-        Some(Comparator::Below) => (1, Some(count - 1)),
-    };
-    Some((Times { least, most }, lead + used))
 }

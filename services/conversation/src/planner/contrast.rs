@@ -33,6 +33,8 @@ pub(super) fn compose(mut pieces: Pieces, executor: Executor) -> Option<Plan> {
     let is_interval =
         left.0.iter().any(|piece| matches!(piece, Piece::Word(Meaning::Ask(Ask::HowLong) | Meaning::TimeUnit(_))))
             && pieces.has(&Meaning::Between);
+    (is_difference || is_interval || told.or(direction).is_some() || !pieces.has(&Meaning::Between) && !runs_forward)
+        .then_some(())?;
     let unit = take!(left, Piece::Word(Meaning::TimeUnit(unit)) if is_interval => unit.clone()).pop();
     for side in [&mut left, &mut right] {
         take!(side, Piece::Word(Meaning::Ask(Ask::How | Ask::HowMuch)) => ());

@@ -82,7 +82,7 @@ impl<'a> Cursor<'a> {
     /// What stands between the last word and the next.
     fn gap(&self) -> &'a str {
         let next = self.words.get(self.at).zip(self.at.checked_sub(1));
-        next.map_or("", |(next, last)| &self.text[self.words[last].range.end..next.range.start])
+        next.and_then(|(next, last)| self.text.get(self.words[last].range.end..next.range.start)).unwrap_or_default()
     }
 
     fn joined_by(&self, marks: &[&str]) -> Option<()> {
@@ -190,7 +190,12 @@ impl<'a> Cursor<'a> {
         let back = self.one_of(&["last", "past", "previous", "prior", "preceding"]);
         let (count, unit) = match (self.length(), back) {
             (Some(length), Some(_)) => length,
-            (Some(length), None) if matches!(lead, Some("within" | "over" | "in")) => length,
+            (Some(length), None) if matches!(lead, Some("within" | "over" | "in")) => {
+                // "Within two days of surgery" does not count from now.
+                self.one_of(&["after", "before", "following", "from", "of", "post", "prior"])
+                    .is_none()
+                    .then_some(length)?
+            }
             (None, Some("past")) => (1, self.unit()?),
             (None, Some("last")) if is_definite || lead == Some("within") => {
                 let unit = self.unit()?;

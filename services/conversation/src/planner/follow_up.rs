@@ -1,7 +1,9 @@
 //! A question that leans on the one before: "and the one before that?", "what about potassium?", "when was that?".
 
 use anamnesis_memory::Chart;
-use anamnesis_memory::query::{Context, End, Executor, Field, Pick, Plan, Query, Reduce, Selection, State, Topic};
+use anamnesis_memory::query::{
+    Clock, Context, End, Executor, Field, Pick, Plan, Query, Reduce, Selection, State, Topic,
+};
 use anamnesis_ontology::Ontology;
 
 use super::lexicon::{Act, Ask, Meaning};
@@ -104,6 +106,8 @@ fn ask_anew(pieces: &mut Pieces, query: &mut Query, executor: Executor) -> Optio
         Piece::Word(Meaning::Ask(Ask::HowMuch)) => {
             Some(if select.topic.is_drug() { Field::Dose } else { Field::Value })
         }
+        Piece::Word(Meaning::Field(Field::Dose | Field::Route | Field::Frequency)) if !select.topic.is_drug() => None,
+        Piece::Word(Meaning::Field(Field::Value)) if !select.topic.is_measured() => None,
         Piece::Word(Meaning::Field(field)) if *field != Field::Name => Some(*field),
         _ => None,
     }))?;
@@ -115,8 +119,9 @@ fn ask_anew(pieces: &mut Pieces, query: &mut Query, executor: Executor) -> Optio
         (query.test, query.unit) = (None, query.unit.take().filter(|_| field.is_numeric()));
         if is_stop {
             select.state = (field == Field::Time).then_some(State::Ended);
-            select.clock = anamnesis_memory::query::Clock::End;
+            select.clock = Clock::End;
         } else if is_start && field == Field::Time {
+            select.clock = Clock::Start;
             (select.state, select.pick) = (None, vec![Pick { each: select.names.is_empty(), ..End::First.into() }]);
         }
     }

@@ -3,6 +3,7 @@
 //! The question is cut into pieces (a meaning, a name, a date or a number) that cover every word, and the pieces are
 //! composed into a plan that uses every piece. If either cannot be done, the question is not understood.
 
+mod bounds;
 mod clause;
 mod contrast;
 mod dates;
@@ -13,6 +14,7 @@ mod question;
 mod segment;
 mod spelling;
 mod subject;
+mod tense;
 mod visits;
 mod wanted;
 

@@ -14,6 +14,8 @@ const LONGEST_LABEL: usize = 40;
 const LONGEST_NAME: usize = 8;
 const LONGEST_UNIT: usize = 5;
 const READINGS: usize = 24;
+/// A sentence that opens with one of these, and has no question mark, tells and does not ask.
+const SUBJECTS: [&str; 4] = ["he", "she", "they", "we"];
 
 // The cheapest reading wins, so a long phrase beats its parts and the lexicon beats a name of the same words.
 const PHRASE: u32 = 10;
@@ -39,14 +41,19 @@ pub(super) fn readings(question: &str, executor: Executor) -> Result<Vec<Pieces>
     if question.len() > LONGEST_QUESTION {
         return Err(NotUnderstood::default());
     }
-    let typed = words::split(question);
+    let typed = spelling::reworded(&words::split(question));
+    let is_statement =
+        typed.first().is_some_and(|first| SUBJECTS.contains(&first.text.as_str())) && !question.contains('?');
+    if is_statement {
+        return Err(NotUnderstood::default());
+    }
     let own = own_words(executor);
     let mend = |word: &Word| spelling::mend(&word.text, executor).filter(|_| !own.contains(&word.text));
     let words = typed
         .iter()
         .map(|word| Word { text: mend(word).unwrap_or_else(|| word.text.clone()), range: word.range.clone() })
         .collect_vec();
-    let cutter = Cutter { text: question, words: &words, typed: &typed, own, executor };
+    let cutter = Cutter { text: question, words: &words, own, executor };
     let spans = (0..words.len()).map(|at| cutter.spans_from(at)).collect_vec();
 
     let mut paths: Vec<Vec<Path>> = (0..=words.len()).map(|_| Vec::new()).collect();
@@ -86,7 +93,6 @@ fn own_words(executor: Executor) -> Vec<String> {
 struct Cutter<'a> {
     text: &'a str,
     words: &'a [Word],
-    typed: &'a [Word],
     own: Vec<String>,
     executor: Executor<'a>,
 }
@@ -152,6 +158,8 @@ impl Cutter<'_> {
         let lead = self.text[..from].chars().next_back().filter(|mark| "°/".contains(*mark)).map_or(0, char::len_utf8);
         let unit = &self.text[from - lead..self.words[end - 1].range.end];
         let is_unit = (before == "in" || before.ends_with(|c: char| c.is_ascii_digit()))
+            && self.words[end - 1].text != "in"
+            && (self.words[start].text == "10" || !unit.starts_with(|c: char| c.is_ascii_digit()))
             && self.executor.ontology.measures.is_unit(unit);
         is_unit.then(|| Span { end, cost: NAME, piece: Some(Piece::Unit(unit.into())) })
     }
@@ -159,12 +167,14 @@ impl Cutter<'_> {
     fn name(&self, start: usize, end: usize, key: &str, meanings: &[Meaning]) -> Option<Span> {
         let words = &self.words[start..end];
         let own_meaning = |word: &Word| LEXICON.meanings(&word.text).iter().find(|meaning| !meaning.is_name());
-        let meaningful = words.iter().filter_map(own_meaning).filter(|meaning| !meaning.is_glue()).count() as u32;
+        let meaningful = words.iter().filter_map(own_meaning).count() as u32;
         let is_edge = |word: &Word| word.text.len() == 1 || !own_meaning(word).is_some_and(Meaning::is_glue);
-        let is_shaped = words.len() <= LONGEST_NAME && is_edge(&words[0]) && is_edge(&words[words.len() - 1]);
+        let ends_in_unit = words.len() > 2 && words[words.len() - 2].text == "in" && self.unit(end - 1, end).is_some();
+        let is_shaped =
+            words.len() <= LONGEST_NAME && !ends_in_unit && is_edge(&words[0]) && is_edge(&words[words.len() - 1]);
         let has_content =
             words.iter().any(|word| own_meaning(word).is_none() && word.text.contains(char::is_alphabetic));
-        let is_mended = words.iter().zip(&self.typed[start..end]).any(|(word, typed)| word.text != typed.text);
+        let is_mended = words::key(self.as_typed(start, end)) != key;
         let mut text = if is_mended { key.to_owned() } else { closed(self.as_typed(start, end)) };
 
         let mut namings = self.executor.labelled(key).into_iter().map(|naming| (Fit::Exact, naming)).collect_vec();
@@ -186,6 +196,9 @@ impl Cutter<'_> {
         if is_shaped && has_content && key.len() > 1 {
             namings.extend(self.executor.partly_labelled(key).into_iter().map(|naming| (Fit::Loose, naming)));
         }
+        // A disease names a vaccine only beside the word "vaccine".
+        let is_vaccine = is_shaped && has_content && self.executor.ontology.drugs.vaccine(&text).is_some();
+        namings.extend(is_vaccine.then_some((Fit::Loose, Naming::Topic(Topic::Vaccine))));
         // "Family history of stroke" is also a title, but its parts say more.
         let names_output =
             words.iter().filter_map(own_meaning).any(|meaning| *meaning == Meaning::Topic(Topic::Output));
@@ -213,7 +226,6 @@ impl Cutter<'_> {
                     .lookup(phrase)
                     .map(|set| if set.is_procedure() { Topic::Procedure } else { Topic::Problem }),
             );
-            topics.extend(ontology.drugs.vaccine(phrase).map(|_| Topic::Vaccine));
         }
         let is_bare = !phrase.ends_with("route");
         topics

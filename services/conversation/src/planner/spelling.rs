@@ -1,6 +1,9 @@
 //! Mends a slip of the fingers. A real word is never changed, so no drug is ever taken for another.
 
+use std::sync::LazyLock;
+
 use anamnesis_memory::query::Executor;
+use anamnesis_memory::query::words::{self, Word};
 use itertools::Itertools;
 
 use super::lexicon::LEXICON;
@@ -13,13 +16,35 @@ const SHORTEST_DRUG: usize = 7;
 /// From this length, two slips are forgiven in the words of the lexicon, the chart's tests and its problems.
 const TWO_SLIPS: usize = 9;
 
-pub(super) fn is_known(word: &str, executor: Executor) -> bool {
+/// Puts each shorthand of the table into the words that it stands for, all at the shorthand's place in the text.
+pub(super) fn reworded(typed: &[Word]) -> Vec<Word> {
+    static TABLE: LazyLock<Vec<Vec<&str>>> =
+        LazyLock::new(|| words::rows(include_str!("../../data/rewordings.tsv")).collect());
+    let (mut all, mut rest) = (Vec::new(), typed);
+    while let Some(first) = rest.first() {
+        let length = |row: &Vec<&str>| row[0].split(' ').count();
+        let row =
+            TABLE.iter().find(|row| rest.iter().take(length(row)).map(|word| word.text.as_str()).eq(row[0].split(' ')));
+        let used = row.map_or(1, length);
+        let range = first.range.start..rest[used - 1].range.end;
+        all.extend(
+            row.map_or(first.text.as_str(), |row| row[1])
+                .split(' ')
+                .map(|text| Word { text: text.into(), range: range.clone() }),
+        );
+        rest = &rest[used..];
+    }
+    all
+}
+
+fn is_known(word: &str, executor: Executor) -> bool {
     let ontology = executor.ontology;
     LEXICON.words.contains(word)
         || executor.is_label_word(word)
         || ontology.measures.is_word(word)
         || ontology.terms.is_word(word)
         || ontology.drugs.is_word(word)
+        || anamnesis_deid::is_english_word(word)
 }
 
 /// The one word that was meant, if there is just one.

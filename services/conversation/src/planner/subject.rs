@@ -6,27 +6,11 @@ use super::clause::Clause;
 use super::lexicon::{Act, Ask, Meaning};
 use super::pieces::{Name, Piece, at_most_one, take};
 
-/// Without a cue, a name is taken for the first of these that it can be.
-const LIKELIEST: [Topic; 16] = {
+/// Without a cue, a name is taken for the first of these that it can be. Allergies, requests, plans and family history
+/// are not among them: a record of those does not say that the patient had the thing.
+const LIKELIEST: [Topic; 11] = {
     use Topic::*;
-    [
-        Result,
-        Problem,
-        Drug,
-        Procedure,
-        Vaccine,
-        Report,
-        Microbiology,
-        Organism,
-        Intake,
-        Output,
-        Allergy,
-        Unit,
-        CarePlan,
-        Request,
-        Device,
-        FamilyHistory,
-    ]
+    [Result, Problem, Drug, Procedure, Vaccine, Report, Microbiology, Organism, Intake, Output, Device]
 };
 
 /// Two nouns that speak of one thing, and that thing: "microbiology results", "drug allergies".
@@ -109,7 +93,7 @@ impl Clause<'_> {
             || has_connector
             || select.names.iter().all(|name| self.executor.ontology.measures.lookup(name).is_some());
         let fits_route = select.route.is_none() || topic.is_drug();
-        self.names_a_test = is_test;
+        (self.names_a_test, self.has_noun) = (is_test, noun.is_some());
         (is_listed && fits_route).then_some(true)
     }
 
@@ -155,46 +139,59 @@ impl Clause<'_> {
             ),
             (of_drugs, &[Topic::Drug, Topic::Vaccine]),
             (did(&[Act::Performed]), &[Topic::Procedure, Topic::Report]),
-            (did(&[Act::Referred]), &[Topic::Request]),
             (did(&[Act::Stayed, Act::Admitted]), &[Topic::Unit]),
             (is_handed, &[Topic::Drug, Topic::Procedure, Topic::Vaccine]),
             (self.speaks_of_amount, &[Topic::Output, Topic::Intake]),
         ];
         let is_sure = |topic: Topic| names.iter().all(|name| name.fit(topic).is_some_and(|fit| fit != Fit::Loose));
+        let is_held = |topic: Topic| names.iter().any(|name| self.executor.holds(topic, &name.text));
         let is_measure = names.iter().any(|name| self.executor.ontology.measures.lookup(&name.text).is_some());
-        let is_sites_specimen = |name: &Name| {
-            name.namings.contains(&(Fit::Exact, Naming::Specimen))
-                || name.may_be(Naming::Specimen) && !is_sure(Topic::Output)
-        };
-        if !is_measure
-            && !of_drugs
-            && names.iter().any(is_sites_specimen)
-            && (is_test || did(&[Act::Found]) || !is_sure(Topic::Output) && !is_sure(Topic::Problem))
-        {
-            return Some(Topic::Microbiology).filter(|_| {
-                self.executor.has_any(Topic::Microbiology) || names.iter().any(|name| name.text.contains("culture"))
-            });
+        let is_fluid = is_sure(Topic::Output) && !is_test && !did(&[Act::Found]) && noun.is_none();
+        let is_specimen = any_may_be(Naming::Specimen) && !is_measure && !of_drugs && !is_fluid;
+        if is_specimen && (is_test || did(&[Act::Found]) || !is_sure(Topic::Problem)) {
+            let says_culture = names.iter().any(|name| name.text.contains("culture"));
+            return (says_culture || self.executor.has_any(Topic::Microbiology)).then_some(Topic::Microbiology);
         }
-        let mut cued = cued.iter().filter(|(holds, _)| *holds).flat_map(|(_, topics)| topics.iter().copied());
+        // The words of a label stand in only for a name that is nothing else: "flu" is no flu shot.
+        if did(&[Act::Referred]) {
+            return Some(Topic::Request);
+        }
+        let is_only_loose = names.iter().any(|name| name.namings.iter().all(|(fit, _)| *fit == Fit::Loose));
+        let is_everyday =
+            |name: &Name| anamnesis_deid::is_english_word(&name.text.to_lowercase()) && name.namings[0].0 == Fit::Loose;
+        let is_event = all_may_be(Topic::Procedure) && (!self.is_present || !select.pick.is_empty());
+        if noun.is_none() && !is_test && names.iter().any(is_everyday) && !all_may_be(Topic::Device) && !is_event {
+            // A word that some label happens to hold is no sign that the question is about that record.
+            return None;
+        }
         let fits = |topic: &Topic| {
-            if is_measure { is_sure(*topic) && *topic != Topic::Microbiology } else { all_may_be(*topic) }
+            is_sure(*topic) && !(is_measure && *topic == Topic::Microbiology)
+                || is_only_loose && all_may_be(*topic) && *topic != Topic::Vaccine
         };
-        if let Some(topic) = cued.clone().find(|topic| is_sure(*topic) && fits(topic)).or_else(|| cued.find(fits)) {
+        let mut cued = cued.iter().filter(|(holds, _)| *holds).flat_map(|(_, topics)| topics.iter().copied());
+        if let Some(topic) = cued.find(fits) {
             return Some(if self.fields.contains(&Field::Reaction) { Topic::Allergy } else { topic });
         }
-        if did(&[Act::Referred]) || did(&[Act::Treated]) || of_drugs && any_may_be(Naming::Topic(Topic::Problem)) {
-            return Some(if did(&[Act::Referred]) { Topic::Request } else { Topic::Drug });
+        if did(&[Act::Treated]) || of_drugs && any_may_be(Naming::Topic(Topic::Problem)) {
+            return Some(Topic::Drug);
         }
-        if is_sure(Topic::Output) && !is_measure {
+        if is_fluid && !is_measure {
             return Some(Topic::Output);
         }
+        if all_may_be(Topic::Device) && !is_measure && self.is_present {
+            return Some(Topic::Device);
+        }
+        // Having a disease is never shown by a test for it, a vaccine against it or a relative who has it.
+        if is_sure(Topic::Problem)
+            && (self.is_yes_no || !is_measure)
+            && (is_held(Topic::Problem) || !is_sure(Topic::Organism) || !is_held(Topic::Organism))
+        {
+            return Some(Topic::Problem);
+        }
         // A yes or no goes by what the chart holds. A value never does: "the last magnesium" is a test, recorded or not.
-        let is_held =
-            |topic: &Topic| is_sure(*topic) && names.iter().any(|name| self.executor.holds(*topic, &name.text));
-        let held = LIKELIEST.into_iter().filter(|_| self.is_yes_no || !is_measure).find(is_held);
-        let topic = held
-            .or_else(|| LIKELIEST.into_iter().find(|topic| is_sure(*topic)))
-            .or_else(|| LIKELIEST.into_iter().find(|topic| all_may_be(*topic)))?;
+        let mut likely = LIKELIEST.into_iter().filter(fits);
+        let held = likely.clone().find(|topic| (self.is_yes_no || !is_measure) && is_held(*topic));
+        let topic = held.or_else(|| likely.next())?;
         let is_narrower = topic == Topic::Result && !is_measure && all_may_be(Topic::Microbiology);
         Some(if is_narrower { Topic::Microbiology } else { topic })
     }

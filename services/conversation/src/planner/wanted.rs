@@ -4,7 +4,7 @@ use anamnesis_memory::query::{Clock, Demographic, End, Field, Pick, Query, Reduc
 use anamnesis_ontology::measures::Kind;
 
 use super::clause::Clause;
-use super::lexicon::{Act, Ask, Meaning};
+use super::lexicon::{Act, Ask, Meaning, Tense};
 use super::pieces::{Piece, at_most_one, take};
 
 impl Clause<'_> {
@@ -77,6 +77,7 @@ impl Clause<'_> {
             && select.value.is_none()
             && query.field.is_numeric();
         query.reduce = told.unwrap_or(if is_sum { Reduce::Sum } else { Reduce::List });
+        (!self.is_general(&query)).then_some(())?;
         self.settle_span(&mut query)?;
         self.settle_period(&mut query)?;
         self.settle_pick(&mut query, is_placed)?;
@@ -112,15 +113,19 @@ impl Clause<'_> {
         if self.asks.contains(&Ask::What) && self.ends_with_for {
             fields.push(Field::Reason);
         }
-        if self.asks.contains(&Ask::How) && fields.is_empty() && !select.topic.is_measured() {
-            fields.push(if select.topic.is_drug() {
+        if self.asks.contains(&Ask::How)
+            && fields.is_empty()
+            && (!select.topic.is_measured() || select.names.is_empty())
+        {
+            let is_handed = select.topic.is_drug() && (self.did(Act::Ordered) || self.did(Act::Given));
+            fields.push(if is_handed {
                 Field::Route
             } else {
-                select.topic.is_visit().then_some(Field::AdmitSource)?
+                self.did(Act::Admitted).then_some(Field::AdmitSource)?
             });
         }
         if is_since || is_age {
-            fields.retain(|field| !matches!(field, Field::Duration | Field::Time));
+            fields.retain(|field| !matches!(field, Field::Duration | Field::Time | Field::Dose));
             fields.push(if is_age { Field::Age } else { Field::Elapsed });
         }
         // These say little beside another field: "the time of the last value", "the name of the organism".
@@ -145,6 +150,18 @@ impl Clause<'_> {
                 return None;
             }
             Some(Field::Duration) if topic.is_measured() => return None,
+            Some(Field::Reason) if topic.is_measured() && (select.value.is_some() || self.acts.is_empty()) => {
+                return None;
+            }
+            Some(Field::Reason) if matches!(topic, Topic::Problem | Topic::Allergy | Topic::FamilyHistory) => {
+                return None;
+            }
+            Some(Field::Place) if !topic.is_visit() && self.acts.is_empty() && topic != Topic::Procedure => {
+                return None;
+            }
+            None if topic == Topic::Microbiology && self.did(Act::Found) && select.value.is_none() => {
+                Some(Field::Organism)
+            }
             Some(Field::Performer) if topic == Topic::FamilyHistory => Some(Field::Relative),
             field => field,
         })
@@ -168,13 +185,16 @@ impl Clause<'_> {
     fn yes_or_no(&self, mut query: Query, field: Option<Field>) -> Option<Query> {
         let select = &mut query.select;
         query.reduce = Reduce::Exists;
-        let grew = select.topic == Topic::Microbiology && self.did(Act::Found) && select.value.is_none();
         match field {
             Some(Field::Organism) => query.field = Field::Organism,
-            _ if grew => query.field = Field::Organism,
             None | Some(Field::Value | Field::Dose | Field::Reaction) => {}
             Some(_) => return None,
         }
+        // "Does she have protein in the urine?" does not ask whether that was measured.
+        let is_of_testing = self.names_a_test || self.has_noun || !self.acts.is_empty() || field.is_some();
+        let is_of_presence =
+            self.tenses.first() == Some(&Tense::Present) || select.names.iter().any(|name| name.contains(" in "));
+        (select.topic != Topic::Result || select.value.is_some() || is_of_testing || !is_of_presence).then_some(())?;
         let is_of_now = self.is_present
             && !self.is_terse
             && !self.is_ever
@@ -226,13 +246,7 @@ impl Clause<'_> {
     fn usual_field(&self, select: &Selection) -> Field {
         let is_named = !select.names.is_empty() || select.specimen.is_some();
         match select.topic {
-            Topic::Susceptibility if select.names.is_empty() => {
-                if select.value.is_some() {
-                    Field::Name
-                } else {
-                    Field::Value
-                }
-            }
+            Topic::Susceptibility if select.value.is_some() => Field::Name,
             Topic::Microbiology if !is_named && self.names_a_test => Field::Name,
             Topic::Lab | Topic::Result if !is_named && self.names_a_test && select.value.is_none() => Field::Name,
             topic if topic.is_measured() => Field::Value,
@@ -243,6 +257,16 @@ impl Clause<'_> {
             _ if is_named && !select.pick.is_empty() && !self.asks.contains(&Ask::What) => Field::Time,
             _ => Field::Name,
         }
+    }
+
+    /// "What is sepsis?" and "what is the maximum dose of metformin?" are not about this patient.
+    fn is_general(&self, query: &Query) -> bool {
+        let select = &query.select;
+        let is_timeless =
+            self.tenses == [Tense::Present] && !self.is_current && self.acts.is_empty() && self.asks == [Ask::What];
+        let is_ranked = select.pick.iter().any(|pick| !pick.from.is_by_time());
+        let is_defined = query.field == Field::Name && select.pick.is_empty() && !self.has_noun;
+        is_timeless && !select.names.is_empty() && (is_defined || select.topic.is_drug() && is_ranked)
     }
 
     /// How long a drug or a problem has lasted is not the length of any one record of it.

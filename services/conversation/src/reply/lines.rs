@@ -46,32 +46,78 @@ pub(super) fn capitalised(text: &str) -> String {
         .map_or_else(|| text.into(), |first| first.to_uppercase().chain(letters).collect())
 }
 
-/// The label, what the record says, and in brackets when and in what state.
-pub(super) fn record(executor: Executor, row: Row) -> String {
-    let fact = row.fact;
-    let details =
-        |kind| fact.details(kind).map(|detail| detail.label.as_str()).filter(|label| !label.is_empty()).join(", ");
-    let label = if row.label().is_empty() { "an entry whose name has not arrived" } else { row.label() };
-    let said = match fact.kind {
-        FactKind::Result | FactKind::Report => result(executor, row),
-        FactKind::Allergy => [details(DetailKind::Reaction), details(DetailKind::Severity)].join(" ").trim().to_owned(),
-        kind if kind.is_drug() => dosage(row),
-        _ => String::new(),
-    };
-    let whose = match &fact.subject {
-        Subject::Relative(who) | Subject::Other(who) => format!("{who}: "),
-        Subject::Patient => String::new(),
-    };
-    let said = if said.is_empty() { said } else { format!(", {said}") };
-    let reason = Some(details(DetailKind::StatusReason))
-        .filter(|reason| !reason.is_empty() && executor.status(row) == fact.status);
-    let notes = [
-        Some(when(executor, row)),
-        standing(executor, row).map(Into::into),
-        reason.map(|reason| format!("reason: {reason}")),
-        source(row),
-    ];
-    format!("{whose}{label}{said} ({})", notes.into_iter().flatten().join("; "))
+/// A record in the parts that a line is made of.
+pub(super) struct Line<'a> {
+    /// `None` where the heading has named it already.
+    label: Option<&'a str>,
+    whose: Option<&'a str>,
+    said: String,
+    pub when: String,
+    standing: Option<&'static str>,
+    pub reason: Option<String>,
+    source: Option<String>,
+}
+
+impl<'a> Line<'a> {
+    pub fn of(executor: Executor<'a>, row: Row<'a>, is_named: bool) -> Self {
+        let fact = &row.fact.body;
+        let details = |kind| fact.details(kind).map(|detail| detail.label.as_str()).filter(|label| !label.is_empty());
+        let label = if row.label().is_empty() { "an entry whose name has not arrived" } else { row.label() };
+        let reason = details(DetailKind::StatusReason).join(", ");
+        let source = source(row);
+        let is_news = !reason.is_empty() && executor.status(row) == fact.status && fact.origin.quote().is_none();
+        Self {
+            label: (!is_named).then_some(label),
+            whose: match &fact.subject {
+                Subject::Relative(who) | Subject::Other(who) => Some(who),
+                Subject::Patient => None,
+            },
+            said: match fact.kind {
+                FactKind::Result | FactKind::Report => result(executor, row),
+                FactKind::Allergy => details(DetailKind::Reaction).chain(details(DetailKind::Severity)).join(", "),
+                kind if kind.is_drug() => dosage(row),
+                _ => String::new(),
+            },
+            when: when(executor, row),
+            standing: standing(executor, row),
+            reason: is_news.then(|| format!("reason: {reason}")),
+            source,
+        }
+    }
+
+    /// Adds to what it says: "which is 159 umol/L".
+    pub fn saying(self, more: Option<String>) -> Self {
+        Self { said: [self.said].into_iter().chain(more).join(", "), ..self }
+    }
+
+    fn notes(&self) -> impl Iterator<Item = &str> {
+        [Some(&*self.when), self.standing, self.reason.as_deref(), self.source.as_deref()].into_iter().flatten()
+    }
+
+    fn subject(&self) -> impl Iterator<Item = &str> {
+        [self.whose, self.label, Some(&*self.said)].into_iter().flatten().filter(|part| !part.is_empty())
+    }
+
+    /// "Creatinine, 1.8 mg/dL, high (15 January 2026)".
+    pub fn whole(&self) -> String {
+        match self.subject().join(", ").as_str() {
+            "" => self.notes().join("; "),
+            subject => format!("{subject} ({})", self.notes().join("; ")),
+        }
+    }
+
+    /// "Dry cough (lisinopril; stopped)".
+    pub fn led_by(&self, answer: &str) -> String {
+        let about = [self.whose, self.label].into_iter().flatten().chain(self.notes());
+        match about.filter(|part| !part.is_empty() && *part != answer).join("; ").as_str() {
+            "" => answer.into(),
+            about => format!("{answer} ({about})"),
+        }
+    }
+}
+
+pub(super) fn record<'a>(executor: Executor<'a>, row: Row<'a>) -> String {
+    Line::of(executor, row, false).whole()
 }
 
 fn result(executor: Executor, row: Row) -> String {

@@ -1,17 +1,25 @@
 //! The reply to one query.
 
 use anamnesis_core::{FactKind, Quantity};
-use anamnesis_memory::query::{Datum, Field, Figure, Outcome, Period, Query, Reading, Reduce, Row, Topic};
+use anamnesis_memory::query::{
+    Clock, Executor, Field, Figure, Outcome, Period, Query, Reading, Reduce, Row, Topic, words,
+};
 use itertools::Itertools;
 
 use super::draft::Draft;
-use super::lines::{self, amount, capitalised, counted};
+use super::lines::{self, Line, amount, capitalised, counted};
 use super::understood;
 
 /// A drug or problem list is shown whole up to this length, and a series of values up to the shorter.
 const LONGEST_LIST: usize = 60;
 const LONGEST_SERIES: usize = 24;
 const MOST_EVIDENCE: usize = 5;
+const STAGES: [(FactKind, &str); 4] = [
+    (FactKind::DrugOrder, "Ordered"),
+    (FactKind::DrugGiven, "Given"),
+    (FactKind::DrugDispensed, "Dispensed"),
+    (FactKind::DrugReported, "Reported"),
+];
 
 impl<'a> Draft<'a> {
     pub(super) fn query(&mut self, query: &Query) {
@@ -35,40 +43,28 @@ impl<'a> Draft<'a> {
         self.remarks(query, outcome);
     }
 
-    /// The latest of each thing first, each cited.
+    /// The latest first, each cited.
     pub(super) fn records(&mut self, heading: &str, rows: &[Row<'a>], most: usize) {
         let executor = self.executor;
-        let shown = rows.iter().rev().copied().collect_vec();
-        self.list(heading, shown.iter().map(|row| lines::record(executor, *row)), most);
+        self.list(heading, rows.iter().rev().map(|row| lines::record(executor, *row)), most);
         self.cite(rows);
     }
 
     fn verdict(&mut self, query: &Query, outcome: &Outcome<'a>, verdict: bool) {
-        let subject = capitalised(&understood::selection(&query.select));
+        let (select, word) = (&query.select, if verdict { "Yes" } else { "No" });
         let rows = if verdict { &outcome.selected.rows } else { &outcome.denials };
         if !verdict && !outcome.selected.unmet.is_empty() {
-            self.say(format!("No. {subject}: none of the {} measured.", rows.len()));
+            self.say(format!("No: none of the {} measured is {}.", rows.len(), understood::condition(select)));
             return self.records("Measured", rows, MOST_EVIDENCE);
         }
-        let heading = format!("{}. {subject}", if verdict { "Yes" } else { "No" });
-        if !query.select.topic.is_drug() {
-            let most = if query.select.names.is_empty() && query.select.topic == Topic::Allergy {
-                LONGEST_LIST
-            } else {
-                MOST_EVIDENCE
-            };
-            self.records(&heading, rows, most);
+        let heading = understood::scope(query).map_or_else(|| word.into(), |scope| format!("{word} ({scope})"));
+        if !select.topic.is_drug() || rows.iter().map(|row| row.fact.kind).all_equal() {
+            let is_roll = select.names.is_empty() && select.state.is_some();
+            self.records(&heading, rows, if is_roll { LONGEST_LIST } else { MOST_EVIDENCE });
             return self.cite_findings(rows);
         }
-        // What was ordered, given, dispensed and reported is kept apart.
-        let stages = [
-            (FactKind::DrugOrder, "Ordered"),
-            (FactKind::DrugGiven, "Given"),
-            (FactKind::DrugDispensed, "Dispensed"),
-            (FactKind::DrugReported, "Reported"),
-        ];
         self.say(format!("{heading}."));
-        for (kind, stage) in stages {
+        for (kind, stage) in STAGES {
             let rows = rows.iter().filter(|row| row.fact.kind == kind).copied().collect_vec();
             if !rows.is_empty() {
                 self.records(stage, &rows, MOST_EVIDENCE);
@@ -110,41 +106,49 @@ impl<'a> Draft<'a> {
 
     fn readings(&mut self, heading: &str, query: &Query, outcome: &Outcome<'a>) {
         let (executor, rows) = (self.executor, &outcome.selected.rows);
-        if let Some(pressure) = split_pressure(&outcome.readings) {
-            self.say(format!("{heading}: {pressure} ({}).", lines::when(executor, rows[0])));
-            return self.cite(rows);
-        }
         let is_roll = query.field == Field::Name && query.select.pick.is_empty() && !query.select.topic.is_measured();
         let mut shown = outcome.readings.iter().rev().collect_vec();
         if is_roll {
-            let telling = |reading: &&Reading<'a>| {
-                (
-                    reading.row.identity(),
-                    &reading.row.fact.body.subject,
-                    reading.row.fact.kind,
-                    reading.row.dose().filter(|_| query.select.state.is_some()).map(ToString::to_string),
-                )
-            };
-            shown = shown.into_iter().unique_by(telling).collect();
+            let dose = |row: Row| row.dose().filter(|_| query.select.state.is_some()).map(ToString::to_string);
+            shown = shown
+                .into_iter()
+                .unique_by(|Reading { row, .. }| (row.identity(), &row.fact.body.subject, row.fact.kind, dose(*row)))
+                .collect();
+            shown.sort_by_key(|reading| reading.row.fact.origin.quote().is_some());
         }
-        let is_in_record = matches!(query.field, Field::Name | Field::Time)
-            || matches!(query.field, Field::Value | Field::Dose) && query.unit.is_none();
-        let usual = rows
-            .iter()
-            .rev()
-            .find_map(Row::quantity)
-            .filter(|_| query.field == Field::Value && rows.iter().map(Row::identity).all_equal());
-        let line = |reading: &&Reading<'a>| {
-            let record = lines::record(executor, reading.row);
-            let converted =
-                usual.and_then(|usual| executor.converted(reading.row, &usual.unit)).filter(|_| query.unit.is_none());
-            match converted {
-                Some(converted) => format!("{record}, which is {}", amount(&converted)),
-                None if is_in_record => record,
-                None => format!("{}; {record}", reading.data.iter().map(lines::datum).join(", ")),
+        let is_one_test =
+            query.field == Field::Value && query.unit.is_none() && rows.iter().map(Row::identity).all_equal();
+        let latest_unit =
+            rows.iter().rev().find_map(Row::quantity).filter(|_| is_one_test).map(|latest| latest.unit.as_str());
+        let line = |row: Row<'a>| {
+            let unit = executor
+                .preferred_unit(row)
+                .or(latest_unit)
+                .filter(|_| query.field == Field::Value && query.unit.is_none());
+            let converted = unit
+                .and_then(|unit| executor.converted(row, unit))
+                .filter(|same| Some(same.number) != row.quantity().map(|own| own.number));
+            Line::of(executor, row, is_named(executor, row, query))
+                .saying(converted.map(|same| format!("which is {}", amount(&same))))
+        };
+        let told = |Reading { row, data }: &Reading<'a>| {
+            let (mut line, answer) = (line(*row), data.iter().map(lines::datum).join(", "));
+            match query.field {
+                Field::Name => line.whole(),
+                Field::Value | Field::Dose if query.unit.is_none() => line.whole(),
+                Field::Time if row.value().is_some() || row.pressures().is_some() => line.whole(),
+                Field::Time if query.select.clock != Clock::End => line.led_by(&line.when),
+                field => {
+                    line.reason.take_if(|_| field == Field::StopReason);
+                    line.led_by(&answer)
+                }
             }
         };
-        self.list(heading, shown.iter().map(line), if is_roll { LONGEST_LIST } else { LONGEST_SERIES });
+        self.list(
+            heading,
+            shown.iter().map(|reading| told(reading)),
+            if is_roll { LONGEST_LIST } else { LONGEST_SERIES },
+        );
         if is_roll {
             self.cite(&shown.iter().rev().map(|reading| reading.row).collect_vec());
         }
@@ -154,18 +158,7 @@ impl<'a> Draft<'a> {
             self.direction(rows);
         }
         if let Some(previous) = executor.previous(outcome, query).filter(|_| query.field == Field::Value) {
-            let value = previous
-                .shown_value()
-                .map(|value| lines::shortened(&value))
-                .unwrap_or_else(|| executor.organisms(previous).join(" and "));
-            let converted = usual
-                .and_then(|usual| executor.converted(previous, &usual.unit))
-                .map(|same| format!(", which is {}", amount(&same)));
-            self.say(format!(
-                "Before that: {value}{} ({}).",
-                converted.unwrap_or_default(),
-                lines::when(executor, previous)
-            ));
+            self.say(format!("Before that: {}.", line(previous).whole()));
             self.cite(&[previous]);
         }
     }
@@ -187,11 +180,13 @@ impl<'a> Draft<'a> {
     }
 }
 
-/// A blood pressure that came as two results.
-fn split_pressure(readings: &[Reading]) -> Option<String> {
-    let [systolic, diastolic] = readings else { return None };
-    let ([Datum::Number(upper)], [Datum::Number(lower)]) = (systolic.data.as_slice(), diastolic.data.as_slice()) else {
-        return None;
-    };
-    systolic.row.pairs_with(diastolic.row).then(|| format!("{}/{lower}", upper.number))
+/// Whether the heading names the record well enough. A class or a family of tests does not.
+fn is_named(executor: Executor, row: Row, query: &Query) -> bool {
+    let is_plain_visit = row.fact.kind == FactKind::Encounter
+        && !row.is(Topic::Unit)
+        && query.field != Field::Name
+        && row.label().to_lowercase().contains("encounter");
+    let [name] = query.select.names.as_slice() else { return is_plain_visit };
+    let is_same_test = executor.ontology.measures.lookup(name).is_some_and(|measure| measure.name() == row.identity());
+    query.field != Field::Name && (is_same_test && row.is(Topic::Result) || words::key(name) == words::key(row.label()))
 }

@@ -22,7 +22,7 @@ impl<'a> Draft<'a> {
             .filter(|_| query.field != Field::Value);
         if select.topic == Topic::Allergy && !outcome.denials.is_empty() && query.reduce == Reduce::List {
             self.is_answered = true;
-            return self.records("None known", &outcome.denials, MOST_SHOWN);
+            return self.records("Allergies", &outcome.denials[outcome.denials.len() - 1..], 1);
         } else if selected.anchors.as_ref().is_some_and(Vec::is_empty) {
             let anchors =
                 select.during.as_deref().into_iter().chain(select.relation.as_ref().map(|relation| &relation.anchor));
@@ -65,7 +65,9 @@ impl<'a> Draft<'a> {
         let (select, selected) = (&query.select, &outcome.selected);
         let is_told =
             |row: &Row| outcome.denials.iter().chain(&selected.rows).any(|told| told.position() == row.position());
-        let is_open_question = |row: &Row| select.topic == Topic::Allergy && row.fact.assertion == Assertion::Possible;
+        let is_open_question = |row: &Row| {
+            select.topic == Topic::Allergy && (row.fact.assertion == Assertion::Possible || outcome.is_empty())
+        };
         let unaffirmed = selected.unaffirmed.iter().filter(|row| !select.names.is_empty() || is_open_question(row));
         let unaffirmed = unaffirmed.rev().take(MOST_SHOWN * 4).filter(|row| !is_told(row)).copied().collect_vec();
         if !unaffirmed.is_empty() {
@@ -141,6 +143,7 @@ impl<'a> Draft<'a> {
             }
             Omission::Routine => format!("Left out: {records} of routine care ({}).", labels()),
             Omission::NoDisorder => format!("Left out: {} of social or other circumstances.", records),
+            Omission::Symptom => format!("Left out: symptoms that notes mention ({}).", labels()),
             Omission::NoValue => format!("Left out: {records} with no {}.", understood::field(query.field)),
             Omission::NotComparable => format!("Left out: {records} whose value, unit or range allows no comparison."),
         });

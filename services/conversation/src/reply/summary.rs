@@ -33,19 +33,27 @@ impl<'a> Draft<'a> {
         if let Some(visit) = self.executor.select(&Selection::of(Topic::Visit).picking(End::Last)).rows.pop() {
             self.records("Last visit", &[visit], 1);
         }
-        let circumstances =
-            problems.omissions.iter().filter(|(why, _)| *why == Omission::NoDisorder).flat_map(|(_, rows)| rows);
-        let distinct = |rows: &mut dyn Iterator<Item = &Row>| rows.map(Row::identity).unique().count();
+        let omitted = |wanted| {
+            problems.omissions.iter().filter(|(why, _)| *why == wanted).flat_map(|(_, rows)| rows).collect_vec()
+        };
+        let kinds = [
+            (problems.in_other_state.iter().collect_vec(), "resolved problem"),
+            (omitted(Omission::NoDisorder), "social or other finding"),
+            (omitted(Omission::Symptom), "noted symptom"),
+        ];
+        let counts = kinds.map(|(rows, noun)| (rows.into_iter().map(Row::identity).unique().count(), noun));
+        let counts =
+            counts.into_iter().filter(|(count, _)| *count > 0).map(|(count, noun)| counted(count, noun) + ", ");
         self.say(format!(
-            "Left out: {}, {}, past drugs, normal and older results, procedures, vaccines and notes.",
-            counted(distinct(&mut problems.in_other_state.iter()), "resolved problem"),
-            counted(distinct(&mut circumstances.into_iter()), "social or other finding"),
+            "Left out: {}past drugs, normal and older results, procedures, vaccines and notes.",
+            counts.collect::<String>()
         ));
         self.is_answered = true;
     }
 
     fn section(&mut self, heading: &str, rows: &[Row<'a>], most: usize) {
         let mut distinct = rows.iter().rev().copied().unique_by(Row::identity).collect_vec();
+        distinct.sort_by_key(|row| row.fact.origin.quote().is_some());
         distinct.reverse();
         if distinct.is_empty() {
             self.say(format!("{heading}: none recorded."))

@@ -33,6 +33,20 @@ pub(super) fn query(query: &Query) -> String {
         Field::Name | Field::Value => subject.clone(),
         Field::Elapsed => format!("time since {subject}"),
         Field::Age => format!("age at {subject}"),
+        Field::StopReason => format!("why {subject} was stopped"),
+        Field::Reason => format!("reason for {subject}"),
+        Field::Organism => format!("growth in {subject}"),
+        Field::Reaction => format!("reaction in {subject}"),
+        Field::Performer => format!("clinician for {subject}"),
+        Field::Requester => format!("who asked for {subject}"),
+        Field::Time if query.select.topic.is_drug() && query.select.clock == Clock::End => format!("end of {subject}"),
+        Field::Time if query.select.topic == Topic::Problem && query.select.clock != Clock::End => format!(
+            "onset of {}",
+            selection(&Selection {
+                pick: query.select.pick.iter().copied().filter(|pick| *pick != End::First.into()).collect(),
+                ..query.select.clone()
+            })
+        ),
         other => format!("{} of {subject}", field(other)),
     };
     let reduced = match (query.reduce, &query.test) {
@@ -59,6 +73,7 @@ pub(super) fn selection(select: &Selection) -> String {
         || select.topic.is_visit() && select.state.is_some();
     let state = select.state.map(|state| match (state, select.topic) {
         (State::Current, Topic::Problem) => "active",
+        (State::Current, Topic::Allergy) => "",
         (State::Current, _) => "current",
         (State::Ended, topic) if topic.is_drug() => "stopped or completed",
         (State::Ended, _) => "ended",
@@ -73,7 +88,7 @@ pub(super) fn selection(select: &Selection) -> String {
         .iter()
         .rev()
         .map(pick)
-        .chain(state.into_iter().chain(side).map(Into::into))
+        .chain(state.into_iter().filter(|state| !state.is_empty()).chain(side).map(Into::into))
         .chain([noun(select, is_one)]);
     let with = |lead: &str, text: &Option<String>| text.as_ref().map(|text| format!("{lead} {text}"));
     let qualifiers = [
@@ -85,6 +100,29 @@ pub(super) fn selection(select: &Selection) -> String {
         with("for", &select.reason),
         with("in the", &select.relative),
     ];
+    std::iter::once(head.chain(qualifiers.into_iter().flatten()).join(" ")).chain(circumstances(select)).join(", ")
+}
+
+/// For "none of them is ...".
+pub(super) fn condition(select: &Selection) -> String {
+    select.value.iter().map(criterion).chain(circumstances(select)).join(", ")
+}
+
+/// What a yes or a no is limited to, beyond what its evidence shows.
+pub(super) fn scope(query: &Query) -> Option<String> {
+    let select = &query.select;
+    let state =
+        select.state.filter(|state| *state == State::Current && select.topic.is_drug()).map(|_| "at present".into());
+    let picked = (!select.pick.is_empty()).then(|| format!("the {}", select.pick.iter().rev().map(pick).join(" ")));
+    let parts = picked
+        .into_iter()
+        .chain(query.test.iter().chain(&select.value).map(criterion))
+        .chain(state)
+        .chain(circumstances(select));
+    Some(parts.collect_vec().join(", ")).filter(|scope| !scope.is_empty())
+}
+
+fn circumstances(select: &Selection) -> impl Iterator<Item = String> {
     let circumstances = [
         window(select.window),
         select.during.as_ref().map(|visit| format!("during {} {}", article(visit), selection(visit))),
@@ -92,9 +130,7 @@ pub(super) fn selection(select: &Selection) -> String {
         select.except.as_ref().map(|except| format!("other than {}", selection(except))),
         select.times.map(times),
     ];
-    std::iter::once(head.chain(qualifiers.into_iter().flatten()).join(" "))
-        .chain(circumstances.into_iter().flatten())
-        .join(", ")
+    circumstances.into_iter().flatten()
 }
 
 fn article(select: &Selection) -> &'static str {
@@ -236,7 +272,7 @@ pub(super) fn field(field: Field) -> &'static str {
         Field::Route => "route",
         Field::Frequency => "frequency",
         Field::Reason => "reason",
-        Field::StopReason => "reason for the stop",
+        Field::StopReason => "reason for stopping",
         Field::Performer => "clinician",
         Field::Requester => "ordering or referring clinician",
         Field::Place => "place",

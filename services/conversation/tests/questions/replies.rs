@@ -3,7 +3,7 @@
 use anamnesis_conversation::{planner, reply};
 use anamnesis_core::{Assertion, Comparator, DetailKind, FactKind, Label, Quantity, Role, Status, Value};
 use anamnesis_memory::Chart;
-use anamnesis_memory::query::{Context, Plan, current_drugs};
+use anamnesis_memory::query::{Context, Plan, Units, current_drugs};
 use serde_json::json;
 
 use crate::chart::{Entry, entry, order, records, result, time};
@@ -79,6 +79,30 @@ fn allergies_have_three_states() {
     expect(&denial("No known drug allergy"), "allergic to peanuts?", "-", &[]);
     expect(&denial("No known food allergy"), "any allergies?", "-", &["No known food allergy"]);
     expect(&denial("Latex"), "any allergies?", "-", &[]);
+    expect(&denial("Latex"), "is she allergic to latex?", "no", &[]);
+}
+
+#[test]
+fn a_record_about_a_thing_does_not_say_that_the_patient_had_it() {
+    let chart = chart([
+        entry(FactKind::Vaccine, "Influenza vaccine", "2025"),
+        entry(FactKind::Request, "Colonoscopy", "2025").status(Status::Planned),
+        entry(FactKind::Allergy, "Codeine", "2025"),
+        entry(FactKind::Result, "HIV", "2025").set(|fact| fact.value = Some(Value::Text("Negative".into()))),
+        entry(FactKind::Problem, "Family history of stroke", "2025"),
+        entry(FactKind::CarePlan, "Diabetes self management plan", "2025"),
+    ]);
+    for thing in ["influenza", "the flu", "a colonoscopy", "codeine", "HIV", "a stroke", "diabetes"] {
+        expect(&chart, &format!("Has she had {thing}?"), "-", &[]);
+    }
+    expect(&chart, "did she get the flu", "-", &[]);
+    expect(&chart, "any family history of stroke?", "yes", &[]);
+}
+
+#[test]
+fn preferred_units_change_the_text_and_not_the_values() {
+    let answer = ask_in(&CHART, "last creatinine", &Context { units: Some(Units::Si), ..context() });
+    assert!(shown(&answer) == "1.8" && answer.text.contains("159.12 umol/L"), "{}", answer.text);
 }
 
 #[test]

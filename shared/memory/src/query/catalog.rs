@@ -2,7 +2,9 @@
 
 use std::borrow::Cow;
 
-use anamnesis_core::{Assertion, ClinicalTime, Concept, DetailKind, Fact, FactKind, Role, Status, Subject};
+use anamnesis_core::{
+    Assertion, Citation, ClinicalTime, Component, Concept, DetailKind, Fact, FactKind, Role, Status, Subject,
+};
 use anamnesis_ontology::Ontology;
 use anamnesis_ontology::measures::Measure;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -44,12 +46,22 @@ pub(super) struct Item {
     /// Whether it says that the thing happened or holds: it is not denied, suspected, planned or withheld.
     pub affirms: bool,
     pub is_prose: bool,
+    pub pair: Option<Box<Pair>>,
+}
+
+/// A blood pressure that came as two results.
+pub(super) struct Pair {
+    pub components: [Component; 2],
+    pub diastolic: u32,
+    pub citations: Vec<Citation>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Part {
     Whole,
     Component(u32),
+    /// A systolic result, joined with the diastolic of the same time.
+    Pair,
     /// One drug of a mixture, counted from its first.
     Ingredient(u32),
     /// The stay at the place in this link.
@@ -76,6 +88,7 @@ impl Catalog {
         for (at, &topics) in topics.iter().enumerate().filter(|(_, topics)| **topics != Topics::default()) {
             builder.add_fact(at, topics, with_icu_stay.contains(&at));
         }
+        builder.pair_pressures();
         let Builder { mut items, mut groups, .. } = builder;
         items.sort_by_key(|item| item.moment.map(Moment::instant));
         let mut item_of = vec![None; chart.facts.len()];
@@ -209,10 +222,16 @@ impl<'a> Builder<'a> {
             for (index, name) in (0..).zip(ingredients()) {
                 self.add(at, Part::Ingredient(index), topics, named(name));
             }
+        } else if let Some(service) =
+            fact.details(DetailKind::Service).next().filter(|_| fact.kind == FactKind::Request)
+        {
+            self.add(at, Part::Whole, topics, named(&format!("{} ({})", fact.concept.label, service.label)));
         } else if let Some(inherited) = family_history_in(fact) {
             self.add(at, Part::Whole, Topics::of(&[Topic::FamilyHistory]), named(inherited));
         } else {
-            self.add(at, Part::Whole, topics, Cow::Borrowed(&naming.concept));
+            let is_allergy =
+                topics.has(Topic::Problem) && markers::in_text("allergy as a problem", &fact.concept.label);
+            self.add(at, Part::Whole, topics.with(Topic::Allergy, is_allergy), Cow::Borrowed(&naming.concept));
         }
         for (index, component) in (0..).zip(&fact.components) {
             self.add(at, Part::Component(index), topics, Cow::Borrowed(&component.concept));
@@ -221,6 +240,36 @@ impl<'a> Builder<'a> {
         for (index, name) in stays.filter_map(|(index, link)| Some((index, link.name.as_deref()?))) {
             let is_icu = !has_icu_stay && markers::in_text("intensive care", name);
             self.add(at, Part::Place(index), Topics::of(&[Topic::Unit]).with(Topic::IcuStay, is_icu), named(name));
+        }
+    }
+
+    fn pair_pressures(&mut self) {
+        let measuring = |name| {
+            let (measure, groups) = (self.ontology.measures.lookup(name), &self.groups);
+            let is_it = move |item: &&Item| {
+                item.part == Part::Whole && measure.is_some() && groups[item.group as usize].measure == measure
+            };
+            self.items.iter().filter(is_it).filter_map(|item| Some((item.time?, item.fact)))
+        };
+        let mut diastolic: FxHashMap<_, _> = measuring("diastolic blood pressure").collect();
+        let pairs: Vec<_> = measuring("systolic blood pressure")
+            .filter_map(|(time, upper)| Some((upper, diastolic.remove(&time)?)))
+            .collect();
+        for (upper, lower) in pairs {
+            let halves = [upper, lower].map(|at| &self.chart.facts[at as usize]);
+            let components = halves.map(|half| Component {
+                concept: half.concept.clone(),
+                value: half.value.clone(),
+                normal: half.normal.clone(),
+            });
+            let pair = Pair { components, diastolic: lower, citations: halves[1].citations().collect() };
+            self.add(
+                upper as usize,
+                Part::Pair,
+                Topics::of(&[Topic::Result, Topic::Vital]),
+                Cow::Owned(Concept::named("Blood pressure")),
+            );
+            self.items.last_mut().into_iter().zip([pair]).for_each(|(item, pair)| item.pair = Some(Box::new(pair)));
         }
     }
 
@@ -267,6 +316,7 @@ impl<'a> Builder<'a> {
             visit: visit.map(|at| at as u32),
             affirms: affirms(fact),
             is_prose: fact.origin.quote().is_some(),
+            pair: None,
         });
     }
 }

@@ -92,6 +92,11 @@ impl<'a> Executor<'a> {
             |role| fact.links(role).filter_map(|link| link.name.as_deref()).unique().map(Datum::text).collect_vec();
         let dosage = fact.dosage.as_deref();
         match query.field {
+            Field::Time | Field::Elapsed | Field::Age | Field::Duration
+                if row.is_dated_by_note() && row.end().is_none() =>
+            {
+                Vec::new()
+            }
             Field::Name => vec![Datum::text(&row.concept().label)],
             Field::Time => self.time_by(row, query.select.clock).map(Datum::Time).into_iter().collect(),
             Field::Value | Field::Dose => {

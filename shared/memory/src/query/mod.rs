@@ -2,10 +2,12 @@
 //!
 //! A [`Selection`] says which facts are meant, a [`Field`] what to read from each, and a [`Reduce`] what to make of that.
 
+mod attributes;
 mod catalog;
 mod compare;
 mod criterion;
 mod current;
+mod echoes;
 mod fields;
 mod markers;
 mod names;
@@ -16,6 +18,7 @@ mod row;
 mod scores;
 mod select;
 mod topics;
+mod units;
 mod validate;
 mod window;
 pub mod words;
@@ -36,6 +39,7 @@ pub use reduce::{Figure, Outcome, Reading};
 pub use row::{Dated, Row};
 pub use scores::{Computed, Input};
 pub use select::{Omission, Selected};
+pub use units::Units;
 pub use window::Window;
 
 use crate::Chart;
@@ -49,11 +53,13 @@ pub struct Context {
     pub as_of: Option<ClinicalTime>,
     /// Whether 03/04/2024 is the third of April.
     pub day_first: bool,
+    /// The units in which the text also gives each result. `values` stay in the record's own.
+    pub units: Option<Units>,
 }
 
 impl Context {
     pub fn at(now: ClinicalTime) -> Self {
-        Self { now, as_of: None, day_first: false }
+        Self { now, as_of: None, day_first: false, units: None }
     }
 
     /// The moment that "currently" means.

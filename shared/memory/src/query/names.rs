@@ -213,8 +213,11 @@ impl<'a> Executor<'a> {
         let having_all = |wording: &String| {
             wording.split(' ').map(having).reduce(|all, next| all.into_iter().filter(|at| next.contains(at)).collect())
         };
-        let is_distanced =
-            |at: &u32| markers::in_key("distancing", &self.group(*at).key) && !markers::in_key("distancing", key);
+        let is_distanced = |at: &u32| {
+            let group = self.group(*at);
+            let is_intent = group.topics.has(Topic::Request) || group.topics.has(Topic::CarePlan);
+            !is_intent && markers::in_key("distancing", &group.key) && !markers::in_key("distancing", key)
+        };
         wordings(key).iter().filter_map(having_all).flatten().filter(|at| !is_distanced(at)).sorted().dedup().collect()
     }
 }

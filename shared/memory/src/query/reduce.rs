@@ -117,11 +117,6 @@ impl<'a> Executor<'a> {
             readings.extend(has_data.then_some(Reading { row, data }));
             has_data
         });
-        for at in 1..readings.len() {
-            if readings[at].row.pairs_with(readings[at - 1].row) {
-                readings.swap(at - 1, at);
-            }
-        }
         if query.select.topic == Topic::Allergy && outcome.readings.is_empty() {
             outcome.denials = self.none_known(&query.select);
         }
@@ -153,7 +148,12 @@ impl<'a> Executor<'a> {
 
     fn denials(&self, selected: &Selected<'a>, selection: &Selection) -> Vec<Row<'a>> {
         if selection.topic == Topic::Allergy && selection.names.is_empty() {
-            return if selected.rows.is_empty() { self.none_known(selection) } else { Vec::new() };
+            let covers_all = |row: &Row| !markers::in_text("no known food allergy", row.label());
+            return self
+                .none_known(selection)
+                .into_iter()
+                .filter(|row| selected.rows.is_empty() && covers_all(row))
+                .collect();
         }
         let has_ended = |row: &&Row| {
             matches!(self.status(**row), Status::Stopped | Status::Completed | Status::Resolved | Status::OnHold)
@@ -195,7 +195,7 @@ impl<'a> Executor<'a> {
     }
 
     fn span(&self, rows: &[Row<'a>], query: &Query) -> Option<Figure> {
-        let start = rows.iter().find_map(Row::time)?;
+        let start = rows.iter().filter(|row| !row.is_dated_by_note()).find_map(Row::time)?;
         let end = if rows.iter().any(|row| self.is_ongoing(*row)) {
             self.context.present()
         } else {

@@ -109,6 +109,11 @@ impl<'a> Row<'a> {
         self.item.dated
     }
 
+    /// Whether its time is only that of a note that mentions it.
+    pub(super) fn is_dated_by_note(&self) -> bool {
+        self.item.is_prose && self.item.dated == Dated::Documented
+    }
+
     pub fn affirms(&self) -> bool {
         self.item.affirms
     }
@@ -122,7 +127,7 @@ impl<'a> Row<'a> {
 
     pub fn citations(&self) -> impl Iterator<Item = Citation> + use<'a> {
         let fact = self.fact;
-        fact.citations()
+        fact.citations().chain(self.item.pair.iter().flat_map(|pair| pair.citations.iter().cloned()))
     }
 
     fn component(&self) -> Option<&'a Component> {
@@ -136,17 +141,25 @@ impl<'a> Row<'a> {
         match self.component() {
             Some(component) => component.value.as_ref(),
             None if self.fact.kind.is_drug() => self.dose(),
+            None if self.item.part == Part::Pair => None,
             None => self.fact.value.as_ref(),
         }
     }
 
     /// The parts of a result that has no value of its own.
     pub fn components(&self) -> &'a [Component] {
-        if self.item.part == Part::Whole && self.fact.value.is_none() { &self.fact.components } else { &[] }
+        match &self.item.pair {
+            Some(pair) => &pair.components,
+            None if self.item.part == Part::Whole && self.fact.value.is_none() => &self.fact.components,
+            None => &[],
+        }
     }
 
     /// Systolic, then diastolic.
     pub fn pressures(&self) -> Option<[&'a Component; 2]> {
+        if let Some(pair) = &self.item.pair {
+            return Some(pair.components.each_ref());
+        }
         let find = |(code, word): (&str, &str)| {
             self.components().iter().find(|part| {
                 part.concept.codes(system::LOINC).any(|own| own == code)
@@ -154,14 +167,6 @@ impl<'a> Row<'a> {
             })
         };
         Some([find(SYSTOLIC)?, find(DIASTOLIC)?])
-    }
-
-    /// Whether this is the systolic and `other` the diastolic of a pressure that came as two results.
-    pub fn pairs_with(&self, other: Self) -> bool {
-        let is = |row: &Self, (code, _): (&str, &str)| {
-            row.group.measure.is_some_and(|measure| measure.loinc() == Some(code))
-        };
-        is(self, SYSTOLIC) && is(&other, DIASTOLIC) && self.time() == other.time()
     }
 
     /// The number by which it is ranked: for a blood pressure, the systolic.

@@ -1,12 +1,14 @@
 //! From a selection to its records.
 
-use anamnesis_core::{Assertion, Concept, DetailKind, Fact, FactKind, Memory, Role, Side, Status, Subject};
+use anamnesis_core::{Assertion, DetailKind, Fact, FactKind, Memory, Status};
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::catalog::{Part, specimen_of};
+use super::attributes::once_per_label;
+use super::catalog::Part;
+use super::echoes::{prefer_structured, sameness};
 use super::window::{DAY_MS, Moment, is_after};
-use super::{Clock, Dated, Executor, Row, Selection, State, Topic, current_among, markers, names, words};
+use super::{Clock, Dated, Executor, Row, Selection, State, Topic, current_among, markers};
 
 #[derive(Default)]
 pub struct Selected<'a> {
@@ -44,6 +46,8 @@ pub enum Omission {
     Routine,
     /// A social or administrative finding on the problem list.
     NoDisorder,
+    /// A symptom that a note mentions, and no problem list holds.
+    Symptom,
     /// It lacks the value that was asked for.
     NoValue,
     /// Its unit does not convert, or it has no range to be held against.
@@ -155,95 +159,17 @@ impl<'a> Executor<'a> {
                 true
             }
         });
+        let pairs = rows.iter().filter_map(|row| Some([row.item.fact, row.item.pair.as_ref()?.diastolic]));
+        let halves: FxHashSet<u32> = pairs.flatten().collect();
+        if !halves.is_empty() {
+            rows.retain(|row| row.item.part == Part::Pair || !halves.contains(&row.item.fact));
+        }
         if *topic == Topic::Procedure {
             let day = |row: &Row| row.item.moment.map(|moment| moment.wall.div_euclid(DAY_MS));
             let reported: FxHashSet<_> = rows.iter().filter(|row| row.is(Topic::Report)).map(day).collect();
             rows.retain(|row| row.is(Topic::Report) || !reported.contains(&day(row)));
         }
         (rows, apart)
-    }
-
-    fn filter_by_attributes(&self, selected: &mut Selected<'a>, selection: &Selection) {
-        let (drugs, terms) = (&self.ontology.drugs, &self.ontology.terms);
-        if let Some(route) = &selection.route {
-            let (key, known) = (words::key(route), drugs.route(route));
-            // The site's own code means that code alone; "intravenous" means every kind of it.
-            let is_sites = self.catalog.routes.contains(&key);
-            let is_within = |label: &str| known.zip(drugs.route(label)).is_some_and(|(asked, own)| own.within(asked));
-            let is_meant = |label: &str| if is_sites { words::key(label) == key } else { is_within(label) };
-
-            let mut by_route = once_per_label(is_meant);
-            let implies = |label: &str| {
-                known
-                    .zip(anamnesis_ontology::drugs::Route::implied_by(label))
-                    .is_some_and(|(asked, own)| own.within(asked))
-            };
-            let mut by_name = once_per_label(implies);
-            selected
-                .rows
-                .retain(|&row| self.route(row).map_or_else(|| !is_sites && by_name(row.label()), &mut by_route));
-        }
-        if let Some(specimen) = &selection.specimen {
-            let key = words::key(specimen);
-            let is_sites = self.catalog.specimens.contains(&key);
-            let mut is_meant =
-                once_per_label(|label| if is_sites { words::key(label) == key } else { has_words(label, &key) });
-            selected.rows.retain(|&row| is_meant(self.specimen(row).unwrap_or(self.test_of(row).label())));
-        }
-        if let Some(organism) = &selection.organism {
-            let mut is_meant = once_per_label(|label| has_words(label, &words::key(organism)));
-            selected.rows.retain(|&row| self.above(row).is_some_and(|tested| is_meant(tested.label())));
-        }
-        if let Some(source) = &selection.admitted_from {
-            let key = words::key(source);
-            selected
-                .rows
-                .retain(|row| row.fact.details(DetailKind::AdmitSource).any(|from| has_words(&from.label, &key)));
-        }
-        if let Some(reason) = &selection.reason {
-            let (set, key) = (terms.lookup(reason), words::key(reason));
-            let mut known = FxHashMap::default();
-            let mut is_meant = |concept: &'a Concept| {
-                *known.entry(concept).or_insert_with(|| {
-                    set.as_ref().map_or_else(|| has_words(&concept.label, &key), |set| terms.covers(set, concept))
-                })
-            };
-            selected.rows.retain(|&row| self.reasons(row).any(&mut is_meant));
-        }
-        if let Some(relative) = &selection.relative {
-            let is_meant = |own: &str| has_words(own, &words::key(relative));
-            selected.rows.retain(|row| matches!(&row.fact.subject, Subject::Relative(own) if is_meant(own)));
-        }
-        if let Some(side) = selection.side {
-            let word = match side {
-                Side::Left => "left",
-                Side::Right => "right",
-                Side::Both => "bilateral",
-            };
-            let says = |row: &Row| [word, "bilateral"].iter().any(|word| words::holds(&row.group.key, word));
-            selected.rows.retain(|row| row.fact.side.map_or_else(|| says(row), |own| own == side || own == Side::Both));
-        }
-    }
-
-    /// A dose that does not state its route went by that of its order.
-    pub(super) fn route(&self, row: Row<'a>) -> Option<&'a str> {
-        let mut own_then_order = std::iter::once(row.position()).chain(self.chart.linked(row.position(), Role::Order));
-        own_then_order.find_map(|at| Some(self.chart.facts[at].dosage.as_ref()?.route.as_ref()?.label.as_str()))
-    }
-
-    fn test_of(&self, row: Row<'a>) -> Row<'a> {
-        let upwards = std::iter::successors(Some(row), |row| self.above(*row).filter(|_| !row.is(Topic::Microbiology)));
-        upwards.take(3).last().unwrap_or(row)
-    }
-
-    pub fn specimen(&self, row: Row<'a>) -> Option<&'a str> {
-        specimen_of(self.chart, row.position()).or_else(|| specimen_of(self.chart, self.test_of(row).position()))
-    }
-
-    pub(super) fn reasons(&self, row: Row<'a>) -> impl Iterator<Item = &'a Concept> + use<'a> {
-        let chart = self.chart;
-        let linked = chart.linked(row.position(), Role::Reason).map(|reason| &chart.facts[reason].concept);
-        row.fact.body.details(DetailKind::Reason).chain(linked)
     }
 
     fn filter_by_window(&self, selected: &mut Selected<'a>, selection: &Selection) {
@@ -340,6 +266,11 @@ impl<'a> Executor<'a> {
                 *known.entry(row.item.group).or_insert_with(|| self.ontology.terms.is_disorder(row.concept()))
             };
             selected.require(Omission::NoDisorder, is_disorder);
+            let is_symptom =
+                |row: Row| row.concept().codes(anamnesis_core::system::ICD10CM).any(|code| code.starts_with('R'));
+            selected.require(Omission::Symptom, |row| {
+                !row.item.is_prose || row.fact.status == Status::Active || !is_symptom(row)
+            });
         }
         if matches!(selection.topic, Topic::Procedure | Topic::Problem) && selection.state.is_none() {
             let is_bedside = |row: &Row| row.item.encounter != row.item.visit;
@@ -362,26 +293,6 @@ impl<'a> Executor<'a> {
     }
 }
 
-/// Remembers a test's verdict on each label.
-fn once_per_label<'a>(test: impl Fn(&str) -> bool) -> impl FnMut(&'a str) -> bool {
-    let mut known = FxHashMap::default();
-    move |label| *known.entry(label).or_insert_with(|| test(label))
-}
-
-fn has_words(label: &str, key: &str) -> bool {
-    let label = words::key(label);
-    names::wordings(key).iter().any(|wording| wording.split(' ').all(|word| words::holds(&label, word)))
-}
-
-/// What a note's mention and a structured record share when they speak of one thing.
-fn sameness<'a>(row: &Row<'a>) -> &'a str {
-    let code =
-        |system| row.concept().codings.iter().find(|coding| coding.system == system).map(|coding| coding.code.as_str());
-    let is_coded = matches!(row.fact.kind, FactKind::Problem | FactKind::Procedure);
-    let code = code(anamnesis_core::system::ICD10CM).or_else(|| code(anamnesis_core::system::SNOMED));
-    code.filter(|_| is_coded).unwrap_or(row.identity())
-}
-
 /// Orders and reports; failing those, what was given; failing that, what was dispensed.
 fn keep_first_stage(selected: &mut Selected) {
     let stage = |row: &Row| match row.fact.kind {
@@ -391,38 +302,4 @@ fn keep_first_stage(selected: &mut Selected) {
     };
     let first = selected.rows.iter().map(stage).min();
     selected.rows.retain(|row| Some(stage(row)) == first);
-}
-
-/// Takes out what notes only repeat, of a structured record or of one another. A mention is news if nothing structured
-/// tells of the thing, or if it is an event with a date of its own on which none does.
-fn prefer_structured<'a>(selected: &mut Selected<'a>, selection: &Selection) -> Vec<Row<'a>> {
-    if !selected.rows.iter().any(|row| row.item.is_prose) {
-        return Vec::new();
-    }
-    let is_one_thing = selection.names.len() == 1 && !selection.topic.is_measured();
-    let thing = |row: &Row<'a>| (if is_one_thing { "" } else { sameness(row) }, &row.fact.body.subject);
-    let day = |row: &Row| row.item.moment.map(|moment| moment.wall.div_euclid(DAY_MS));
-    let structured = selected.rows.iter().filter(|row| !row.item.is_prose);
-    let (things, days): (FxHashSet<_>, FxHashSet<_>) =
-        structured.map(|row| (thing(row), (thing(row), day(row)))).unzip();
-    let is_dated = |row: &Row| row.dated() == Dated::Exactly && row.time().is_some();
-    let dated: FxHashSet<_> = selected.rows.iter().filter(|row| is_dated(row)).map(thing).collect();
-    let mut seen = FxHashSet::default();
-    selected.sift(|row| {
-        if !row.item.is_prose {
-            return true;
-        }
-        let is_event = is_dated(&row) && !matches!(row.fact.kind, FactKind::Problem | FactKind::Allergy);
-        let is_news = !things.contains(&thing(&row)) || is_event && !days.contains(&(thing(&row), day(&row)));
-        let adds_nothing =
-            !is_dated(&row) && row.value().is_none() && !row.fact.kind.is_drug() && dated.contains(&thing(&row));
-        let telling = (
-            sameness(&row),
-            &row.fact.body.subject,
-            row.fact.status,
-            day(&row).filter(|_| is_dated(&row)),
-            row.shown_value(),
-        );
-        is_news && !adds_nothing && seen.insert(telling)
-    })
 }

@@ -2,7 +2,7 @@
 
 use anamnesis_core::{Error, Result};
 
-use super::{End, Field, Pick, Plan, Query, Reduce, Selection, State, Topic};
+use super::{Criterion, End, Field, Pick, Plan, Query, Reduce, Selection, State, Topic};
 
 const MOST_SELECTIONS: usize = 64;
 const MOST_NAMES: usize = 64;
@@ -105,6 +105,8 @@ impl Selection {
             "pick.take: must be at least 1"
         } else if self.during.as_ref().is_some_and(|visit| !visit.topic.is_visit()) {
             "during: its topic must be a visit, admission, stay or unit"
+        } else if matches!(self.value, Some(Criterion::Between { low, high, .. }) if low > high) {
+            "value.between: low is above high"
         } else if self.window.is_backwards() {
             "window: it ends before it starts"
         } else if self.relation.as_ref().is_some_and(|tie| tie.sequence.is_none() && tie.within.is_none()) {

@@ -1,0 +1,103 @@
+//! Narrowing a selection by route, specimen, reason and the like.
+
+use anamnesis_core::{Concept, DetailKind, Role, Side, Subject};
+use rustc_hash::FxHashMap;
+
+use super::catalog::specimen_of;
+use super::{Executor, Row, Selected, Selection, Topic, names, words};
+
+impl<'a> Executor<'a> {
+    pub(super) fn filter_by_attributes(&self, selected: &mut Selected<'a>, selection: &Selection) {
+        let (drugs, terms) = (&self.ontology.drugs, &self.ontology.terms);
+        if let Some(route) = &selection.route {
+            let (key, known) = (words::key(route), drugs.route(route));
+            // The site's own code means that code alone; "intravenous" means every kind of it.
+            let is_sites = self.catalog.routes.contains(&key);
+            let is_within = |label: &str| known.zip(drugs.route(label)).is_some_and(|(asked, own)| own.within(asked));
+            let is_meant = |label: &str| if is_sites { words::key(label) == key } else { is_within(label) };
+
+            let mut by_route = once_per_label(is_meant);
+            let implies = |label: &str| {
+                known
+                    .zip(anamnesis_ontology::drugs::Route::implied_by(label))
+                    .is_some_and(|(asked, own)| own.within(asked))
+            };
+            let mut by_name = once_per_label(implies);
+            selected
+                .rows
+                .retain(|&row| self.route(row).map_or_else(|| !is_sites && by_name(row.label()), &mut by_route));
+        }
+        if let Some(specimen) = &selection.specimen {
+            let key = words::key(specimen);
+            let is_sites = self.catalog.specimens.contains(&key);
+            let mut is_meant =
+                once_per_label(|label| if is_sites { words::key(label) == key } else { has_words(label, &key) });
+            selected.rows.retain(|&row| is_meant(self.specimen(row).unwrap_or(self.test_of(row).label())));
+        }
+        if let Some(organism) = &selection.organism {
+            let mut is_meant = once_per_label(|label| has_words(label, &words::key(organism)));
+            selected.rows.retain(|&row| self.above(row).is_some_and(|tested| is_meant(tested.label())));
+        }
+        if let Some(source) = &selection.admitted_from {
+            let key = words::key(source);
+            selected
+                .rows
+                .retain(|row| row.fact.details(DetailKind::AdmitSource).any(|from| has_words(&from.label, &key)));
+        }
+        if let Some(reason) = &selection.reason {
+            let (set, key) = (terms.lookup(reason), words::key(reason));
+            let mut known = FxHashMap::default();
+            let mut is_meant = |concept: &'a Concept| {
+                *known.entry(concept).or_insert_with(|| {
+                    set.as_ref().map_or_else(|| has_words(&concept.label, &key), |set| terms.covers(set, concept))
+                })
+            };
+            selected.rows.retain(|&row| self.reasons(row).any(&mut is_meant));
+        }
+        if let Some(relative) = &selection.relative {
+            let is_meant = |own: &str| has_words(own, &words::key(relative));
+            selected.rows.retain(|row| matches!(&row.fact.subject, Subject::Relative(own) if is_meant(own)));
+        }
+        if let Some(side) = selection.side {
+            let word = match side {
+                Side::Left => "left",
+                Side::Right => "right",
+                Side::Both => "bilateral",
+            };
+            let says = |row: &Row| [word, "bilateral"].iter().any(|word| words::holds(&row.group.key, word));
+            selected.rows.retain(|row| row.fact.side.map_or_else(|| says(row), |own| own == side || own == Side::Both));
+        }
+    }
+
+    /// A dose that does not state its route went by that of its order.
+    pub(super) fn route(&self, row: Row<'a>) -> Option<&'a str> {
+        let mut own_then_order = std::iter::once(row.position()).chain(self.chart.linked(row.position(), Role::Order));
+        own_then_order.find_map(|at| Some(self.chart.facts[at].dosage.as_ref()?.route.as_ref()?.label.as_str()))
+    }
+
+    fn test_of(&self, row: Row<'a>) -> Row<'a> {
+        let upwards = std::iter::successors(Some(row), |row| self.above(*row).filter(|_| !row.is(Topic::Microbiology)));
+        upwards.take(3).last().unwrap_or(row)
+    }
+
+    pub fn specimen(&self, row: Row<'a>) -> Option<&'a str> {
+        specimen_of(self.chart, row.position()).or_else(|| specimen_of(self.chart, self.test_of(row).position()))
+    }
+
+    pub(super) fn reasons(&self, row: Row<'a>) -> impl Iterator<Item = &'a Concept> + use<'a> {
+        let chart = self.chart;
+        let linked = chart.linked(row.position(), Role::Reason).map(|reason| &chart.facts[reason].concept);
+        row.fact.body.details(DetailKind::Reason).chain(linked)
+    }
+}
+
+/// Remembers a test's verdict on each label.
+pub(super) fn once_per_label<'a>(test: impl Fn(&str) -> bool) -> impl FnMut(&'a str) -> bool {
+    let mut known = FxHashMap::default();
+    move |label| *known.entry(label).or_insert_with(|| test(label))
+}
+
+fn has_words(label: &str, key: &str) -> bool {
+    let label = words::key(label);
+    names::wordings(key).iter().any(|wording| wording.split(' ').all(|word| words::holds(&label, word)))
+}

@@ -1,0 +1,22 @@
+//! The units that a reader prefers.
+
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use super::{Executor, Row, words};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Units {
+    Si,
+    Conventional,
+}
+
+impl Executor<'_> {
+    pub fn preferred_unit(&self, row: Row) -> Option<&'static str> {
+        let (units, measure) = (self.context.units?, row.group.measure?);
+        let is_it = |name: &str| self.ontology.measures.lookup(name) == Some(measure);
+        let listed = words::rows(include_str!("units.tsv")).find(|row| row[2].split(", ").any(is_it));
+        listed.map(|row| row[usize::from(units == Units::Conventional)])
+    }
+}
