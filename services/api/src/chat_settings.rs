@@ -1,7 +1,9 @@
-//! The settings that govern conversation.
+//! The settings that govern conversation. The driver of orders is not among them: only the command line sets it.
+
+use anamnesis_conversation::chat::gate::Gate;
 
 use crate::settings::Setting;
 
 pub(crate) fn all() -> Vec<Setting> {
-    Vec::new()
+    vec![Setting::of(Gate::check)]
 }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use anamnesis_core::{Answer, AnswerStatus, Citation, ClinicalTime, Error, PatientId, RecordId, Result};
+use anamnesis_memory::profiles::PersonalFacts;
 use anamnesis_memory::query::{Context, Plan};
 use anamnesis_memory::recall::{self, Recalled, Vectors};
 use anamnesis_memory::{Chart, Conventions, Platform};
@@ -13,6 +14,10 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
+use crate::chat::uses::Uses;
+use crate::chat::{Guard, personal};
+use crate::instructions::shape::shape;
+use crate::instructions::{self, Rule};
 use crate::{planner, reply, safety};
 
 /// How many memories an answer shows when the question was not understood.
@@ -109,6 +114,8 @@ pub struct Consultation<'a> {
     pub permit: &'a ChartPermit,
     pub chart: Arc<Chart>,
     pub context: Context,
+    /// The standing instructions that hold for this reader.
+    pub instructions: Vec<Rule>,
 }
 
 impl<'a> Consultation<'a> {
@@ -128,9 +135,13 @@ impl<'a> Consultation<'a> {
         now: Option<ClinicalTime>,
         as_of: Option<ClinicalTime>,
     ) -> Result<Self> {
-        let Conventions { day_first } = platform.store.read(permit, |transaction| transaction.setting())?;
+        let (Conventions { day_first }, instructions) = platform.store.read(permit, |transaction| {
+            Ok((transaction.setting()?, instructions::in_force(transaction, permit.caller())?))
+        })?;
+        let day_first =
+            instructions.contains(&Rule::DayFirst) || day_first && !instructions.contains(&Rule::MonthFirst);
         let now = now.or(as_of).unwrap_or_else(|| Timestamp::now().into());
-        Ok(Self { platform, permit, chart, context: Context { as_of, day_first, ..Context::at(now) } })
+        Ok(Self { platform, permit, chart, context: Context { as_of, day_first, ..Context::at(now) }, instructions })
     }
 
     pub fn respond(&self, question: &str) -> Result<Answer> {
@@ -145,11 +156,17 @@ impl<'a> Consultation<'a> {
             return Ok(answer);
         }
         if let Some(proposal) = safety::proposal(question, ontology) {
-            return Ok(safety::can_start(chart, ontology, &proposal, context));
+            return shape(self, None, safety::can_start(chart, ontology, &proposal, context));
         }
         match planner::plan(question, chart, ontology, context) {
-            Ok(plan) => self.run(&plan),
-            Err(problem) => self.nearest_evidence(question, &problem.to_string()),
+            Ok(plan) => {
+                let recorded = self.run(&plan)?;
+                Ok(personal::answer(self, question, Some(&recorded))?.unwrap_or(recorded))
+            }
+            Err(problem) => match personal::answer(self, question, None)? {
+                Some(told) => Ok(told),
+                None => self.nearest_evidence(question, &problem.to_string()),
+            },
         }
     }
 
@@ -161,7 +178,7 @@ impl<'a> Consultation<'a> {
             alerts.extend(safety::review(chart, ontology, context));
         }
         answer.alerts = answer.alerts.into_iter().chain(alerts).unique_by(|alert| alert.text.clone()).collect();
-        Ok(answer)
+        shape(self, Some(plan), answer)
     }
 
     pub fn recall(&self, request: &Recall) -> Result<Vec<Recalled>> {
@@ -169,29 +186,47 @@ impl<'a> Consultation<'a> {
         if limit > MOST_RECALLED {
             return Err(Error::invalid(format!("the limit is at most {MOST_RECALLED}")));
         }
+        let uses = platform.store.read(self.permit, |transaction| Uses::load(transaction, self.permit.patient()))?;
+        let replaced = PersonalFacts::of(&self.chart, &self.context).replaced;
         let query = recall::Query {
             text: &request.query,
             masked: platform.masker(self.permit, &self.chart)?.gist(&request.query),
-            limit,
+            // Each replaced fact may come with the sentence that told it.
+            limit: limit + 2 * replaced.len(),
             rerank: request.rerank,
             budget: request.budget,
             now: self.context.now,
-            uses: None,
+            uses: Some(&uses.0),
         };
         let vectors = || {
             platform.vectors(self.permit, &self.chart).map(|(of_facts, of_passages)| Vectors { of_facts, of_passages })
         };
-        recall::recall(&self.chart, &platform.ontology, &query, &vectors, &*platform.embedder, &*platform.reranker)
+        let recalled = recall::recall(
+            &self.chart,
+            &platform.ontology,
+            &query,
+            &vectors,
+            &*platform.embedder,
+            &*platform.reranker,
+        )?;
+        let is_stale = |memory: &Recalled| {
+            replaced.iter().any(|old| old.id == memory.id || memory.is_passage && old.id.record == memory.id.record)
+        };
+        Ok(recalled.into_iter().filter(|memory| !is_stale(memory)).take(limit).collect())
     }
 
     fn nearest_evidence(&self, question: &str, problem: &str) -> Result<Answer> {
-        let limit = if self.context.as_of.is_some() { MOST_RECALLED } else { NEAREST };
+        let guard = Guard::new(self, question);
+        let limit = if self.context.as_of.is_some() || guard.is_watching() { MOST_RECALLED } else { NEAREST };
         let recalled = self.recall(&Recall { query: question.into(), limit: Some(limit), ..Recall::default() })?;
         let is_known = |memory: &Recalled| {
             self.context.as_of.is_none_or(|cut| memory.time.is_some_and(|time| time.end() <= cut.end()))
         };
-        let nearest = recalled.into_iter().filter(is_known).take(NEAREST).collect_vec();
-        let mut text = problem.to_owned();
+        let admitted = recalled.into_iter().filter(|memory| is_known(memory) && guard.admits(&memory.text));
+        let nearest = admitted.take(NEAREST).collect_vec();
+        let silence = guard.silence().filter(|_| nearest.is_empty());
+        let status = if silence.is_some() { AnswerStatus::NotRecorded } else { AnswerStatus::Unsupported };
+        let mut text = silence.unwrap_or_else(|| problem.to_owned());
         if !nearest.is_empty() {
             text.push_str("\nThe nearest evidence, which may not answer it:");
         }
@@ -209,9 +244,6 @@ impl<'a> Consultation<'a> {
         let cite = |memory: &Recalled| {
             memory.sources.iter().map(|source| Citation { memory: memory.id, source: source.clone() }).collect_vec()
         };
-        Ok(Answer {
-            citations: nearest.iter().flat_map(cite).collect(),
-            ..Answer::new(AnswerStatus::Unsupported, text)
-        })
+        Ok(Answer { citations: nearest.iter().flat_map(cite).collect(), ..Answer::new(status, text) })
     }
 }

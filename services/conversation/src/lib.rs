@@ -1,8 +1,10 @@
 //! From a question to a cited answer.
 
+pub mod actions;
 pub mod ask;
 pub mod chat;
 pub mod cohort;
+pub mod instructions;
 pub mod planner;
 pub mod reply;
 pub mod safety;

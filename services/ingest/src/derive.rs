@@ -47,7 +47,9 @@ impl<'a> Coder<'a> {
                 .collect();
             for note in notes {
                 let text = drop_secrets(&note.text);
-                filed.facts.extend(prose::read(self.ontology, &text, note.time));
+                if record.original.media_type != crate::TOLD {
+                    filed.facts.extend(prose::read(self.ontology, &text, note.time));
+                }
                 filed.passages.extend(passages(note, &text, masker));
             }
         }

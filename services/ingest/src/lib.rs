@@ -32,6 +32,9 @@ use derive::Coder;
 use readers::{Input, Read};
 use report::Tally;
 
+/// The media type of what was told in conversation. Its facts come with it, so its text is not read for more.
+pub const TOLD: &str = "text/x-anamnesis-told";
+
 /// One run of ingest, from any number of inputs of one feed.
 pub struct Ingest<'a> {
     platform: &'a Platform,

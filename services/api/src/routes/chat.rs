@@ -1,7 +1,13 @@
-//! The chat routes.
+//! Conversation, and what comes of it: memories, standing instructions and orders.
+
+mod instructions;
+mod memories;
+mod orders;
 
 pub(super) fn describe() -> utoipa::openapi::OpenApi {
-    utoipa::openapi::OpenApi::default()
+    memories::describe().merge_from(instructions::describe()).merge_from(orders::describe())
 }
 
-pub(super) fn mount(_: &mut actix_web::web::ServiceConfig) {}
+pub(super) fn mount(config: &mut actix_web::web::ServiceConfig) {
+    config.configure(memories::mount).configure(instructions::mount).configure(orders::mount);
+}

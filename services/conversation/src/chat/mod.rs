@@ -1,1 +1,94 @@
-//! chat
+//! A conversation about one patient.
+//!
+//! A message is cut into [`sentence`]s, and `turn` gives each to its reader: the [`gate`] and `remember` for what it
+//! tells, the planner and `follow_up` for what it asks, and the instructions and actions for what it commands.
+
+mod changes;
+pub(crate) mod cues;
+mod follow_up;
+pub mod gate;
+pub(crate) mod history;
+pub(crate) mod personal;
+mod remember;
+pub mod sentence;
+pub(crate) mod told;
+mod turn;
+pub(crate) mod uses;
+mod working;
+
+use anamnesis_core::{Answer, ClinicalTime, PatientId, Result};
+use anamnesis_memory::Platform;
+use anamnesis_store::audit::Note;
+use anamnesis_store::{Action, Caller};
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+pub use changes::Operation;
+pub use history::{PastChange, history};
+pub use personal::Guard;
+pub use remember::{Receipt, Remembered, Telling, remember};
+pub use told::{ToldFact, facts};
+pub use working::{Exchange, Transcript, conversations};
+
+use crate::actions::Order;
+use crate::ask::Consultation;
+use gate::{Gate, Worth};
+use uses::Uses;
+use working::Conversation;
+
+#[derive(Default, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Message {
+    pub message: String,
+    /// Left out, it begins a new one.
+    pub conversation: Option<String>,
+    /// Anchors phrases such as "last week".
+    #[schema(value_type = Option<String>)]
+    pub now: Option<ClinicalTime>,
+}
+
+#[derive(Serialize, ToSchema)]
+#[schema(as = ChatReply)]
+pub struct Reply {
+    #[serde(flatten)]
+    pub answer: Answer,
+    pub conversation: String,
+    /// What the message added or changed.
+    pub remembered: Vec<Remembered>,
+    pub gate: Verdict,
+    /// The orders that it proposed, confirmed or cancelled.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub orders: Vec<Order>,
+}
+
+/// How the gate scored the message's best sentence.
+#[derive(Serialize, ToSchema)]
+#[schema(as = GateVerdict)]
+pub struct Verdict {
+    pub score: f64,
+    pub threshold: f64,
+    pub reason: Worth,
+}
+
+pub fn chat(platform: &Platform, caller: &Caller, patient: PatientId, message: &Message) -> Result<Reply> {
+    let permit = platform.store.chart_permit(caller, Action::Chat, patient)?;
+    sentence::check_length(&message.message)?;
+    let consultation = Consultation::open(platform, &permit, message.now, None)?;
+    let id = message.conversation.as_deref();
+    let (earlier, gate) = platform.store.read(&permit, |transaction| {
+        let earlier =
+            Conversation::open(transaction, &permit, id)?.recent(transaction, &permit, &consultation.chart)?;
+        Ok((earlier, transaction.setting::<Gate>()?))
+    })?;
+    let (mut reply, turn) = turn::take(&consultation, &earlier, gate, &message.message)?;
+    platform.store.write(&permit, |transaction| {
+        let note = Note::about(permit.patient()).records(turn.records.clone());
+        transaction.note(note.exchange(permit.patient(), &turn.message, &reply.answer)?);
+        // Opened again, so that two messages at once both stay.
+        let mut conversation = Conversation::open(transaction, &permit, id)?;
+        conversation.push(transaction, &permit, &turn)?;
+        reply.conversation = conversation.id;
+        Uses::count(transaction, permit.patient(), &reply.answer)
+    })?;
+    Ok(reply)
+}

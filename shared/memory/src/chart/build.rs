@@ -72,6 +72,7 @@ impl Chart {
             incomplete,
             catalog: OnceLock::new(),
             index: OnceLock::new(),
+            tags: OnceLock::new(),
         }
     }
 

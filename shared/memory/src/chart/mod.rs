@@ -7,7 +7,7 @@ use std::sync::OnceLock;
 
 use anamnesis_core::{Fact, Memory, Passage, PatientId, Person, Role};
 
-use crate::{query, recall};
+use crate::{profiles, query, recall};
 
 pub struct Chart {
     pub patient: PatientId,
@@ -26,6 +26,8 @@ pub struct Chart {
     pub(crate) catalog: OnceLock<query::Catalog>,
     /// Built by the first recall.
     pub(crate) index: OnceLock<recall::Index>,
+    /// Built by the first profile.
+    pub(crate) tags: OnceLock<profiles::Tags>,
 }
 
 impl Chart {

@@ -1,0 +1,106 @@
+use serde_json::json;
+
+use super::{Talk, has};
+use crate::fhir;
+use crate::harness::{EVERY_ROLE, Product};
+
+#[test]
+fn the_gate_keeps_what_matters() {
+    let product = Product::new();
+    let (_server, client) = product.open();
+    let mut talk = Talk::about(&client, &[]);
+    for kept in [
+        "She broke out in a rash after taking naproxen.",
+        "Started lisinopril 10 mg daily",
+        "Her husband died in March.",
+        "The disability form is due on Friday.",
+        "Always call her daughter before changing anything.",
+        "She cannot afford her copays.",
+        "Remember that the lift in the building is broken.",
+    ] {
+        assert!(!talk.operations(kept).is_empty(), "{kept}");
+    }
+    for dropped in [
+        "Hi there, how's it going?",
+        "Thanks a lot!",
+        "It is raining.",
+        "The capital of Peru is Lima.",
+        "Could she have gout?",
+        "does she take warfarin",
+        "warfarin dose",
+        "Remember that her PIN is 48213.",
+        "Her portal password is marmalade.",
+    ] {
+        assert!(talk.operations(dropped).is_empty(), "{dropped}");
+    }
+    client.call(
+        "POST",
+        &talk.path("memories"),
+        json!({"text": "My wifi password is tr3buchet. My cat is called Mog."}),
+    );
+    assert!(has(&talk.get("facts"), "Mog"));
+    for view in ["facts", "history", "conversations"] {
+        assert!(["48213", "marmalade", "tr3buchet"].iter().all(|secret| !has(&talk.get(view), secret)), "{view}");
+    }
+
+    client.call("PUT", "/v1/settings/gate", json!({"threshold": 0.0}));
+    assert_eq!(talk.operations("It is snowing."), ["create"]);
+    assert!(talk.operations("Does she have gout?").is_empty());
+    assert_eq!(client.request("PUT", "/v1/settings/gate", &json!({"threshold": 60})).0, 400);
+}
+
+#[test]
+fn each_write_is_one_of_four_and_is_logged() {
+    for product in Product::on_each_database() {
+        let (server, client) = product.open();
+        let mut talk = Talk::about(&client, &[]);
+        assert_eq!(talk.operations("She lives in Leeds."), ["create"]);
+        assert_eq!(talk.operations("Her brother lives in Hull."), ["create"]);
+        assert_eq!(talk.operations("She moved to Bath."), ["update"]);
+        assert!(talk.operations("She lives in Bath.").is_empty());
+        let colleague = server.client(&product.token("default", "colleague", EVERY_ROLE));
+        assert_eq!(Talk::about(&colleague, &[]).operations("She lives in Bath."), ["reinforce"]);
+        assert_eq!(talk.ask("Where does she live?")["values"], json!(["Bath"]));
+        assert_eq!(talk.ask("Where did she live before?")["values"], json!(["Leeds"]));
+        assert_eq!(talk.ask("Where does her brother live?")["values"], json!(["Hull"]));
+        assert!(!has(&client.call("POST", &talk.path("recall"), json!({"query": "lives in Leeds"})), "Leeds"));
+
+        assert_eq!(talk.operations("She no longer lives in Bath."), ["delete"]);
+        assert_ne!(talk.ask("Where does she live?")["status"], "answered");
+        let history = talk.get("history");
+        let logged: Vec<_> = history["changes"].as_array().unwrap().iter().map(|change| &change["operation"]).collect();
+        assert_eq!(logged, ["create", "create", "update", "reinforce", "delete"]);
+        assert!(has(&history["changes"][2]["before"], "Leeds"));
+    }
+}
+
+#[test]
+fn a_correction_strikes_what_was_told_and_never_the_record() {
+    let product = Product::new();
+    let (_server, client) = product.open();
+    let mut talk = Talk::about(&client, &[fhir::problem("p", "Asthma")]);
+    talk.say("She has gout and psoriasis.");
+    assert_eq!(talk.operations("Sorry, she does not have gout."), ["delete"]);
+    assert_eq!(talk.operations("She does not have asthma."), ["create"]);
+    let problems = &talk.ask("What are her active problems?")["values"];
+    assert!(has(problems, "asthma") && has(problems, "psoriasis") && !has(problems, "gout"), "{problems}");
+
+    talk.say("Her weight is 27 kg.");
+    assert_eq!(talk.operations("Correction: her weight is 72 kg."), ["update"]);
+    assert_eq!(talk.ask("What was her lowest weight?")["values"], json!([72.0]));
+}
+
+#[test]
+fn no_value_is_borrowed_from_another_subject() {
+    let product = Product::new();
+    let (_server, client) = product.open();
+    let mut talk = Talk::about(&client, &[]);
+    talk.say("Her dog is called Pretzel. Her cat is called Mog.");
+    let horse = talk.ask("What is her horse called?");
+    assert!(horse["status"] == "not_recorded" && !has(&horse, "Pretzel") && !has(&horse, "Mog"), "{horse}");
+    assert_eq!(talk.say("What is her dog called?")["values"], json!(["Pretzel"]));
+    assert_eq!(talk.say("And her cat?")["values"], json!(["Mog"]));
+    assert_eq!(talk.say("What about her rabbit?")["status"], "not_recorded");
+    let earlier = json!({"question": "What is her dog called?", "as_of": "2020-01-01"});
+    assert!(!has(&client.call("POST", &talk.path("ask"), earlier), "Pretzel"));
+}
