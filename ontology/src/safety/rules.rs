@@ -64,11 +64,17 @@ impl ConditionRule {
         {
             return is_pregnant;
         }
-        let sets = self.sets.get_or_init(|| self.conditions.iter().map(|name| terms.lookup(name)).collect());
-        self.conditions.iter().zip(sets).any(|(name, set)| match set {
-            Some(set) => terms.covers(set, problem) || problem.label.eq_ignore_ascii_case(name),
-            None => problem.names().any(|label| key(label).contains(&key(name))),
-        })
+        let sets = self
+            .sets
+            .get_or_init(|| self.conditions.iter().map(|name| terms.lookup(name.trim_start_matches('-'))).collect());
+        let any = |is_exception: bool| {
+            let mut listed = self.conditions.iter().zip(sets).filter(|(name, _)| name.starts_with('-') == is_exception);
+            listed.any(|(name, set)| match set {
+                Some(set) => terms.covers(set, problem) || problem.label.eq_ignore_ascii_case(name),
+                None => problem.names().any(|label| key(label).contains(&key(name))),
+            })
+        };
+        any(false) && !any(true)
     }
 
     pub fn is_about_pregnancy(&self) -> bool {

@@ -111,7 +111,9 @@ impl Reader<'_> {
     fn condition(&mut self, [drugs, conditions, when, level, reason, source, ..]: Row) -> Result<()> {
         let conditions = list(conditions).map(str::to_owned).collect_vec();
         // A test holds the starter's names against the terms, which saves every start the look-ups.
-        let unknown = conditions.iter().find(|name| self.is_site && self.ontology.terms.lookup(name).is_none());
+        let unknown = conditions
+            .iter()
+            .find(|name| self.is_site && self.ontology.terms.lookup(name.trim_start_matches('-')).is_none());
         if let Some(name) = unknown.map(String::as_str).or(conditions.is_empty().then_some("")) {
             return Err(Error::invalid(format!("\"{name}\" is not a known condition")));
         }

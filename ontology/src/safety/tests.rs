@@ -16,7 +16,7 @@ fn every_starter_row_is_read_and_each_condition_covers_its_own_name() {
     let book = ONTOLOGY.rulebook();
     assert_eq!(book.unreadable, []);
     for rule in &book.conditions {
-        for name in &rule.conditions {
+        for name in rule.conditions.iter().filter(|name| !name.starts_with('-')) {
             assert!(rule.covers(&ONTOLOGY.terms, &Concept::named(name)), "{name}");
             assert!(ONTOLOGY.terms.lookup(name).is_some() || name.split(' ').all(|word| ONTOLOGY.terms.is_word(word)));
         }

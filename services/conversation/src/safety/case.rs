@@ -75,8 +75,17 @@ impl<'a> KnownMeasures<'a> {
 impl<'a> Case<'a> {
     pub fn new(chart: &'a Chart, ontology: &'a Ontology, context: &'a Context) -> Self {
         let (drugs, allergies, problems, met, supposed_results) = Default::default();
-        let mut case =
-            Self { chart, ontology, context, drugs, allergies, problems, met, supposed_results, readings: OnceCell::new() };
+        let mut case = Self {
+            chart,
+            ontology,
+            context,
+            drugs,
+            allergies,
+            problems,
+            met,
+            supposed_results,
+            readings: OnceCell::new(),
+        };
         let mut given = Vec::new();
         for entry in case.entries().collect_vec() {
             let was_given =

@@ -22,21 +22,20 @@ impl<'a> Case<'a> {
 
     pub fn check_new(&self, drugs: &[Drug<'a>]) -> Vec<Finding<'a>> {
         let mut findings = self.check_among(drugs);
-        findings.extend(
-            drugs.iter().cartesian_product(&self.drugs).flat_map(|(new, current)| self.check_pair(new, current)),
-        );
+        findings.extend(self.check_pairs(drugs.iter().cartesian_product(&self.drugs)));
         findings.extend(self.excessive_doses(drugs, &self.drugs));
         findings
     }
 
     fn check_among(&self, drugs: &[Drug<'a>]) -> Vec<Finding<'a>> {
         let allergens = self.allergies.iter().map(|allergy| (allergy, self.allergens(allergy))).collect_vec();
-        let mut findings = Vec::new();
-        for (at, drug) in drugs.iter().enumerate() {
+        let pairs =
+            drugs.iter().enumerate().flat_map(|(at, one)| drugs[at + 1..].iter().map(move |other| (one, other)));
+        let mut findings = self.check_pairs(pairs);
+        for drug in drugs {
             findings.extend(
                 allergens.iter().filter_map(|(allergy, allergens)| self.check_allergy(drug, allergy, allergens)),
             );
-            findings.extend(drugs[at + 1..].iter().flat_map(|other| self.check_pair(drug, other)));
             if drug.is_systemic() {
                 findings.extend(self.check_conditions(drug));
                 findings.extend(self.check_results(drug));
@@ -78,17 +77,28 @@ impl<'a> Case<'a> {
         Finding::between(AlertKind::Allergy, level, text, &[drug.party(), Party { name: label, entry: Some(allergy) }])
     }
 
-    fn check_pair(&self, one: &Drug<'a>, other: &Drug<'a>) -> Vec<Finding<'a>> {
-        if !one.is_systemic() || !other.is_systemic() {
-            return Vec::new();
+    /// Drugs that duplicate each other for one reason share a finding: five opioids are not ten alerts.
+    fn check_pairs<'d>(&self, pairs: impl Iterator<Item = (&'d Drug<'a>, &'d Drug<'a>)>) -> Vec<Finding<'a>>
+    where
+        'a: 'd,
+    {
+        let mut groups: Vec<(AlertKind, Level, String, Vec<&Drug>)> = Vec::new();
+        for (one, other) in pairs.filter(|(one, other)| one.is_systemic() && other.is_systemic()) {
+            if let Some(advice) = self.ontology.rulebook().interaction(&one.ingredients, &other.ingredients) {
+                groups.push((AlertKind::Interaction, advice.level, explained(advice), vec![one, other]));
+            }
+            let Some((level, why)) = self.duplication(one, other) else { continue };
+            let is_open = |drugs: &[&Drug]| !drugs.iter().any(|drug| drug.is_hidden());
+            match groups.iter_mut().find(|(_, _, said, drugs)| *said == why && is_open(drugs) && is_open(&[one, other]))
+            {
+                Some((.., drugs)) => drugs.extend([one, other]),
+                None => groups.push((AlertKind::Duplicate, level, why, vec![one, other])),
+            }
         }
-        let book = self.ontology.rulebook();
-        let interaction = book.interaction(&one.ingredients, &other.ingredients);
-        let interaction = interaction.map(|advice| (AlertKind::Interaction, advice.level, explained(advice)));
-        let duplicate = self.duplication(one, other).map(|(level, why)| (AlertKind::Duplicate, level, why));
-        let found = interaction.into_iter().chain(duplicate).filter_map(|(kind, level, why)| {
-            let text = format!("{} with {}: {why}", one.described(), other.described());
-            Finding::between(kind, level, text, &[one.party(), other.party()])
+        let found = groups.into_iter().filter_map(|(kind, level, why, drugs)| {
+            let drugs = drugs.into_iter().unique_by(|drug| std::ptr::from_ref(*drug)).collect_vec();
+            let text = format!("{}: {why}", drugs.iter().map(|drug| drug.described()).join(" with "));
+            Finding::between(kind, level, text, &drugs.iter().map(|drug| drug.party()).collect_vec())
         });
         found.collect()
     }
@@ -96,12 +106,12 @@ impl<'a> Case<'a> {
     fn duplication(&self, one: &Drug, other: &Drug) -> Option<(Level, String)> {
         let Some(shared) = one.shared_with(other) else {
             let (class, advice) = self.ontology.rulebook().duplication(&one.ingredients, &other.ingredients)?;
-            return Some((advice.level, format!("both are of the class {class}; {}", explained(advice))));
+            return Some((advice.level, format!("each is of the class {class}; {}", explained(advice))));
         };
         // A note's "a statin" beside an order for atorvastatin is one drug.
         let is_restated = [one, other].iter().any(|drug| drug.is_class && drug.entry.is_some());
         let is_repeatable = self.ontology.drugs.lookup(REPEATABLE).is_some_and(|class| class.contains(shared));
-        (!is_restated && !is_repeatable).then(|| (Level::Alert, format!("both hold {}.", shared.name())))
+        (!is_restated && !is_repeatable).then(|| (Level::Alert, format!("each holds {}.", shared.name())))
     }
 
     fn check_conditions(&self, drug: &Drug<'a>) -> Vec<Finding<'a>> {

@@ -78,9 +78,12 @@ impl<'a> Case<'a> {
         let stale = shown
             .filter(|fact| is_chosen(fact) && days_old(fact, self.context).is_some_and(|days| days > limit))
             .collect_vec();
-        let names = stale.iter().map(|fact| format!("{}{}", fact.concept.label, Entry::Shown(fact).dated())).join(", ");
-        let text = format!("Current only by a record over {limit} days old: {names}. Confirm that it is still taken.");
-        (!stale.is_empty()).then(|| Finding::alert(AlertKind::Outdated, text, stale))
+        let oldest = stale.first()?;
+        let others = if stale.len() > 1 { format!(" and {} more", stale.len() - 1) } else { String::new() };
+        let (label, dated) = (&oldest.concept.label, Entry::Shown(oldest).dated());
+        let text =
+            format!("{label}{dated}{others}: current only by a record over {limit} days old. Confirm what is taken.");
+        Some(Finding::alert(AlertKind::Outdated, text, stale))
     }
 }
 

@@ -76,7 +76,7 @@ pub(super) fn drugs_in(text: &str, mentions: Vec<Mention>, ontology: &Ontology, 
             Route::implied_by(text).or_else(named)
         };
         let times_per_day = drugs::times_per_day(after);
-        let dose = drugs::doses(after).into_iter().next().or_else(|| drugs::doses(before).pop()).map(|(_, dose)| dose);
+        let dose = first_dose(after).or_else(|| first_dose(before));
         Proposed {
             set: mention.set.clone(),
             dose,
@@ -86,6 +86,27 @@ pub(super) fn drugs_in(text: &str, mentions: Vec<Mention>, ontology: &Ontology, 
         }
     });
     proposed.collect()
+}
+
+/// With any count before it: "2 x 500 mg", "two 500 mg tablets".
+fn first_dose(text: &str) -> Option<Quantity> {
+    let (place, dose) = drugs::doses(text).into_iter().next()?;
+    let mut before = words(&text[..place.start]).map(|word| text[word].to_lowercase()).collect_vec();
+    before.retain(|word| !matches!(word.as_str(), "x" | "of" | "tabs" | "tablets"));
+    let counts = [
+        ("2", 2.0),
+        ("2x", 2.0),
+        ("two", 2.0),
+        ("3", 3.0),
+        ("3x", 3.0),
+        ("three", 3.0),
+        ("4", 4.0),
+        ("4x", 4.0),
+        ("four", 4.0),
+    ];
+    let is_range = text[..place.start].trim_end().ends_with(['-', '/']);
+    let count = counts.iter().find(|(word, _)| !is_range && before.last().is_some_and(|last| last == word));
+    Some(Quantity { number: dose.number * count.map_or(1.0, |(_, count)| *count), ..dose })
 }
 
 struct Reader<'a> {
@@ -168,11 +189,16 @@ impl Reader<'_> {
         Some(self.with_surroundings(Proposal { drugs, unknown, replacing, stated: Vec::new() }, span))
     }
 
-    /// "Does X interact with her meds?", "is X ok?", "any interactions?"
+    /// "Does X interact with her meds?", "is X ok?", "can X be given?", "any interactions?"
     fn without_verb(&self, sentence: &[Token]) -> Option<Proposal> {
-        let (lead, [cue, rest @ ..]) = until(sentence, &[Role::Interacts, Role::Verdict]) else {
-            return None;
+        let is_passive = |run: &[Token]| {
+            run[0].role == Role::Allowed
+                && run[1].role == Role::Drug
+                && has(&run[2..], &[Role::Adding, Role::Changes, Role::Gives])
         };
+        let cue = sentence.iter().position(|token| matches!(token.role, Role::Interacts | Role::Verdict));
+        let at = cue.or_else(|| sentence.windows(3).position(is_passive))?;
+        let (lead, cue, rest) = (&sentence[..at], &sentence[at], &sentence[at + 1..]);
         let lead = last_clause(lead);
         let clause = &sentence[sentence.len() - rest.len() - 1 - lead.len()..];
         let sure = self.ontology.drugs.mentions(self.text);

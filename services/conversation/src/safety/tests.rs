@@ -199,6 +199,8 @@ fn conditions_and_results_contraindicate_while_they_hold() {
         (vec![problem("History of myocardial infarction")], "Can I start sumatriptan?", &[Contraindication]),
         (vec![problem("Chronic kidney disease stage 4")], "Can I start metformin?", &[Contraindication]),
         (vec![problem("Chronic kidney disease stage 2")], "Can I start metformin?", &[]),
+        (vec![problem("Chronic kidney disease stage 2")], "Can I start naproxen?", &[]),
+        (vec![problem("CKD")], "Can I start naproxen?", &[Contraindication]),
         (vec![egfr("2025-01-01", 80.0), egfr("2026-01-01", 25.0)], "Can I start metformin?", &[Contraindication]),
         (vec![egfr("2025-01-01", 25.0), egfr("2026-01-01", 80.0)], "Can I start metformin?", &[]),
         (
@@ -280,6 +282,12 @@ fn a_review_finds_where_the_chart_disagrees_with_itself() {
     ] {
         assert_eq!(kinds(&review(&chart(facts), &ONTOLOGY, &now())), expected);
     }
+}
+
+#[test]
+fn many_drugs_of_one_class_are_one_alert() {
+    let alerts = review(&chart(["morphine", "tramadol", "fentanyl", "codeine"].map(order).into()), &ONTOLOGY, &now());
+    assert!(alerts.len() == 1 && alerts[0].text.matches(" with ").count() == 3);
 }
 
 #[test]
