@@ -1,6 +1,8 @@
 //! One row of each table, with its names resolved.
 
-use std::sync::OnceLock;
+use std::collections::HashMap;
+use std::hash::BuildHasher;
+use std::sync::{Mutex, OnceLock, PoisonError};
 
 use anamnesis_core::{Comparator, Concept, Quantity};
 
@@ -10,6 +12,7 @@ use crate::drugs::{DrugSet, Ingredient, Route};
 use crate::measures::Measure;
 use crate::terms::{ConceptSet, Terms};
 
+const MOST_VERDICTS: usize = 8192;
 const PREGNANCY: &str = include_str!("../../data/safety/pregnancy.tsv");
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -52,6 +55,8 @@ pub struct ConditionRule {
     pub(super) conditions: Vec<String>,
     /// Looked up on first use: most charts need few of the rules. A name that the terms lack is sought in labels.
     pub(super) sets: OnceLock<Vec<Option<ConceptSet>>>,
+    /// Earlier verdicts, by a randomly keyed hash of the problem, so that no label is kept.
+    pub(super) verdicts: Mutex<HashMap<u64, bool>>,
     /// Whether a condition that has resolved counts too.
     pub ever: bool,
     pub advice: Advice,
@@ -59,6 +64,15 @@ pub struct ConditionRule {
 
 impl ConditionRule {
     pub fn covers(&self, terms: &Terms, problem: &Concept) -> bool {
+        let mut verdicts = self.verdicts.lock().unwrap_or_else(PoisonError::into_inner);
+        if verdicts.len() >= MOST_VERDICTS {
+            verdicts.clear();
+        }
+        let hash = verdicts.hasher().hash_one(problem);
+        *verdicts.entry(hash).or_insert_with(|| self.decide(terms, problem))
+    }
+
+    fn decide(&self, terms: &Terms, problem: &Concept) -> bool {
         if self.is_about_pregnancy()
             && let Some(is_pregnant) = tells_pregnancy(&problem.label)
         {

@@ -1,7 +1,5 @@
 //! Reads rule tables, the starter's and a site's alike. A table's header tells its kind.
 
-use std::sync::OnceLock;
-
 use anamnesis_core::{Comparator, Error, Quantity, Result};
 use itertools::Itertools;
 
@@ -119,7 +117,8 @@ impl Reader<'_> {
         }
         let ever = choose(when, "when", [("now", false), ("ever", true)])?;
         let (drugs, advice) = (self.drugs(drugs)?, self.advice(level, reason, source)?);
-        self.book.conditions.push(ConditionRule { drugs, conditions, sets: OnceLock::new(), ever, advice });
+        let (sets, verdicts) = Default::default();
+        self.book.conditions.push(ConditionRule { drugs, conditions, sets, verdicts, ever, advice });
         Ok(())
     }
 

@@ -1,6 +1,6 @@
 //! What the rules read of one patient.
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::OnceCell;
 
 use anamnesis_core::{Assertion, ClinicalTime, Concept, Fact, FactKind, Memory, Status, Subject, Value};
 use anamnesis_memory::Chart;
@@ -26,8 +26,6 @@ pub(super) struct Case<'a> {
     /// With those that are denied or resolved, which the checks tell apart.
     pub allergies: Vec<Entry<'a>>,
     pub problems: Vec<Entry<'a>>,
-    /// The problem that meets each condition rule, by the rule's address: many drugs share a rule.
-    pub met: RefCell<FxHashMap<usize, Option<usize>>>,
     supposed_results: Vec<Entry<'a>>,
     readings: OnceCell<FxHashMap<&'static str, Reading<'a>>>,
 }
@@ -74,18 +72,9 @@ impl<'a> KnownMeasures<'a> {
 
 impl<'a> Case<'a> {
     pub fn new(chart: &'a Chart, ontology: &'a Ontology, context: &'a Context) -> Self {
-        let (drugs, allergies, problems, met, supposed_results) = Default::default();
-        let mut case = Self {
-            chart,
-            ontology,
-            context,
-            drugs,
-            allergies,
-            problems,
-            met,
-            supposed_results,
-            readings: OnceCell::new(),
-        };
+        let (drugs, allergies, problems, supposed_results) = Default::default();
+        let mut case =
+            Self { chart, ontology, context, drugs, allergies, problems, supposed_results, readings: OnceCell::new() };
         let mut given = Vec::new();
         for entry in case.entries().collect_vec() {
             let was_given =

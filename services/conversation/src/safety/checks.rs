@@ -147,12 +147,9 @@ impl<'a> Case<'a> {
                 && (rule.ever || !has_ended(entry))
                 && is_fresh(entry)
         };
-        let problem = *self.met.borrow_mut().entry(std::ptr::from_ref(rule).addr()).or_insert_with(|| {
-            let problems = self.problems.iter().enumerate().rev().filter(|(_, entry)| counts(entry));
-            let mut distinct = problems.unique_by(|(_, entry)| &entry.concept);
-            distinct.find(|(_, entry)| rule.covers(&self.ontology.terms, &entry.concept)).map(|(at, _)| at)
-        });
-        problem.map(|at| (self.problems[at].concept.label.clone(), &self.problems[at])).or_else(|| {
+        let problem =
+            self.problems.iter().rev().filter(counts).find(|entry| rule.covers(&self.ontology.terms, &entry.concept));
+        problem.map(|entry| (entry.concept.label.clone(), entry)).or_else(|| {
             let tests = ["pregnancy test", "pregnancy status", "hCG"].into_iter().filter(|_| pregnancy.is_some());
             let latest = tests
                 .filter_map(|test| self.latest(test))
