@@ -11,7 +11,7 @@ use serde::Serialize;
 
 use super::pack::{EXTENSION, Pack};
 use super::{FOLDER, documents};
-use crate::drugs::table::{cell, write_import};
+use crate::drugs::table::write_import;
 use crate::{Ontology, safety};
 
 /// Of one file, once unzipped.
@@ -101,13 +101,16 @@ fn read(path: &Path, ontology: &Ontology) -> Result<(Imported, Vec<u8>)> {
     let passages = match format.as_str() {
         "jsonl" | "ndjson" => documents::from_json_lines(&name, &text)?,
         "csv" | "tsv" => {
-            let table = if format == "csv" { tab_separated(&text)? } else { text };
-            let rows = table.lines().map(|line| line.split('\t').map(str::to_owned).collect()).collect_vec();
-            let Some(passages) = documents::from_rows(&name, &rows) else {
-                let count = safety::check_table(ontology, &table)?;
-                return Ok((Imported { name, version, kind: ImportedKind::Rules, count }, table.into_bytes()));
-            };
-            passages
+            let rows = rows(&text)?;
+            match (safety::as_rule_table(&rows), documents::from_rows(&name, &rows)) {
+                (None, Some(passages)) => passages,
+                (table, _) => {
+                    // With no table, this fails and lists the headers.
+                    let table = table.unwrap_or_default();
+                    let count = safety::check_table(ontology, &table)?;
+                    return Ok((Imported { name, version, kind: ImportedKind::Rules, count }, table.into_bytes()));
+                }
+            }
         }
         _ => documents::from_text(&name, &text),
     };
@@ -130,16 +133,21 @@ fn read_text(path: &Path) -> Result<String> {
     Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n"))
 }
 
-/// Keeps each record on the line where it began, so that errors name the right one.
-fn tab_separated(csv: &str) -> Result<String> {
-    let mut lines = Vec::new();
-    for record in csv::ReaderBuilder::new().has_headers(false).flexible(true).from_reader(csv.as_bytes()).records() {
+/// A row for each line, empty where no record begins. The separator is the one that most of the first lines hold.
+fn rows(text: &str) -> Result<Vec<Vec<String>>> {
+    let opening = || text.lines().filter(|line| !line.starts_with('#')).take(5);
+    let lines_with = |separator: &u8| opening().filter(|line| line.as_bytes().contains(separator)).count();
+    let separator = [b';', b',', b'\t'].into_iter().max_by_key(lines_with).unwrap_or(b',');
+    let mut reader =
+        csv::ReaderBuilder::new().delimiter(separator).has_headers(false).flexible(true).from_reader(text.as_bytes());
+    let mut rows = Vec::new();
+    for record in reader.records() {
         let record = record.map_err(Error::invalid)?;
         let line = record.position().map_or(0, |position| position.line() as usize - 1);
-        lines.resize(line.max(lines.len()), String::new());
-        lines.push(record.iter().map(cell).join("\t"));
+        rows.resize(line.max(rows.len()), Vec::new());
+        rows.push(record.iter().map(str::to_owned).collect());
     }
-    Ok(lines.join("\n"))
+    Ok(rows)
 }
 
 fn save(imported: &Imported, bytes: &[u8], imports: &Path) -> Result<()> {

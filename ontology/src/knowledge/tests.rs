@@ -68,7 +68,7 @@ fn a_gzipped_label_is_found_by_brand_or_ingredient() {
 #[test]
 fn a_site_rule_stands_over_the_starter() {
     let site = Site::new();
-    let table = "\u{feff}Drugs,With,Level,Reason,Source\r\n\"ACE inhibitor, ARB\",spironolactone,note,we monitor it,Our committee\r\n";
+    let table = "\u{feff}Our rules\r\n\r\nWith;Drugs;Owner;Level;Reason;Source\r\nspironolactone;\"ACE inhibitor, ARB\";Pharmacy;note;we monitor it;Our committee\r\n";
     assert_eq!(site.import("ours.csv", table).unwrap().count, 1);
     let ontology = Ontology::open(Some(site.0.path())).unwrap();
     let [one, other] = ["losartan", "Aldactone"].map(|name| ontology.drugs.identify(&Concept::named(name)));

@@ -13,7 +13,7 @@ use anamnesis_core::{Error, Result};
 
 pub use rulebook::Rulebook;
 pub use rules::{Advice, ConditionRule, CriticalRange, DoseLimit, Level, ResultRule, tells_pregnancy};
-pub(crate) use tables::check_table;
+pub(crate) use tables::{as_rule_table, check_table};
 
 use crate::Ontology;
 use crate::drugs::table::read_import;

@@ -7,7 +7,7 @@ use super::Rulebook;
 use super::rules::{Advice, ConditionRule, CriticalRange, DoseLimit, DuplicateRule, Level, PairRule, ResultRule};
 use crate::Ontology;
 use crate::drugs::DrugSet;
-use crate::drugs::table::{list, numbered_rows};
+use crate::drugs::table::{cell, list, numbered_rows};
 use crate::measures::Measure;
 
 /// One more than the widest table, to catch a cell too many.
@@ -42,6 +42,22 @@ pub(crate) fn check_table(ontology: &Ontology, table: &str) -> Result<usize> {
     reader.read(table);
     let rows = numbered_rows::<1>(table).count().saturating_sub(1);
     reader.book.unreadable.into_iter().next().map_or(Ok(rows), Err)
+}
+
+/// A spreadsheet's rows as a rule table: from its header on, with only the rule's columns, in their order. Each row
+/// keeps its line, so that errors name the right one. `None` if no row is a rule table's header.
+pub(crate) fn as_rule_table(rows: &[Vec<String>]) -> Option<String> {
+    let headers = STARTER.map(|(starter, _)| header(starter));
+    let (start, columns) = rows.iter().enumerate().find_map(|(at, row)| {
+        let column = |name: &String| row.iter().position(|cell| cell.trim().eq_ignore_ascii_case(name));
+        Some((at, headers.iter().find_map(|header| header.iter().map(column).collect::<Option<Vec<_>>>())?))
+    })?;
+    let is_comment = |row: &[String]| row.first().is_some_and(|first| first.starts_with('#'));
+    let lines = rows.iter().enumerate().map(|(at, row)| match at < start || is_comment(row) {
+        true => String::new(),
+        false => columns.iter().map(|column| row.get(*column).map(|text| cell(text)).unwrap_or_default()).join("\t"),
+    });
+    Some(lines.collect_vec().join("\n"))
 }
 
 fn header(table: &str) -> Vec<String> {

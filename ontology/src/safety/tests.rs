@@ -18,7 +18,10 @@ fn every_starter_row_is_read_and_each_condition_covers_its_own_name() {
     for rule in &book.conditions {
         for name in rule.conditions.iter().filter(|name| !name.starts_with('-')) {
             assert!(rule.covers(&ONTOLOGY.terms, &Concept::named(name)), "{name}");
-            assert!(ONTOLOGY.terms.lookup(name).is_some() || name.split(' ').all(|word| ONTOLOGY.terms.is_word(word)));
+            assert!(
+                ONTOLOGY.terms.lookup(name).is_some()
+                    || name.to_lowercase().split(' ').all(|word| ONTOLOGY.terms.is_word(word))
+            );
         }
     }
 }

@@ -44,7 +44,11 @@ pub(super) fn when(fact: &Fact) -> Option<ClinicalTime> {
 }
 
 pub(super) fn days_old(fact: &Fact, context: &Context) -> Option<f64> {
-    Some((context.present().instant() - when(fact)?.instant()) as f64 / DAY)
+    when(fact).map(|time| days_since(time, context))
+}
+
+pub(super) fn days_since(time: ClinicalTime, context: &Context) -> f64 {
+    (context.present().instant() - time.instant()) as f64 / DAY
 }
 
 pub(super) fn is_known(fact: &Memory<Fact>, context: &Context) -> bool {
@@ -100,7 +104,7 @@ impl<'a> Case<'a> {
         case
     }
 
-    fn entries(&self) -> impl Iterator<Item = Entry<'a>> + use<'a> {
+    pub fn entries(&self) -> impl Iterator<Item = Entry<'a>> + use<'a> {
         let context = self.context;
         let known = move |facts: &'a [Memory<Fact>]| facts.iter().filter(move |fact| is_known(fact, context));
         known(&self.chart.hidden).map(Entry::Hidden).chain(known(&self.chart.facts).map(Entry::Shown))

@@ -1,6 +1,6 @@
 //! Holds drugs against allergies, each other, conditions and results.
 
-use anamnesis_core::{AlertKind, Assertion, DetailKind, Fact, Status, Value};
+use anamnesis_core::{AlertKind, Assertion, DetailKind, Fact, Origin, Status, Value};
 use anamnesis_ontology::drugs::Ingredient;
 use anamnesis_ontology::safety::{ConditionRule, Level, ResultRule};
 use itertools::Itertools;
@@ -24,6 +24,7 @@ impl<'a> Case<'a> {
         let mut findings = self.check_among(drugs);
         findings.extend(self.check_pairs(drugs.iter().cartesian_product(&self.drugs)));
         findings.extend(self.excessive_doses(drugs, &self.drugs));
+        findings.extend(self.check_earlier(drugs));
         findings
     }
 
@@ -142,10 +143,11 @@ impl<'a> Case<'a> {
             Some(end) => end.instant() <= self.context.present().instant(),
             None => fact.status == Status::Resolved,
         };
+        // A pregnancy that the problem list still calls active alerts however old it is; the text gives its date.
         let counts = |entry: &&Entry| {
             matches!(entry.assertion, Assertion::Present | Assertion::Possible)
                 && (rule.ever || !has_ended(entry))
-                && is_fresh(entry)
+                && (entry.status == Status::Active && entry.origin == Origin::Structured || is_fresh(entry))
         };
         let problem =
             self.problems.iter().rev().filter(counts).find(|entry| rule.covers(&self.ontology.terms, &entry.concept));

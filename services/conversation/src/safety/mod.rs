@@ -9,6 +9,7 @@ mod cited;
 mod conflicts;
 mod doses;
 mod drug;
+mod earlier;
 mod finding;
 mod proposal;
 mod report;

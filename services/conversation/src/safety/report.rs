@@ -179,8 +179,6 @@ impl<'a> Scope<'a> {
         if unreadable > 0 {
             self.unchecked.push(format!("{unreadable} of this site's rules, which can no longer be read"));
         }
-        self.unchecked.push(
-            "whether it is indicated, drugs stopped or on hold, and anything that the chart does not record".into(),
-        );
+        self.unchecked.push("whether it is indicated, and anything that the chart does not record".into());
     }
 }

@@ -187,7 +187,13 @@ fn conditions_and_results_contraindicate_while_they_hold() {
     assert_traps(vec![
         (vec![problem("Normal pregnancy")], "Can I start lisinopril?", &[Contraindication]),
         (vec![resolved("Normal pregnancy")], "Can I start lisinopril?", &[]),
-        (vec![at("2019-01-01", problem("Normal pregnancy"))], "Can I start lisinopril?", &[]),
+        (vec![at("2019-01-01", problem("Normal pregnancy"))], "Can I start lisinopril?", &[Contraindication]),
+        (
+            vec![at("2019-01-01", Fact { status: Status::Unknown, ..problem("Pregnancy") })],
+            "Can I start lisinopril?",
+            &[],
+        ),
+        (vec![Fact { status: Status::Prohibited, ..order("NSAIDs") }], "Can I start naproxen?", &[Contraindication]),
         (vec![problem("Past pregnancy history of miscarriage")], "Can I start lisinopril?", &[]),
         (vec![positive], "Can I start Accutane?", &[Contraindication]),
         (vec![], "She is pregnant. Can I start warfarin?", &[Contraindication]),
@@ -230,6 +236,16 @@ fn doses_are_summed_by_ingredient() {
         (vec![], "Can I start levothyroxine 50 mcg daily?", &[]),
         (vec![dosed(order("citalopram 40 MG Oral Tablet"), "twice daily")], "Is her citalopram dose ok?", &[Dose]),
     ]);
+}
+
+#[test]
+fn a_drug_on_hold_or_lately_stopped_is_mentioned_without_an_alert() {
+    let stopped = |end: &str| Fact { status: Status::Stopped, end: end.parse().ok(), ..order("phenelzine") };
+    let on_hold = Fact { status: Status::OnHold, ..order("phenelzine") };
+    for (fact, is_mentioned) in [(on_hold, true), (stopped("2026-01-10"), true), (stopped("2025-12-02"), false)] {
+        let answer = ask(&chart(vec![fact]), "Can I start sertraline?");
+        assert_eq!((answer.alerts.len(), answer.text.contains("phenelzine, which")), (0, is_mentioned));
+    }
 }
 
 #[test]
