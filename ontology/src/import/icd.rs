@@ -25,12 +25,13 @@ pub fn read_tabular(source: &Source, release: &mut Release) -> Result<()> {
         let parent =
             diag.parent().filter(|node| node.has_tag_name("diag")).and_then(|node| child_text(node, "name").ok());
         term.parents = parent.map(|code| Key::new(system::ICD10CM, code)).into_iter().collect();
-        term.names.extend(notes(diag, &["inclusionTerm", "includes"]).map(|note| (Rank::Synonym, note.into())));
+        let included = notes(diag, &["inclusionTerm", "includes"]).filter(|note| stands_alone(note, code));
+        term.names.extend(included.map(|note| (Rank::Synonym, note.into())));
     }
     // "Excludes: gestational diabetes (O24.4-)" names a code too.
     for note in document.descendants().flat_map(|node| notes(node, &["excludes1", "excludes2"])).unique() {
         let Some((name, code)) = note.strip_suffix(')').and_then(|note| note.rsplit_once(" (")) else { continue };
-        if names::ends_in_site(name) {
+        if names::ends_in_site(name) || !stands_alone(name, code) {
             continue;
         }
         let term = release.terms.get_mut(&Key::new(system::ICD10CM, code.trim_end_matches(['-', '.'])));
@@ -40,6 +41,16 @@ pub fn read_tabular(source: &Source, release: &mut Release) -> Result<()> {
         release.whole.insert(system::ICD10CM.into());
     }
     Ok(())
+}
+
+/// The chapter of tumors lists bare sites under its codes. "Cauda equina" is no name of a cancer.
+fn stands_alone(note: &str, code: &str) -> bool {
+    const TUMOR_WORDS: [&str; 12] = [
+        "cancer", "disease", "emia", "fibroid", "malignan", "neopla", "nevus", "oma", "osis", "polyp", "syndrome",
+        "tumor",
+    ];
+    let note = note.to_lowercase();
+    !("C".."D5").contains(&code) || TUMOR_WORDS.iter().any(|word| note.contains(word))
 }
 
 pub fn class(code: &str) -> Class {

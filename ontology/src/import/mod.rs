@@ -8,6 +8,8 @@ mod loinc;
 mod rf2;
 mod rxnorm;
 mod source;
+#[cfg(test)]
+mod tests;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};

@@ -24,20 +24,26 @@ impl Terms {
                 }
             }
         };
-        // Twice, since a local code may reach one system only through the other.
-        for system in systems.iter().chain(systems) {
-            if concept.codes(system).next().is_some() {
-                continue;
-            }
-            let mapped = concept.codings.iter().filter_map(|sent| self.map_coding(sent, system)).collect();
-            add(concept, mapped);
-        }
+        let mapped = |concept: &Concept, system| {
+            concept.codings.iter().filter_map(|sent| self.map_coding(sent, system)).collect_vec()
+        };
         let is_coded = |concept: &Concept| systems.iter().all(|system| concept.codes(system).next().is_some());
-        for name in concept.names().map(str::to_owned).unique().collect_vec() {
-            if !is_coded(concept) {
-                add(concept, self.link_as(&name, wanted));
-            }
+        let is_classified = concept.codings.iter().any(|sent| icd::diagnosis_system(&sent.system).is_some());
+        // A local code may reach ICD-10-CM only through SNOMED CT. An ICD code says less than its label, so waits for it.
+        if !is_classified {
+            add(concept, mapped(concept, system::SNOMED));
         }
+        add(concept, mapped(concept, system::ICD10CM));
+        if is_coded(concept) {
+            return;
+        }
+        let linked = concept.names().unique().flat_map(|name| self.link_as(name, wanted));
+        let (inferred, named): (Vec<_>, Vec<_>) = linked.partition(|coding| coding.found == Found::Inferred);
+        add(concept, named);
+        if is_classified {
+            add(concept, mapped(concept, system::SNOMED));
+        }
+        add(concept, inferred);
     }
 
     /// A SNOMED CT code found by name is dropped when it belongs to another chapter than the ICD-10-CM code at hand.

@@ -107,10 +107,13 @@ impl Index {
             if meaning.is_empty() {
                 continue;
             }
+            let in_prose = names::in_prose(&name, rank, entry.class, is_problem, &release.english);
             self.words.extend(spelling.split(' ').map(Into::into));
-            self.meanings.push((meaning.join(" "), Hit { rank, id, in_prose: InProse::Never }));
+            // A meaning has no capitals to tell "MG" from milligrams.
+            if in_prose != InProse::InCapitals {
+                self.meanings.push((meaning.join(" "), Hit { rank, id, in_prose: InProse::Never }));
+            }
             if spelling.split(' ').count() <= LONGEST_SPELLING {
-                let in_prose = names::in_prose(&name, rank, entry.class, is_problem, &release.english);
                 self.spellings.push((spelling, Hit { rank, id, in_prose }));
                 if let Some(inverted) = names::inverted(&name).filter(|_| in_prose == InProse::Always) {
                     self.spellings
@@ -134,7 +137,8 @@ fn pair_twins(entries: &mut [Entry], meanings: &[(String, Hit)], systems: &[&str
         };
         pairs.extend(of(system::SNOMED).take(8).cartesian_product(of(system::ICD10CM).take(8).collect_vec()));
     }
-    pairs.sort_by_key(|(snomed, icd)| (snomed.rank != Rank::Title, icd.rank, snomed.rank, icd.id));
+    let length = |hit: &Hit| entries[hit.id as usize].title.len();
+    pairs.sort_by_key(|(snomed, icd)| (snomed.rank > Rank::Title, icd.rank, length(snomed), icd.id));
     for (snomed, icd) in pairs {
         let category = icd::category(entries[icd.id as usize].code);
         let concept = &entries[snomed.id as usize];

@@ -3,9 +3,9 @@
 use anamnesis_core::{Coding, Found, system};
 use itertools::Itertools;
 
-use super::pack::{Hit, Id, Section};
+use super::pack::{Hit, Id, InProse, Section};
 use super::release::{Class, Rank};
-use super::{Terms, names, words};
+use super::{Terms, names, tables, words};
 
 /// Longer text is a sentence, not a name.
 pub(super) const LONGEST_PHRASE: usize = 300;
@@ -52,16 +52,27 @@ impl Terms {
         hits
     }
 
+    /// The entries with a name that is spelt so. "ALL" is a leukemia, and "all" is not.
+    pub(super) fn spelt(&self, phrase: &str) -> Vec<Hit> {
+        let mut hits = self.pack().hits(Section::Spellings, &words::spelling(phrase));
+        let is_word =
+            || self.is_everyday(phrase) || tables::role("capitals only").any(|word| word.eq_ignore_ascii_case(phrase));
+        if hits.iter().any(|hit| hit.in_prose == InProse::InCapitals) && !names::is_abbreviation(phrase) && is_word() {
+            hits.clear();
+        }
+        hits
+    }
+
     /// The entries that bear this name, those that spell it the same way first.
     pub(super) fn named(&self, phrase: &str) -> Vec<Hit> {
         let pack = self.pack();
         let forms = [phrase.to_owned(), names::plain(phrase)].into_iter().dedup();
         let mut hits = Vec::new();
         for form in forms {
-            let mut spelt = pack.hits(Section::Spellings, &words::spelling(&form));
+            let mut spelt = self.spelt(&form);
             let meaning = words::meaning(&form);
             // A lone word's stem may be another word's: "patch" is not "patchy".
-            if meaning.len() > 1 || !self.is_everyday(&form) {
+            if form.len() > 4 && (meaning.len() > 1 || !self.is_everyday(&form)) {
                 spelt.extend(pack.hits(Section::Meanings, &meaning.join(" ")));
             }
             spelt.sort_by_key(|hit| hit.rank == Rank::Related);

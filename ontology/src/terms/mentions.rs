@@ -14,6 +14,7 @@ use super::{Terms, tables, words};
 static AMBIGUOUS: LazyLock<FxHashSet<String>> = LazyLock::new(|| spellings("ambiguous"));
 static AMBIGUOUS_FORMS: LazyLock<Vec<&str>> = LazyLock::new(|| tables::role("ambiguous form").collect());
 static CUES: LazyLock<FxHashSet<String>> = LazyLock::new(|| spellings("cue"));
+static LATER_CUES: LazyLock<FxHashSet<String>> = LazyLock::new(|| spellings("cue after"));
 static HARMLESS: LazyLock<FxHashSet<String>> = LazyLock::new(|| spellings("not a problem"));
 static HARMLESS_ENDS: LazyLock<FxHashSet<String>> = LazyLock::new(|| spellings("not a problem before"));
 static STEPPED_OVER: LazyLock<FxHashSet<String>> = LazyLock::new(|| spellings("stepped over"));
@@ -88,6 +89,11 @@ impl<'a> Sentence<'a> {
             && !self.gap_before(token).contains(['.', '\n'])
     }
 
+    fn precedes_cue(&self, end: usize) -> bool {
+        let ends = end + 1..=(end + LONGEST_CUE).min(self.tokens.len());
+        ends.into_iter().any(|cue_end| LATER_CUES.contains(self.words(end..cue_end))) && self.runs_on(end)
+    }
+
     /// "Non-diabetic", "fall risk" and "cancer center" name no problem.
     fn is_harmless(&self, tokens: &Range<usize>) -> bool {
         let before = tokens.start > 0 && self.runs_on(tokens.start);
@@ -132,7 +138,7 @@ impl Terms {
         let is_ambiguous = AMBIGUOUS.contains(sentence.words(tokens.clone()))
             || AMBIGUOUS_FORMS.iter().any(|form| form.eq_ignore_ascii_case(written))
             || (is_given_name(written) && !self.is_everyday(written));
-        if is_ambiguous && !sentence.follows_cue(tokens.start) {
+        if is_ambiguous && !sentence.follows_cue(tokens.start) && !sentence.precedes_cue(tokens.end) {
             return None;
         }
         let is_procedure = |id| self.pack().entry(id).class == Class::Procedure;

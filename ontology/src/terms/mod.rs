@@ -15,6 +15,8 @@ mod similar;
 mod sites;
 pub mod starter;
 pub mod tables;
+#[cfg(test)]
+mod tests;
 pub mod words;
 
 use std::path::Path;

@@ -38,6 +38,7 @@ pub struct Translation {
 /// How a translation stands to the code that was translated.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
+#[schema(as = CodeRelation)]
 pub enum Relation {
     /// The code is written so in the other system, which may be broader.
     MapsTo,

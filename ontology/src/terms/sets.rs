@@ -11,7 +11,7 @@ use super::pack::{Hit, Id, Section};
 use super::release::{Class, Rank};
 use super::tables::{self, items, rows};
 use super::words::{self, DENIED};
-use super::{Terms, icd};
+use super::{Terms, icd, names};
 
 /// Each group's row, by the spelling of each of its names.
 static GROUPS: LazyLock<FxHashMap<String, [&str; 3]>> = LazyLock::new(|| {
@@ -105,29 +105,41 @@ impl Terms {
         }
         let pack = self.pack();
         let (spelling, meaning) = (words::spelling(phrase), words::meaning(phrase));
-        let mut hits = pack.hits(Section::Spellings, &spelling);
+        let mut hits = self.spelt(phrase);
         let is_bare = |word: Option<&str>| word.is_some_and(|word| !words::meaning(word).is_empty());
         let mut spelt = spelling.split(' ');
-        if meaning.len() > 1 && is_bare(spelt.next()) && is_bare(spelt.next_back()) {
+        if spelling.contains(' ') && meaning.len() > 1 && is_bare(spelt.next()) && is_bare(spelt.next_back()) {
             hits.extend(pack.hits(Section::Meanings, &meaning.join(" ")));
         }
         if !spelling.contains(' ') && self.is_everyday(phrase) {
             hits.retain(|hit| hit.rank == Rank::Listed || (hit.rank == Rank::Title && self.is_illness(hit.id)));
         }
-        let own = self.set_of(&hits, meaning.clone());
+        hits.retain(|_| !meaning.iter().all(|word| words::is_light(word)));
+        let own = self.set_of(phrase, &hits);
         // "HTN" is a name of the concept whose title names a group.
         let by_title = || GROUPS.get(&words::spelling(&own.as_ref()?.name));
-        let Some([names, ranges, unlike]) = GROUPS.get(&spelling).or_else(by_title) else {
-            return own;
+        let Some([group, ranges, unlike]) = GROUPS
+            .get(&spelling)
+            .filter(|_| own.is_some() || spelling.len() > 3 || !self.is_everyday(phrase))
+            .or_else(by_title)
+        else {
+            // A code's title is often a poorer name than the one that was asked for: "eruption of skin" for "rash".
+            return own.map(|own| {
+                if names::is_abbreviation(phrase) || spelling.len() < 4 {
+                    own
+                } else {
+                    ConceptSet { name: phrase.trim().into(), ..own }
+                }
+            });
         };
         let (except, within): (Vec<_>, Vec<_>) = ranges.split(' ').partition(|range| range.starts_with('!'));
         Some(ConceptSet {
-            name: items(names).next()?.into(),
+            name: items(group).next()?.into(),
             roots: own.map(|own| own.roots).unwrap_or_default(),
             chapters: within.iter().copied().filter_map(icd::chapter).collect(),
             within: within.into_iter().map(CodeRange::parse).collect(),
             except: except.into_iter().map(|range| CodeRange::parse(&range[1..])).collect(),
-            like: items(names).map(words::meaning).collect(),
+            like: items(group).map(words::meaning).collect(),
             unlike: items(unlike).map(words::meaning).collect(),
             ..ConceptSet::default()
         })
@@ -138,24 +150,22 @@ impl Terms {
         entry.class == Class::Disorder || (self.pack().system(&entry) == system::ICD10CM && icd::is_illness(entry.code))
     }
 
-    fn set_of(&self, hits: &[Hit], meaning: Vec<String>) -> Option<ConceptSet> {
+    fn set_of(&self, phrase: &str, hits: &[Hit]) -> Option<ConceptSet> {
         let pack = self.pack();
         let of = |system| hits.iter().find(|hit| pack.system(&pack.entry(hit.id)) == system);
         let (snomed, icd) = (of(system::SNOMED), of(system::ICD10CM));
         let main = pack.entry(snomed.or(icd)?.id);
         let root = snomed.map(|hit| hit.id).or_else(|| main.twin.filter(|_| hits[0].rank == Rank::Title));
-        let mut like = vec![meaning];
+        let mut like = vec![words::meaning(phrase)];
         if let Some(root) = root.map(|id| pack.entry(id)) {
             let listed =
-                root.names.iter().filter(|(rank, name)| *rank == Rank::Listed && !super::names::is_abbreviation(name));
+                root.names.iter().filter(|(rank, name)| *rank == Rank::Listed && !names::is_abbreviation(name));
             like.extend(listed.map(|name| name.1).chain([root.title]).map(words::meaning));
         }
         let code = self.codings_of(hits).into_iter().find(|coding| coding.system == system::ICD10CM);
         let scope = code.as_ref().and_then(|coding| self.scope(&coding.code, &like));
-        // The classification's title is no name for a phrase that it only lists.
-        let is_titled = root.is_some() || hits[0].rank == Rank::Title || scope.is_some();
         Some(ConceptSet {
-            name: if is_titled { super::names::plain(main.title) } else { self.listed_name(&main, &like[0]) },
+            name: if snomed.is_some() || scope.is_some() { names::plain(main.title) } else { phrase.trim().into() },
             is_procedure: main.class == Class::Procedure,
             roots: root.into_iter().collect(),
             within: scope.iter().map(|code| CodeRange::parse(code)).collect(),
@@ -165,22 +175,17 @@ impl Terms {
         })
     }
 
-    fn listed_name(&self, entry: &super::pack::Entry, meaning: &[String]) -> String {
-        let names = entry.names.iter().map(|(_, name)| super::names::plain(name));
-        names.into_iter().find(|name| words::meaning(name) == meaning).unwrap_or_else(|| entry.title.into())
-    }
-
     /// The broadest ICD-10-CM code at or above `code` that means no more than the concept does. A rare disease is
     /// filed under "other disorders of the kidney", and not everyone with that code has it.
-    fn scope(&self, code: &str, names: &[Vec<String>]) -> Option<String> {
+    fn scope(&self, code: &str, meanings: &[Vec<String>]) -> Option<String> {
         let pack = self.pack();
         let is_within = |code: &&str| {
             pack.find(system::ICD10CM, code).map(|id| pack.entry(id).title).is_some_and(|title| {
-                let mut stated = words::meaning(&super::names::plain(title));
+                let mut stated = words::meaning(&names::plain(title));
                 stated.retain(|word| !word.starts_with(DENIED));
                 let lists_others = title.contains(" and ") || title.contains(" or ");
                 let says_all = |name: &Vec<String>| name.iter().all(|word| stated.contains(word));
-                names.iter().any(|name| *name == stated || (!lists_others && says_all(name)))
+                meanings.iter().any(|name| *name == stated || (!lists_others && says_all(name)))
             })
         };
         icd::lineage(code).filter(is_within).last().map(Into::into)

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use fst::Streamer;
 use itertools::Itertools;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::pack::{Pack, Section};
 use super::tables;
@@ -20,8 +20,6 @@ const NEAR_WORD: f32 = 0.85;
 const BROADER_WORD: f32 = 0.45;
 const IN_OTHER_NAME: f32 = 0.7;
 
-/// Beside these stands a drug's name, in which one letter matters.
-static DRUG_CONTEXT: LazyLock<FxHashSet<String>> = LazyLock::new(|| words::with_role("drug context"));
 static OPPOSITES: LazyLock<Vec<Vec<String>>> =
     LazyLock::new(|| tables::role("opposites").map(words::meaning).collect());
 
@@ -102,7 +100,7 @@ impl SimilarNames {
 
     /// The names that score `floor` or more, best first.
     pub fn find(&self, meaning: &[String], floor: f32) -> Vec<Similar> {
-        let exact_only = meaning.iter().any(|word| DRUG_CONTEXT.contains(word));
+        let exact_only = meaning.iter().any(|word| words::is_beside_drug(word));
         let sought = meaning.iter().map(|word| self.sought(word, meaning, exact_only)).collect_vec();
         let total: f32 = sought.iter().map(|word| word.weight).sum();
         let mut shared: FxHashMap<u32, f32> = FxHashMap::default();
@@ -130,7 +128,7 @@ impl SimilarNames {
         let same = self.ids.get(text).copied();
         let mut forms = same.map(|id| (id, 1.0)).into_iter().collect_vec();
         if !exact_only && text.len() > 5 {
-            let near = (0..).zip(&self.words).filter(|(_, word)| is_near(text, &word.text, same.is_none()));
+            let near = (0..).zip(&self.words).filter(|(_, word)| is_near(text, &word.text));
             forms.extend(near.map(|(id, _)| (id, NEAR_WORD)));
             if forms.is_empty() {
                 forms.extend(self.broader_word(text).map(|id| (id, BROADER_WORD)));
@@ -185,11 +183,8 @@ fn weight(word: &str, uses: usize, names: usize) -> f32 {
     if words::is_light(word) { LIGHT * rarity } else { rarity }
 }
 
-/// Two forms of one word, or a slip of the pen. Both begin alike, so "hyper" is never taken for "hypo".
-fn is_near(word: &str, known: &str, may_be_misspelt: bool) -> bool {
-    let common = word.bytes().zip(known.bytes()).take_while(|(a, b)| a == b).count();
-    let (shorter, longer) = (word.len().min(known.len()), word.len().max(known.len()));
-    let same_stem = common >= 6 && shorter - common <= 1 && longer - common <= 3;
-    let misspelt = || may_be_misspelt && common >= 2 && longer - shorter <= 1 && strsim::osa_distance(word, known) == 1;
-    word != known && (same_stem || misspelt())
+/// Two forms of one word: one is the other with a letter or two more.
+fn is_near(word: &str, known: &str) -> bool {
+    let (shorter, longer) = if word.len() < known.len() { (word, known) } else { (known, word) };
+    shorter.len() >= 6 && longer.strip_prefix(shorter).is_some_and(|rest| (1..=2).contains(&rest.len()))
 }

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
-use super::tables::{self, rows};
+use super::tables::{self, items, rows};
 use super::words;
 
 /// The roles of the words that choose each column of `sites.tsv`.
@@ -14,8 +14,9 @@ const COLUMNS: [&str; 7] =
 /// The first columns hold whatever the tumor's histology, so a phrase may have further words.
 const TUMOR_COLUMNS: usize = 3;
 
-static SITES: LazyLock<Vec<(Vec<String>, [&str; 8])>> =
-    LazyLock::new(|| rows(tables::SITES).map(|row: [&str; 8]| (words::meaning(row[0]), row)).collect());
+static SITES: LazyLock<Vec<(Vec<String>, [&str; 8])>> = LazyLock::new(|| {
+    rows(tables::SITES).flat_map(|row: [&str; 8]| items(row[0]).map(move |site| (words::meaning(site), row))).collect()
+});
 static CUES: LazyLock<[FxHashSet<String>; 7]> = LazyLock::new(|| COLUMNS.map(words::with_role));
 
 pub fn file(meaning: &[String]) -> Option<&'static str> {

@@ -29,10 +29,12 @@ static SPELLINGS: LazyLock<FxHashMap<&str, &str>> = LazyLock::new(|| {
     rows(tables::SPELLINGS).flat_map(|[word, forms]| forms.split('|').map(move |form| (form, word))).collect()
 });
 static PREFIXES: LazyLock<FxHashSet<&str>> = LazyLock::new(|| tables::role("prefix").collect());
+static UNSTEMMED: LazyLock<FxHashSet<&str>> = LazyLock::new(|| tables::role("unstemmed").collect());
 static LIGHT: LazyLock<FxHashSet<String>> = LazyLock::new(|| with_role("light"));
 static DECISIVE: LazyLock<FxHashSet<String>> = LazyLock::new(|| &with_role("distancing") | &with_role("decisive"));
 static SITES: LazyLock<FxHashSet<String>> = LazyLock::new(|| with_role("site"));
 static PROCESSES: LazyLock<FxHashSet<String>> = LazyLock::new(|| with_role("process"));
+static DRUG_CONTEXT: LazyLock<FxHashSet<String>> = LazyLock::new(|| with_role("drug context"));
 static SYNONYMS: LazyLock<Synonyms> = LazyLock::new(Synonyms::read);
 
 /// The runs of letters and digits, less each possessive "s".
@@ -107,7 +109,7 @@ fn stem(word: &str) -> String {
         let rest = word.strip_suffix(ending).filter(|rest| rest.len() + instead.len() >= SHORTEST_STEM)?;
         Some([rest, instead].concat())
     });
-    shortened.unwrap_or_else(|| word.to_owned())
+    shortened.filter(|_| !UNSTEMMED.contains(word)).unwrap_or_else(|| word.to_owned())
 }
 
 /// Sorted and distinct.
@@ -141,6 +143,11 @@ pub fn is_light(word: &str) -> bool {
 /// Whether a word makes a name that of something else, as "screening" or "history" does.
 pub fn is_decisive(word: &str) -> bool {
     DECISIVE.contains(word)
+}
+
+/// Whether a word stands beside the name of a drug, in which one letter matters.
+pub fn is_beside_drug(word: &str) -> bool {
+    DRUG_CONTEXT.contains(word)
 }
 
 pub fn is_site(word: &str) -> bool {
