@@ -88,4 +88,25 @@ CREATE TABLE audit (
     detail   BYTEA,
     PRIMARY KEY (tenant, sequence)
 );
-CREATE INDEX audit_by_patient ON audit (patient, sequence);
+CREATE INDEX audit_by_patient ON audit (tenant, patient, sequence);
+
+-- The entries of the erasure ledger that this database has carried out. A restored copy lacks the later ones.
+CREATE TABLE ledger (
+    id        TEXT    NOT NULL PRIMARY KEY,
+    tenant    BYTEA   NOT NULL,
+    is_purged BOOLEAN NOT NULL
+);
+
+-- What has been forgotten of a record, so that no version of it brings that back.
+CREATE TABLE forgotten (
+    tenant BYTEA NOT NULL,
+    lookup BYTEA NOT NULL,
+    mark   BYTEA NOT NULL,
+    PRIMARY KEY (tenant, lookup, mark)
+);
+
+-- An identity provider's issuer and audience lead to one tenant.
+CREATE TABLE issuers (
+    lookup BYTEA NOT NULL PRIMARY KEY,
+    tenant BYTEA NOT NULL
+);

@@ -79,5 +79,22 @@ async fn session(platform: web::Data<Platform>, request: &ServiceRequest) -> Rep
         .1
         .trim()
         .to_owned();
-    blocking(move || Ok(Session { caller: tokens::verify(&platform.store, &token)?, platform })).await
+    let purpose = purpose(request);
+    blocking(move || {
+        let caller = tokens::verify(&platform.store, &token)?;
+        Ok(Session { caller: Caller { purpose: purpose?, ..caller }, platform })
+    })
+    .await
+}
+
+/// Only a code, since it goes into the part of the audit log that outlives an erasure.
+fn purpose(request: &ServiceRequest) -> Result<Option<String>> {
+    let Some(stated) = request.headers().get("x-purpose-of-use") else { return Ok(None) };
+    let code = stated
+        .to_str()
+        .ok()
+        .filter(|code| (1..=16).contains(&code.len()) && code.bytes().all(|byte| byte.is_ascii_uppercase()));
+    let code =
+        code.ok_or_else(|| Error::invalid("X-Purpose-Of-Use is an HL7 purpose of use, such as TREAT or HPAYMT"))?;
+    Ok(Some(code.into()))
 }

@@ -188,6 +188,7 @@ impl<'a> Consultation<'a> {
         }
         let uses = platform.store.read(self.permit, |transaction| Uses::load(transaction, self.permit.patient()))?;
         let replaced = PersonalFacts::of(&self.chart, &self.context).replaced;
+        self.permit.used_model(platform.embedder.name());
         let query = recall::Query {
             text: &request.query,
             masked: platform.masker(self.permit, &self.chart)?.gist(&request.query),

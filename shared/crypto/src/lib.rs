@@ -3,6 +3,8 @@
 mod key;
 mod keyring;
 pub mod root;
+mod signature;
 
 pub use key::{Key, Lookup, Place, Sealed};
 pub use keyring::Keyring;
+pub use signature::is_signed;

@@ -42,7 +42,12 @@ impl Platform {
             let directory = Directory::load(transaction, records.iter().map(|(_, filed)| filed))?;
             Ok((records, directory))
         })?;
-        Ok(Chart::build(permit.patient().id, records, &directory, |filed| permit.sight().sees(filed)))
+        let sees_person = permit.sight().sees_person(&records);
+        let mut chart = Chart::build(permit.patient().id, records, &directory, |filed| permit.sight().sees(filed));
+        if !sees_person {
+            (chart.person.body, chart.incomplete) = (Default::default(), true);
+        }
+        Ok(chart)
     }
 
     /// Drops everything decrypted or derived that this process holds.
@@ -52,8 +57,13 @@ impl Platform {
     }
 
     pub fn masker(&self, permit: &ChartPermit, chart: &Chart) -> Result<Masker> {
-        let deidentifier = self.store.read(permit, Masker::deidentifier)?;
-        Ok(Masker::new(deidentifier, permit.patient(), &[&chart.person], &[]))
+        let (deidentifier, unseen) = self.store.read(permit, |transaction| {
+            // What is kept from this reader must be masked all the same.
+            let unseen = if chart.incomplete { transaction.person_records(permit.patient())? } else { Vec::new() };
+            Ok((Masker::deidentifier(transaction)?, unseen))
+        })?;
+        let people = unseen.iter().filter_map(|(_, filed)| filed.person.as_deref()).chain([&*chart.person]);
+        Ok(Masker::new(deidentifier, permit.patient(), &people.collect_vec(), &[]))
     }
 
     pub fn embed(&self, permit: &Permit, texts: &[&Deidentified]) -> Result<Vec<Vector>> {

@@ -1,6 +1,6 @@
 //! Finding a patient. Every match is listed: choosing among them is the user's job.
 
-use anamnesis_core::{Error, Identifier, Name, PatientId, Result, Sex};
+use anamnesis_core::{Error, Identifier, Name, PatientId, Person, Result, Sex};
 use anamnesis_store::audit::Note;
 use anamnesis_store::{Action, Caller, Patient, Transaction};
 use itertools::Itertools;
@@ -24,6 +24,8 @@ pub struct Search {
 #[derive(Serialize, ToSchema)]
 pub struct Banner {
     pub id: PatientId,
+    /// Whether the rest is kept from this reader. The id is enough to break the glass.
+    pub withheld: bool,
     pub name: Option<String>,
     pub birth_date: Option<String>,
     pub sex: Option<Sex>,
@@ -41,7 +43,8 @@ impl Platform {
             if found.len() > MOST_MATCHES {
                 return Err(Error::invalid(format!("more than {MOST_MATCHES} patients match: give more of the name")));
             }
-            found.iter().map(|patient| banner(transaction, patient)).collect()
+            let banners = found.iter().map(|patient| banner(transaction, patient, search.name.is_some()));
+            banners.flatten_ok().collect()
         })
     }
 
@@ -107,17 +110,28 @@ fn matches(transaction: &mut Transaction<'_>, search: &Search) -> Result<Vec<Pat
     Ok(patients.into_iter().flatten().unique_by(|patient| patient.id).collect())
 }
 
-fn banner(transaction: &mut Transaction<'_>, patient: &Patient) -> Result<Banner> {
+/// A patient whose name is kept from the reader is not found by it.
+fn banner(transaction: &mut Transaction<'_>, patient: &Patient, is_by_name: bool) -> Result<Option<Banner>> {
+    let Some(sight) = transaction.sight_of(patient)? else { return Ok(None) };
+    let people = transaction.person_records(patient)?;
+    let withheld = !sight.sees_person(&people);
+    if withheld && is_by_name {
+        return Ok(None);
+    }
     transaction.note(Note::about(patient));
-    let person =
-        Chart::build(patient.id, transaction.person_records(patient)?, &Directory::default(), |_| true).person.body;
-    Ok(Banner {
+    let person = if withheld {
+        Person::default()
+    } else {
+        Chart::build(patient.id, people, &Directory::default(), |_| true).person.body
+    };
+    Ok(Some(Banner {
         id: patient.id,
+        withheld,
         name: person.names.first().map(Name::to_string),
         birth_date: person.birth.map(|birth| birth.to_string()),
         sex: person.sex,
         record_numbers: person.identifiers.into_iter().filter(|identifier| identifier.is_record_number).collect(),
         deceased: person.deceased,
-        last_feed: patient.changed_at().map(|time| time.to_string()),
-    })
+        last_feed: patient.changed_at().filter(|_| !withheld).map(|time| time.to_string()),
+    }))
 }

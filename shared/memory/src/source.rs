@@ -15,6 +15,7 @@ pub struct SourceVersion {
     pub recorded: String,
     pub is_current: bool,
     pub media_type: String,
+    /// Empty once anything of the record has been forgotten.
     pub text: String,
 }
 
@@ -26,13 +27,20 @@ impl Platform {
         let mut versions = self.store.read(&permit, |transaction| {
             let Some(version) = transaction.version(patient, record)? else { return Ok(Vec::new()) };
             let filed = transaction.filed(patient, &version)?;
-            let mut is_seen = transaction.person_records(patient)?.iter().all(|(_, person)| sight.sees(person));
+            // In every other format, a record's source repeats who the patient is.
+            let names_patient = filed.format != "application/fhir+json";
+            if !transaction.shows(&permit, &[record])?
+                || names_patient && !sight.sees_person(&transaction.person_records(patient)?)
+            {
+                return Ok(Vec::new());
+            }
             let mut shown = Vec::new();
             let versions = transaction.versions(&[Reference::from(&filed.source).key(&filed.feed)])?.concat();
             for version in versions.iter().filter(|version| version.patient == patient.id) {
                 let (filed, original) = (transaction.filed(patient, version)?, transaction.original(patient, version)?);
-                // A label that came with any version covers them all.
-                is_seen &= sight.sees(&filed);
+                if !sight.sees(&filed) {
+                    continue;
+                }
                 let version = SourceVersion {
                     record: version.id,
                     source: filed.source,
@@ -44,7 +52,7 @@ impl Platform {
                 };
                 shown.push((filed.recorded, version));
             }
-            Ok(if is_seen { shown } else { Vec::new() })
+            Ok(shown)
         })?;
         if versions.is_empty() {
             return Err(self.store.refuse(

@@ -60,6 +60,21 @@ impl Connection {
     pub(crate) fn execute(&mut self, statements: &str) -> Result<()> {
         sql!(self, |connection| SimpleConnection::batch_execute(connection, statements))
     }
+
+    /// A writing transaction that belongs to no tenant.
+    pub(crate) fn atomically<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        self.execute(if self.is_sqlite() { "BEGIN IMMEDIATE" } else { "BEGIN" })?;
+        let outcome = work(self).and_then(|outcome| self.execute("COMMIT").map(|()| outcome));
+        if outcome.is_err() {
+            // It fails only where the database has ended the transaction itself.
+            let _ = self.execute("ROLLBACK");
+        }
+        outcome
+    }
+
+    pub(crate) fn is_sqlite(&self) -> bool {
+        matches!(self, Self::Sqlite(_))
+    }
 }
 
 pub(crate) fn failure(error: impl std::fmt::Display) -> Error {

@@ -6,14 +6,16 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use serde_json::Value;
 
 use crate::database::CHUNK;
 use crate::encoding::{decode, encode};
-use crate::schema::items;
+use crate::schema::{ItemRow, items};
 use crate::{Patient, Tenant, Transaction};
 
 pub trait Item: Serialize + DeserializeOwned {
-    /// Stored in the clear, and never renamed.
+    /// Stored in the clear, and never renamed. Forgetting anything drops a patient's items whose kind starts with
+    /// `derived.`, and those of other kinds that name a forgotten record or hold its words.
     const KIND: &'static str;
 }
 
@@ -43,16 +45,39 @@ impl<'a> Owner<'a> {
         }
         .to_vec()
     }
+}
 
-    fn open<T: Item>(self, tenant: &Tenant, lookup: &[u8], sealed: Vec<u8>) -> Result<T> {
-        decode(&match self {
-            Self::Tenant => tenant.open(&column(T::KIND), lookup, sealed),
-            Self::Patient(patient) => patient.open(&column(T::KIND), lookup, sealed),
-        }?)
-    }
+/// An item of any kind.
+pub struct AnyItem {
+    pub kind: String,
+    pub value: Value,
+    pub(crate) lookup: Vec<u8>,
 }
 
 impl Transaction<'_> {
+    fn open_item<T: DeserializeOwned>(
+        &mut self,
+        owner: Owner<'_>,
+        kind: &str,
+        lookup: &[u8],
+        sealed: Vec<u8>,
+    ) -> Result<T> {
+        decode(&match owner {
+            Owner::Tenant => self.open_for_tenant(&column(kind), lookup, sealed),
+            Owner::Patient(patient) => patient.open(&column(kind), lookup, sealed),
+        }?)
+    }
+
+    /// Everything that a patient owns, by kind.
+    pub fn items_of(&mut self, patient: &Patient) -> Result<Vec<AnyItem>> {
+        let owned = items::table.filter(items::owner.eq(patient.id.as_bytes())).order(items::kind);
+        let rows: Vec<ItemRow> = sql!(self.connection, |c| owned.load(c))?;
+        let open = |ItemRow { kind, lookup, body, .. }| {
+            Ok(AnyItem { value: self.open_item(Owner::Patient(patient), &kind, &lookup, body)?, kind, lookup })
+        };
+        rows.into_iter().map(open).collect()
+    }
+
     pub fn put<T: Item>(&mut self, owner: Owner<'_>, name: &str, item: &T) -> Result<()> {
         let (tenant, lookup) = (&self.tenant, owner.lookup(&self.tenant, name));
         let body = match owner {
@@ -75,7 +100,7 @@ impl Transaction<'_> {
         let lookup = owner.lookup(&self.tenant, name);
         let query = items::table.find((owner.id(&self.tenant), T::KIND, &lookup)).select(items::body);
         let sealed = sql!(self.connection, |c| query.first(c).optional())?;
-        sealed.map(|sealed| owner.open(&self.tenant, &lookup, sealed)).transpose()
+        sealed.map(|sealed| self.open_item(owner, T::KIND, &lookup, sealed)).transpose()
     }
 
     /// Those of `names` that exist.
@@ -95,7 +120,7 @@ impl Transaction<'_> {
                 .select((items::lookup, items::body))
                 .load(c))?;
             for (lookup, sealed) in rows {
-                let item = owner.open(&self.tenant, &lookup, sealed)?;
+                let item = self.open_item(owner, T::KIND, &lookup, sealed)?;
                 found.extend(names.remove(&lookup).map(|name| (name, item)));
             }
         }
@@ -107,7 +132,7 @@ impl Transaction<'_> {
         let query = items::table.filter(items::owner.eq(owner.id(&self.tenant))).filter(items::kind.eq(T::KIND));
         let rows: Vec<(Vec<u8>, Vec<u8>)> =
             sql!(self.connection, |c| query.select((items::lookup, items::body)).load(c))?;
-        rows.into_iter().map(|(lookup, sealed)| owner.open(&self.tenant, &lookup, sealed)).collect()
+        rows.into_iter().map(|(lookup, sealed)| self.open_item(owner, T::KIND, &lookup, sealed)).collect()
     }
 
     /// False if there was none.

@@ -2,16 +2,23 @@
 
 #[macro_use]
 mod database;
+#[macro_use]
+mod backup;
 
 mod access;
 pub mod audit;
 mod encoding;
+mod erasure;
+mod forgetting;
 mod items;
+mod ledger;
 mod merges;
 mod migrate;
 mod patients;
 mod pending;
 mod records;
+mod root;
+mod rotation;
 mod schema;
 mod tenants;
 mod transaction;
@@ -21,11 +28,15 @@ use std::path::Path;
 use std::sync::Mutex;
 
 use anamnesis_core::Result;
-use anamnesis_crypto::Key;
 
-pub use access::{Action, Caller, ChartPermit, Permit, Role, Sight};
+pub use access::{
+    AccessPolicy, Action, Caller, ChartPermit, Gate, Grant, Hold, Permit, Provider, Revocation, Role, Safeguards,
+    Scopes, Sight,
+};
 pub use database::Database;
-pub use items::{Item, Owner};
+pub use erasure::Receipt;
+pub use forgetting::{Forgetting, wording_of};
+pub use items::{AnyItem, Item, Owner};
 pub use patients::Patient;
 pub use pending::{Pending, PendingState};
 pub use records::{SealedRecord, StoredVersion};
@@ -35,17 +46,26 @@ pub use transaction::Transaction;
 /// Its methods block: call them from a thread that may.
 pub struct Store {
     pool: database::Pool,
-    root: Key,
+    root: root::Root,
     /// SQLite has one writer, and makes the others sleep and retry. Queueing here wakes the next one at once.
     writer: Option<Mutex<()>>,
 }
 
 impl Store {
     /// Creates or upgrades the schema. The root key is created only together with a new store.
+    /// Whatever was erased after this copy of the database was made is erased again first.
     pub fn open(database: &Database, key_file: &Path) -> Result<Self> {
         let pool = database::Pool::new(database)?;
-        let root = migrate::prepare(database, &pool, key_file)?;
-        Ok(Self { pool, root, writer: matches!(database, Database::Sqlite(_)).then(Mutex::default) })
+        let root = migrate::prepare(database, &pool, |connection| {
+            let root = root::Root::unlock(connection, key_file)?;
+            if tenants::named(connection, &root, DEFAULT_TENANT)?.is_none() {
+                connection.atomically(|connection| tenants::insert(connection, &root, DEFAULT_TENANT))?;
+            }
+            Ok(root)
+        })?;
+        let store = Self { pool, root, writer: matches!(database, Database::Sqlite(_)).then(Mutex::default) };
+        store.catch_up_with_ledger()?;
+        Ok(store)
     }
 
     /// Whether the database answers.

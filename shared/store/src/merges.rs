@@ -40,6 +40,11 @@ impl Transaction<'_> {
         Ok(())
     }
 
+    /// Those of [`Self::with_merged`], with their keys.
+    pub fn members_of(&mut self, chart: &Patient) -> Result<Vec<Patient>> {
+        self.with_merged(chart.id)?.into_iter().filter_map(|id| self.patient(id).transpose()).collect()
+    }
+
     /// The patient, and all who were merged into them, directly or not.
     pub fn with_merged(&mut self, patient: PatientId) -> Result<Vec<PatientId>> {
         let (mut found, mut next) = (vec![patient], 0);

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use crate::Transaction;
 use crate::database::CHUNK;
-use crate::schema::{handles, patients};
+use crate::schema::{PatientRow, handles, patients};
 
 #[derive(Clone)]
 pub struct Patient {
@@ -44,20 +44,10 @@ impl Patient {
 
 pub(crate) const WRAPPED_KEY: &str = "patients.wrapped_key";
 
-#[derive(Queryable, Insertable)]
-#[diesel(table_name = patients, treat_none_as_default_value = false)]
-struct Row {
-    id: Vec<u8>,
-    tenant: Vec<u8>,
-    wrapped_key: Vec<u8>,
-    revision: i64,
-    merged_into: Option<Vec<u8>>,
-}
-
 impl Transaction<'_> {
     pub fn create_patient(&mut self) -> Result<Patient> {
         let (id, key, tenant) = (PatientId::random(), Key::random(), &self.tenant);
-        let row = Row {
+        let row = PatientRow {
             id: id.as_bytes().to_vec(),
             tenant: tenant.id.as_bytes().to_vec(),
             wrapped_key: tenant.keys.current.wrap(tenant.place(WRAPPED_KEY, id.as_bytes()), &key).0,
@@ -69,13 +59,15 @@ impl Transaction<'_> {
     }
 
     pub fn patient(&mut self, id: PatientId) -> Result<Option<Patient>> {
-        let tenant = &self.tenant;
-        let query = patients::table.find(id.as_bytes()).filter(patients::tenant.eq(tenant.id.as_bytes()));
-        let Some(row): Option<Row> = sql!(self.connection, |c| query.first(c).optional())? else { return Ok(None) };
+        let tenant = self.tenant.id;
+        let query = patients::table.find(id.as_bytes()).filter(patients::tenant.eq(tenant.as_bytes()));
+        let Some(row): Option<PatientRow> = sql!(self.connection, |c| query.first(c).optional())? else {
+            return Ok(None);
+        };
         let wrapped = Sealed(row.wrapped_key);
-        let key = tenant.keys.either(|key| key.unwrap_key(tenant.place(WRAPPED_KEY, id.as_bytes()), &wrapped))?;
+        let key = self.with_tenant_key(WRAPPED_KEY, id.as_bytes(), |key, place| key.unwrap_key(place, &wrapped))?;
         let merged_into = row.merged_into.as_deref().map(PatientId::from_bytes).transpose()?;
-        Ok(Some(Patient { id, revision: row.revision, merged_into, tenant: tenant.id, key }))
+        Ok(Some(Patient { id, revision: row.revision, merged_into, tenant, key }))
     }
 
     /// The patient whose chart `id` leads to, through any merges.

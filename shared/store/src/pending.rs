@@ -10,7 +10,7 @@ use utoipa::ToSchema;
 use crate::Transaction;
 use crate::database::CHUNK;
 use crate::encoding::{pack, unpack};
-use crate::schema::{handles, pending, records};
+use crate::schema::{PendingRow, handles, pending, records};
 
 pub(crate) const BODY: &str = "pending.body";
 
@@ -27,6 +27,8 @@ pub enum PendingState {
 }
 
 impl PendingState {
+    pub(crate) const ALL: [Self; 4] = [Self::WaitingForPatient, Self::WaitingForRecord, Self::Held, Self::Rejected];
+
     fn as_str(self) -> &'static str {
         match self {
             Self::WaitingForPatient => "waiting_for_patient",
@@ -60,17 +62,6 @@ impl Pending {
     }
 }
 
-#[derive(Insertable)]
-#[diesel(table_name = pending, treat_none_as_default_value = false)]
-struct Row {
-    tenant: Vec<u8>,
-    id: Vec<u8>,
-    state: &'static str,
-    awaited: Vec<u8>,
-    arrival: i64,
-    body: Vec<u8>,
-}
-
 impl Transaction<'_> {
     /// There is a row for each handle that it awaits, since any of them may come first.
     fn pending_rows(&self, pending: &Pending) -> Vec<(Vec<u8>, Vec<u8>)> {
@@ -91,7 +82,14 @@ impl Transaction<'_> {
                 (pack(pending)?, pending.state.as_str(), pending.arrived.as_nanosecond() as i64);
             for (id, awaited) in self.pending_rows(pending) {
                 let body = self.tenant.seal(BODY, &id, &packed);
-                rows.push(Row { tenant: self.tenant.id.as_bytes().to_vec(), id, state, awaited, arrival, body });
+                rows.push(PendingRow {
+                    tenant: self.tenant.id.as_bytes().to_vec(),
+                    id,
+                    state: state.into(),
+                    awaited,
+                    arrival,
+                    body,
+                });
             }
         }
         rows.sort_by(|one, other| one.id.cmp(&other.id));
@@ -145,7 +143,7 @@ impl Transaction<'_> {
             for (id, sealed) in
                 sql!(self.connection, |c| own.filter(pending::id.eq_any(ids)).load::<(Vec<u8>, Vec<u8>)>(c))?
             {
-                opened.push(unpack(&self.tenant.open(BODY, &id, sealed)?)?);
+                opened.push(unpack(&self.open_for_tenant(BODY, &id, sealed)?)?);
             }
         }
         opened.sort_by_key(|pending| pending.arrived);

@@ -9,26 +9,11 @@ use rustc_hash::FxHashMap;
 
 use crate::database::CHUNK;
 use crate::encoding::{decode, encode, pack, unpack};
-use crate::schema::records;
-use crate::{Patient, Tenant, Transaction};
+use crate::schema::{RecordRow, records};
+use crate::{ChartPermit, Patient, Tenant, Transaction};
 
 pub(crate) const FILED: &str = "records.filed";
 pub(crate) const ORIGINAL: &str = "records.original";
-
-#[derive(Queryable, Insertable)]
-#[diesel(table_name = records, treat_none_as_default_value = false)]
-pub(crate) struct Row {
-    pub patient: Vec<u8>,
-    pub is_person: bool,
-    pub id: Vec<u8>,
-    pub tenant: Vec<u8>,
-    pub origin: Vec<u8>,
-    pub lookup: Vec<u8>,
-    pub fingerprint: Vec<u8>,
-    pub is_current: bool,
-    pub filed: Vec<u8>,
-    pub original: Vec<u8>,
-}
 
 /// What can be known of a stored version without opening it.
 #[derive(Clone)]
@@ -46,7 +31,7 @@ pub struct StoredVersion {
 /// Ready to be written. Sealing takes time, so it is done before the transaction begins.
 pub struct SealedRecord {
     pub version: StoredVersion,
-    row: Row,
+    row: RecordRow,
 }
 
 impl Tenant {
@@ -64,7 +49,7 @@ impl Tenant {
         original: &Original,
     ) -> Result<SealedRecord> {
         let (id, fingerprint, is_person) = (RecordId::random(), self.fingerprint(fingerprint), filed.person.is_some());
-        let row = Row {
+        let row = RecordRow {
             patient: patient.id.as_bytes().to_vec(),
             is_person,
             id: id.as_bytes().to_vec(),
@@ -147,14 +132,39 @@ impl Transaction<'_> {
         row.map(stored_version).transpose()
     }
 
+    /// Whether every one of these records is still in the chart, and within the reader's sight.
+    pub fn shows(&mut self, permit: &ChartPermit, records: &[RecordId]) -> Result<bool> {
+        let (patient, sight) = (permit.patient(), permit.sight());
+        let people = self.person_records(patient)?;
+        for id in records.iter().unique() {
+            let Some(version) = self.version(patient, *id)? else { return Ok(false) };
+            // A label that came with any version covers them all.
+            let filed = self.filed(patient, &version)?;
+            for other in self.versions(&[Reference::from(&filed.source).key(&filed.feed)])?.concat() {
+                if other.patient == patient.id && !sight.sees_version(&self.filed(patient, &other)?, other.id == *id) {
+                    return Ok(false);
+                }
+            }
+            if version.is_person && !sight.sees_person(&people) {
+                return Ok(false);
+            }
+        }
+        Ok(people.iter().all(|(_, person)| sight.sees(person)))
+    }
+
     /// The caller marks the charts as changed.
     pub fn insert_records(&mut self, sealed: Vec<SealedRecord>) -> Result<()> {
-        let rows =
-            sealed.into_iter().map(|record| Row { is_current: record.version.is_current, ..record.row }).collect_vec();
+        if !sealed.is_empty() && !self.permit.caller.may_write() {
+            return Err(Error::forbidden("this token's scopes do not allow writing"));
+        }
+        let rows = sealed
+            .into_iter()
+            .map(|record| RecordRow { is_current: record.version.is_current, ..record.row })
+            .collect_vec();
         for rows in rows.chunks(CHUNK) {
             sql!(self.connection, |c| diesel::insert_into(records::table).values(rows).execute(c))?;
         }
-        Ok(())
+        self.keep_forgotten(&rows)
     }
 
     /// Moves a version into history.

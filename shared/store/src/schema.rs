@@ -1,95 +1,111 @@
 //! The tables of `migrations/`, for diesel.
 
-diesel::table! {
-    installation (id) {
-        id -> Integer,
-        key_check -> Binary,
+macro_rules! rust_type {
+    (Integer) => { i32 };
+    (BigInt) => { i64 };
+    (Bool) => { bool };
+    (Text) => { String };
+    (Binary) => { Vec<u8> };
+    (Nullable<$inner:ident>) => { Option<rust_type!($inner)> };
+}
+
+/// Declares each table with the type of its rows, and has backups take them all.
+macro_rules! tables {
+    ($($table:ident ($($key:ident),+) as $row:ident { $($column:ident: $sql:ident $(<$inner:ident>)?,)+ })+) => {
+        $(
+            diesel::table! { $table ($($key),+) { $($column -> $sql $(<$inner>)?,)+ } }
+
+            #[derive(diesel::Queryable, diesel::Insertable, serde::Serialize, serde::Deserialize)]
+            #[diesel(table_name = $table, treat_none_as_default_value = false)]
+            pub(crate) struct $row {
+                $(pub $column: rust_type!($sql $(<$inner>)?),)+
+            }
+        )+
+
+        pub(crate) const TABLES: &[crate::backup::Table] = &[$(backed_up!($table, $row)),+];
+    };
+}
+
+tables! {
+    installation (id) as InstallationRow {
+        id: Integer,
+        key_check: Binary,
+    }
+    tenants (id) as TenantRow {
+        id: Binary,
+        name: Text,
+        keyring: Binary,
+        directory_revision: BigInt,
+        audit_length: BigInt,
+        audit_head: Binary,
+    }
+    patients (id) as PatientRow {
+        id: Binary,
+        tenant: Binary,
+        wrapped_key: Binary,
+        revision: BigInt,
+        merged_into: Nullable<Binary>,
+    }
+    handles (tenant, lookup, patient) as HandleRow {
+        tenant: Binary,
+        lookup: Binary,
+        patient: Binary,
+        is_name: Bool,
+    }
+    records (patient, is_person, id) as RecordRow {
+        patient: Binary,
+        is_person: Bool,
+        id: Binary,
+        tenant: Binary,
+        origin: Binary,
+        lookup: Binary,
+        fingerprint: Binary,
+        is_current: Bool,
+        filed: Binary,
+        original: Binary,
+    }
+    vectors (patient, lookup) as VectorRow {
+        patient: Binary,
+        lookup: Binary,
+        tenant: Binary,
+        vector: Binary,
+    }
+    pending (tenant, id) as PendingRow {
+        tenant: Binary,
+        id: Binary,
+        state: Text,
+        awaited: Binary,
+        arrival: BigInt,
+        body: Binary,
+    }
+    items (owner, kind, lookup) as ItemRow {
+        owner: Binary,
+        kind: Text,
+        lookup: Binary,
+        tenant: Binary,
+        body: Binary,
+    }
+    audit (tenant, sequence) as AuditRow {
+        tenant: Binary,
+        sequence: BigInt,
+        patient: Nullable<Binary>,
+        event: Binary,
+        detail: Nullable<Binary>,
+    }
+    ledger (id) as LedgerRow {
+        id: Text,
+        tenant: Binary,
+        is_purged: Bool,
+    }
+    forgotten (tenant, lookup, mark) as ForgottenRow {
+        tenant: Binary,
+        lookup: Binary,
+        mark: Binary,
+    }
+    issuers (lookup) as IssuerRow {
+        lookup: Binary,
+        tenant: Binary,
     }
 }
 
-diesel::table! {
-    tenants (id) {
-        id -> Binary,
-        name -> Text,
-        keyring -> Binary,
-        directory_revision -> BigInt,
-        audit_length -> BigInt,
-        audit_head -> Binary,
-    }
-}
-
-diesel::table! {
-    patients (id) {
-        id -> Binary,
-        tenant -> Binary,
-        wrapped_key -> Binary,
-        revision -> BigInt,
-        merged_into -> Nullable<Binary>,
-    }
-}
-
-diesel::table! {
-    handles (tenant, lookup, patient) {
-        tenant -> Binary,
-        lookup -> Binary,
-        patient -> Binary,
-        is_name -> Bool,
-    }
-}
-
-diesel::table! {
-    records (patient, is_person, id) {
-        patient -> Binary,
-        is_person -> Bool,
-        id -> Binary,
-        tenant -> Binary,
-        origin -> Binary,
-        lookup -> Binary,
-        fingerprint -> Binary,
-        is_current -> Bool,
-        filed -> Binary,
-        original -> Binary,
-    }
-}
-
-diesel::table! {
-    vectors (patient, lookup) {
-        patient -> Binary,
-        lookup -> Binary,
-        tenant -> Binary,
-        vector -> Binary,
-    }
-}
-
-diesel::table! {
-    pending (tenant, id) {
-        tenant -> Binary,
-        id -> Binary,
-        state -> Text,
-        awaited -> Binary,
-        arrival -> BigInt,
-        body -> Binary,
-    }
-}
-
-diesel::table! {
-    items (owner, kind, lookup) {
-        owner -> Binary,
-        kind -> Text,
-        lookup -> Binary,
-        tenant -> Binary,
-        body -> Binary,
-    }
-}
-
-diesel::table! {
-    audit (tenant, sequence) {
-        tenant -> Binary,
-        sequence -> BigInt,
-        patient -> Nullable<Binary>,
-        event -> Binary,
-        detail -> Nullable<Binary>,
-    }
-}
-
-diesel::allow_tables_to_appear_in_same_query!(handles, patients, pending, records);
+diesel::allow_tables_to_appear_in_same_query!(handles, issuers, patients, pending, records, tenants);

@@ -5,8 +5,9 @@ use anamnesis_crypto::{Key, Keyring, Lookup, Place, Sealed};
 use diesel::prelude::*;
 
 use crate::database::Connection;
-use crate::schema::tenants;
-use crate::{Action, Caller, Store};
+use crate::root::{LOCK_ROOT, Root};
+use crate::schema::{TenantRow, tenants};
+use crate::{Action, Caller, Store, Transaction};
 
 pub const DEFAULT_TENANT: &str = "default";
 
@@ -19,17 +20,6 @@ pub struct Tenant {
     pub(crate) keys: Keyring,
     pub(crate) audit_length: i64,
     pub(crate) audit_head: Vec<u8>,
-}
-
-#[derive(Queryable, Insertable)]
-#[diesel(table_name = tenants)]
-struct Row {
-    id: Vec<u8>,
-    name: String,
-    keyring: Vec<u8>,
-    directory_revision: i64,
-    audit_length: i64,
-    audit_head: Vec<u8>,
 }
 
 impl Tenant {
@@ -49,10 +39,33 @@ impl Tenant {
     pub(crate) fn seal(&self, column: &str, row: &[u8], plain: &[u8]) -> Vec<u8> {
         self.keys.current.seal(self.place(column, row), plain).0
     }
+}
 
-    pub(crate) fn open(&self, column: &str, row: &[u8], sealed: Vec<u8>) -> Result<Vec<u8>> {
+impl Transaction<'_> {
+    /// A permit may be older than a rotation, so the keys are read again before a value counts as damaged.
+    pub(crate) fn with_tenant_key<T>(
+        &mut self,
+        column: &str,
+        row: &[u8],
+        open: impl Fn(&Key, Place<'_>) -> Result<T>,
+    ) -> Result<T> {
+        let attempt = |tenant: &Tenant| tenant.keys.either(|key| open(key, tenant.place(column, row)));
+        attempt(&self.tenant).or_else(|_| {
+            self.reload_tenant()?;
+            attempt(&self.tenant)
+        })
+    }
+
+    pub(crate) fn open_for_tenant(&mut self, column: &str, row: &[u8], sealed: Vec<u8>) -> Result<Vec<u8>> {
         let sealed = Sealed(sealed);
-        self.keys.either(|key| key.open(self.place(column, row), &sealed))
+        self.with_tenant_key(column, row, |key, place| key.open(place, &sealed))
+    }
+
+    pub(crate) fn reload_tenant(&mut self) -> Result<()> {
+        let Tenant { id, name, .. } = &self.permit.tenant;
+        let tenant = named(&mut self.connection, self.root, name)?.filter(|tenant| tenant.id == *id);
+        self.tenant = tenant.ok_or_else(|| no_such_tenant(name))?;
+        Ok(())
     }
 }
 
@@ -60,20 +73,23 @@ pub(crate) fn keyring_place(tenant: &[u8]) -> Place<'_> {
     Place { column: "tenants.keyring", tenant, ..Place::default() }
 }
 
-pub(crate) fn named(connection: &mut Connection, root: &Key, name: &str) -> Result<Option<Tenant>> {
-    let row: Option<Row> = sql!(connection, |c| tenants::table.filter(tenants::name.eq(name)).first(c).optional())?;
-    row.map(|Row { id, name, keyring, directory_revision, audit_length, audit_head }| {
-        let keys = Keyring::unwrap_from(root, keyring_place(&id), &Sealed(keyring))?;
+pub(crate) fn named(connection: &mut Connection, root: &Root, name: &str) -> Result<Option<Tenant>> {
+    let row = sql!(connection, |c| tenants::table.filter(tenants::name.eq(name)).first(c).optional())?;
+    row.map(|TenantRow { id, name, keyring, directory_revision, audit_length, audit_head }| {
+        let keyring = Sealed(keyring);
+        let keys = root.with_key(|key| Keyring::unwrap_from(key, keyring_place(&id), &keyring))?;
         Ok(Tenant { id: TenantId::from_bytes(&id)?, name, directory_revision, keys, audit_length, audit_head })
     })
     .transpose()
 }
 
-/// False if the name is taken.
-pub(crate) fn insert(connection: &mut Connection, root: &Key, name: &str) -> Result<bool> {
+/// False if the name is taken. It runs within a transaction.
+pub(crate) fn insert(connection: &mut Connection, root: &Root, name: &str) -> Result<bool> {
+    connection.execute(LOCK_ROOT)?;
     let id = TenantId::random().as_bytes().to_vec();
-    let keyring = Keyring::random().wrap(root, keyring_place(&id)).0;
-    let row = Row { id, name: name.into(), keyring, directory_revision: 0, audit_length: 0, audit_head: Vec::new() };
+    let keyring = Keyring::random().wrap(&root.in_use(connection)?, keyring_place(&id)).0;
+    let row =
+        TenantRow { id, name: name.into(), keyring, directory_revision: 0, audit_length: 0, audit_head: Vec::new() };
     Ok(sql!(connection, |c| diesel::insert_into(tenants::table).values(&row).on_conflict_do_nothing().execute(c))? == 1)
 }
 
@@ -85,7 +101,7 @@ fn check_name(name: &str) -> Result<()> {
     Err(Error::invalid("a tenant's name is 1 to 64 letters, digits, dots, hyphens or underscores"))
 }
 
-pub(crate) fn no_such_tenant(name: &str) -> Error {
+fn no_such_tenant(name: &str) -> Error {
     Error::not_found(format!("there is no tenant named {name}: create it with `anamnesis tenant create {name}`"))
 }
 
@@ -93,7 +109,7 @@ impl Store {
     /// Creates the tenant that `caller` names, and opens its audit log with that event.
     pub fn create_tenant(&self, caller: &Caller) -> Result<()> {
         check_name(&caller.tenant)?;
-        if !insert(&mut *self.pool.get()?, &self.root, &caller.tenant)? {
+        if !self.pool.get()?.atomically(|connection| insert(connection, &self.root, &caller.tenant))? {
             return Err(Error::new(Code::Conflict, format!("the tenant {} exists already", caller.tenant)));
         }
         self.write(&self.permit(caller, Action::CreateTenant)?, |_| Ok(()))

@@ -8,12 +8,13 @@ use diesel::prelude::*;
 
 use crate::audit::Note;
 use crate::database::{Connection, Pooled};
+use crate::root::Root;
 use crate::schema::{patients, tenants};
-use crate::tenants::{named, no_such_tenant};
 use crate::{Patient, Permit, Store, Tenant};
 
 pub struct Transaction<'a> {
     pub(crate) connection: Pooled,
+    pub(crate) root: &'a Root,
     pub(crate) permit: &'a Permit,
     pub(crate) tenant: Tenant,
     notes: Vec<Note>,
@@ -30,28 +31,38 @@ impl Store {
 
     /// Commits `work` together with its audit events, of which there is always at least one.
     pub fn write<T>(&self, permit: &Permit, work: impl FnOnce(&mut Transaction<'_>) -> Result<T>) -> Result<T> {
+        self.write_unaudited(permit, |transaction| {
+            let outcome = work(transaction)?;
+            transaction.put_on_record()?;
+            Ok(outcome)
+        })
+    }
+
+    pub(crate) fn write_unaudited<T>(
+        &self,
+        permit: &Permit,
+        work: impl FnOnce(&mut Transaction<'_>) -> Result<T>,
+    ) -> Result<T> {
         let _turn = self.writer.as_ref().map(|writer| writer.lock().unwrap_or_else(PoisonError::into_inner));
         let mut transaction = self.begin(permit, "BEGIN IMMEDIATE", "BEGIN")?;
-        let id = permit.tenant.id;
         if let Connection::Postgres(connection) = &mut *transaction.connection {
-            let row = tenants::table.find(id.as_bytes()).select(tenants::id).for_update();
+            let row = tenants::table.find(permit.tenant.id.as_bytes()).select(tenants::id).for_update();
             row.execute(connection).map_err(crate::database::failure)?;
         }
         // The keys and the end of the log may have changed since the permit was made.
-        let name = &permit.tenant.name;
-        let tenant = named(&mut transaction.connection, &self.root, name)?.filter(|tenant| tenant.id == id);
-        transaction.tenant = tenant.ok_or_else(|| no_such_tenant(name))?;
+        transaction.reload_tenant()?;
         let outcome = work(&mut transaction)?;
-        transaction.commit()?;
+        transaction.connection.execute("COMMIT")?;
+        transaction.is_open = false;
         Ok(outcome)
     }
 
-    fn begin<'a>(&self, permit: &'a Permit, sqlite: &str, postgres: &str) -> Result<Transaction<'a>> {
+    fn begin<'a>(&'a self, permit: &'a Permit, sqlite: &str, postgres: &str) -> Result<Transaction<'a>> {
         let mut connection = self.pool.get()?;
-        let statement = if matches!(*connection, Connection::Sqlite(_)) { sqlite } else { postgres };
+        let statement = if connection.is_sqlite() { sqlite } else { postgres };
         connection.execute(statement)?;
-        let tenant = permit.tenant.clone();
-        Ok(Transaction { connection, permit, tenant, notes: Vec::new(), changed: BTreeMap::new(), is_open: true })
+        let (root, tenant) = (&self.root, permit.tenant.clone());
+        Ok(Transaction { connection, root, permit, tenant, notes: Vec::new(), changed: BTreeMap::new(), is_open: true })
     }
 }
 
@@ -77,7 +88,7 @@ impl Transaction<'_> {
             .map(drop)
     }
 
-    fn commit(mut self) -> Result<()> {
+    pub(crate) fn put_on_record(&mut self) -> Result<()> {
         let mut notes = std::mem::take(&mut self.notes);
         for (patient, (note, records)) in std::mem::take(&mut self.changed) {
             let row = patients::table.find(patient.as_bytes());
@@ -90,10 +101,7 @@ impl Transaction<'_> {
         if notes.is_empty() {
             notes.push(Note::default());
         }
-        self.append_to_log(notes)?;
-        self.connection.execute("COMMIT")?;
-        self.is_open = false;
-        Ok(())
+        self.append_to_log(notes)
     }
 }
 

@@ -7,19 +7,10 @@ use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::database::CHUNK;
-use crate::schema::vectors;
+use crate::schema::{VectorRow, vectors};
 use crate::{Patient, Transaction};
 
 const VECTOR: &str = "vectors.vector";
-
-#[derive(Insertable)]
-#[diesel(table_name = vectors, treat_none_as_default_value = false)]
-struct Row<'a> {
-    patient: &'a [u8],
-    lookup: Vec<u8>,
-    tenant: &'a [u8],
-    vector: Vec<u8>,
-}
 
 fn lookup(patient: &Patient, model: &str, text: Digest) -> Vec<u8> {
     patient.key.lookup([model.as_bytes(), &text.0].concat()).to_vec()
@@ -49,7 +40,12 @@ impl Transaction<'_> {
                 let lookup = lookup(patient, model, *text);
                 let halves = vector.iter().flat_map(|value| f16::from_f32(*value).to_le_bytes()).collect_vec();
                 let vector = patient.seal(VECTOR, &lookup, &halves);
-                Row { patient: patient.id.as_bytes(), lookup, tenant: patient.tenant.as_bytes(), vector }
+                VectorRow {
+                    patient: patient.id.as_bytes().to_vec(),
+                    lookup,
+                    tenant: patient.tenant.as_bytes().to_vec(),
+                    vector,
+                }
             })
             .collect_vec();
         for rows in rows.chunks(CHUNK) {

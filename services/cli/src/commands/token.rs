@@ -1,4 +1,4 @@
-use anamnesis_api::tokens;
+use anamnesis_api::tokens::{self, Request};
 use anamnesis_store::Role;
 use jiff::SignedDuration;
 
@@ -16,17 +16,19 @@ pub struct Arguments {
     /// Such as 30m or 720h
     #[arg(long, default_value = "12h")]
     lifetime: SignedDuration,
+    /// The only patient whom it reaches: a record number, an id or a name
+    #[arg(long, short)]
+    patient: Option<String>,
+    /// SMART scopes that narrow it, such as "user/Observation.rs user/Patient.rs"
+    #[arg(long)]
+    scope: Option<String>,
 }
 
 impl Arguments {
     pub fn run(self, installation: &Installation) -> Exit {
-        output::line(&tokens::issue(
-            &installation.store()?,
-            &installation.operator(),
-            &self.subject,
-            &self.roles,
-            self.lifetime,
-        )?)
-        .and(DONE)
+        let (Self { subject, roles, lifetime, patient, scope }, caller) = (self, &installation.operator());
+        let patient = patient.map(|patient| installation.platform()?.only_patient(caller, &patient)).transpose()?;
+        let request = Request { subject, roles, lifetime, patient, scope };
+        output::line(&tokens::issue(&installation.store()?, caller, request)?).and(DONE)
     }
 }

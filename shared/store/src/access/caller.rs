@@ -3,11 +3,14 @@
 use std::fmt;
 use std::str::FromStr;
 
-use anamnesis_core::{Error, Result};
+use anamnesis_core::{Error, PatientId, Result};
 use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use super::Scopes;
 
 /// Someone whose identity has been established: by a token, or by holding the root key at the command line.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Caller {
     pub tenant: String,
     pub subject: String,
@@ -16,10 +19,21 @@ pub struct Caller {
     pub client: String,
     /// Why they ask, as an HL7 purpose of use such as `TREAT`.
     pub purpose: Option<String>,
+    /// The only patient whom their token reaches.
+    pub patient: Option<PatientId>,
+    /// SMART scopes, which narrow what their roles allow.
+    pub scopes: Option<Scopes>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+impl Caller {
+    pub fn may_write(&self) -> bool {
+        self.scopes.as_ref().is_none_or(Scopes::allow_writing)
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
+#[schema(as = UserRole)]
 pub enum Role {
     Clinician,
     Ingest,
@@ -69,9 +83,42 @@ pub enum Action {
     /// Coding a text, or looking something up in the ontology.
     Code,
     Cohort,
+    /// Following, cancelling or resuming a job.
+    Job,
     Configure,
     CreateTenant,
     IssueToken,
+    /// Presenting a token. Only refusals are recorded.
+    Authenticate,
+    BreakGlass,
+    /// Grants, legal holds and opt-outs.
+    Safeguard,
+    Revoke,
+    ReadAudit,
+    /// Reading what the product once told someone.
+    ReadAnswer,
+    Disclose,
+    ExportPatient,
+    ExportResearch,
+    Train,
+    /// Training a patient's own adapter.
+    TrainPatient,
+    Erase,
+    EraseTenant,
+    RotateKeys,
+    Backup,
+    Restore,
+}
+
+/// What an action is for, which decides the rules that apply beside the role.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Nature {
+    /// It touches no chart, or only finds one.
+    LookUp,
+    CareReading,
+    CareWriting,
+    Research,
+    Operations,
 }
 
 impl Action {
@@ -87,8 +134,45 @@ impl Action {
             }
             Self::Forget => &[Clinician, Admin],
             Self::Deidentify | Self::Code => &Role::ALL,
-            Self::Cohort => &[Researcher],
-            Self::Configure | Self::CreateTenant | Self::IssueToken => &[Admin],
+            Self::Cohort | Self::ExportResearch | Self::Train => &[Researcher],
+            Self::Job => &[Researcher, Ingest, Admin],
+            Self::TrainPatient => &[Clinician, Admin],
+            Self::Authenticate => &[],
+            Self::BreakGlass => &[Clinician],
+            Self::ReadAudit | Self::ReadAnswer => &[Auditor],
+            Self::Disclose => &[Clinician, Auditor, Admin],
+            Self::Configure
+            | Self::CreateTenant
+            | Self::IssueToken
+            | Self::Safeguard
+            | Self::Revoke
+            | Self::ExportPatient
+            | Self::Erase
+            | Self::EraseTenant
+            | Self::RotateKeys
+            | Self::Backup
+            | Self::Restore => &[Admin],
+        }
+    }
+
+    pub(crate) fn nature(self) -> Nature {
+        match self {
+            Self::Search | Self::Deidentify | Self::Code => Nature::LookUp,
+            Self::Ask | Self::Recall | Self::ReadChart | Self::Chat => Nature::CareReading,
+            Self::Remember | Self::Forget | Self::Instruct | Self::Order | Self::TrainPatient => Nature::CareWriting,
+            Self::Cohort | Self::ExportResearch | Self::Train => Nature::Research,
+            _ => Nature::Operations,
+        }
+    }
+
+    /// The HL7 purpose of use that is recorded when the caller states none.
+    pub(crate) fn usual_purpose(self) -> &'static str {
+        match (self, self.nature()) {
+            (Self::BreakGlass, _) => "BTG",
+            (Self::ExportPatient, _) => "PATRQT",
+            (_, Nature::CareReading | Nature::CareWriting) => "TREAT",
+            (_, Nature::Research) => "HRESCH",
+            (_, Nature::LookUp | Nature::Operations) => "HOPERAT",
         }
     }
 }

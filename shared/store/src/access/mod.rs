@@ -1,31 +1,57 @@
 //! The access check. It alone makes permits, and it records every refusal.
 
 mod caller;
+mod gate;
+mod safeguards;
+mod scopes;
 mod sight;
+
+use std::collections::BTreeSet;
+use std::sync::{Mutex, PoisonError};
 
 use anamnesis_core::{Error, PatientId, Result};
 use serde::Serialize;
 
+use caller::Nature;
 pub use caller::{Action, Caller, Role};
+pub use gate::{AccessPolicy, Gate, Provider, Revocation};
+pub use safeguards::{Grant, Hold, Safeguards};
+pub use scopes::Scopes;
 pub use sight::Sight;
 
 use crate::audit::Note;
-use crate::{Patient, Store, Tenant};
+use crate::{Patient, Store, Tenant, Transaction};
 
 /// Proof that a caller may do one kind of thing in a tenant.
 pub struct Permit {
     pub(crate) caller: Caller,
     pub(crate) action: Action,
     pub(crate) tenant: Tenant,
+    pub(crate) sees_restricted: bool,
+    models: Mutex<BTreeSet<String>>,
 }
 
 impl Permit {
+    /// Outside this module, only for what the store does on its own account.
+    pub(crate) fn unchecked(caller: Caller, action: Action, tenant: Tenant) -> Self {
+        Self { caller, action, tenant, sees_restricted: false, models: Mutex::default() }
+    }
+
     pub fn caller(&self) -> &Caller {
         &self.caller
     }
 
     pub fn tenant(&self) -> &Tenant {
         &self.tenant
+    }
+
+    /// The audit event of the answer will name the model.
+    pub fn used_model(&self, name: &str) {
+        self.models.lock().unwrap_or_else(PoisonError::into_inner).insert(name.into());
+    }
+
+    pub(crate) fn models(&self) -> BTreeSet<String> {
+        self.models.lock().unwrap_or_else(PoisonError::into_inner).clone()
     }
 }
 
@@ -56,15 +82,28 @@ impl std::ops::Deref for ChartPermit {
 
 impl Store {
     pub fn permit(&self, caller: &Caller, action: Action) -> Result<Permit> {
-        self.check_role(caller, action, None)
+        self.check_token(caller, action, None)
     }
 
     /// The id of a patient who was merged leads to the surviving chart.
     pub fn chart_permit(&self, caller: &Caller, action: Action, patient: PatientId) -> Result<ChartPermit> {
-        let permit = self.check_role(caller, action, Some(patient))?;
-        match self.read(&permit, |transaction| transaction.surviving(patient))? {
-            Some(patient) => Ok(ChartPermit { sight: Sight::of(caller), permit, patient }),
-            None => Err(self.refuse(&permit, None, Error::not_found("no such patient"))),
+        let mut permit = self.check_token(caller, action, Some(patient))?;
+        let found = self.read(&permit, |transaction| {
+            let Some(patient) = transaction.surviving(patient)? else { return Ok(None) };
+            let safeguards = transaction.safeguards(&patient)?;
+            Ok(Some((transaction.objection(&patient, &safeguards)?, safeguards, patient)))
+        })?;
+        match found {
+            None => Err(self.refuse(&permit, None, no_such_patient())),
+            Some((Some(objection), _, patient)) => Err(self.refuse(&permit, Some(patient.id), objection)),
+            Some((None, safeguards, patient)) => {
+                let sight = Sight::of(&permit, &safeguards);
+                permit.sees_restricted = sight.sees_restricted();
+                if action.nature() != Nature::Research && safeguards.is_glass_broken_by(&caller.subject) {
+                    permit.caller.purpose = Some(Action::BreakGlass.usual_purpose().into());
+                }
+                Ok(ChartPermit { permit, patient, sight })
+            }
         }
     }
 
@@ -87,13 +126,19 @@ impl Store {
         Ok(shown)
     }
 
-    fn check_role(&self, caller: &Caller, action: Action, patient: Option<PatientId>) -> Result<Permit> {
-        let permit = Permit { caller: caller.clone(), action, tenant: self.tenant(&caller.tenant)? };
-        if action.roles().iter().any(|role| caller.roles.contains(role)) {
+    fn check_token(&self, caller: &Caller, action: Action, patient: Option<PatientId>) -> Result<Permit> {
+        let permit = Permit::unchecked(caller.clone(), action, self.tenant(&caller.tenant)?);
+        let problem = if !action.roles().iter().any(|role| caller.roles.contains(role)) {
+            let roles: Vec<_> = action.roles().iter().map(Role::to_string).collect();
+            format!("this needs the role {}", roles.join(" or "))
+        } else if caller.patient.is_some() && !suits_one_patient(action, patient.is_some()) {
+            "a token that is bound to one patient does not allow this".into()
+        } else if caller.scopes.as_ref().is_some_and(|scopes| !scopes.allow(action)) {
+            "this token's scopes do not allow this".into()
+        } else {
             return Ok(permit);
-        }
-        let roles: Vec<_> = action.roles().iter().map(Role::to_string).collect();
-        Err(self.refuse(&permit, patient, Error::forbidden(format!("this needs the role {}", roles.join(" or ")))))
+        };
+        Err(self.refuse(&permit, patient, Error::forbidden(problem)))
     }
 
     /// Puts a refusal on record, and returns the error to give.
@@ -103,5 +148,48 @@ impl Store {
             Ok(())
         });
         recorded.err().unwrap_or(error)
+    }
+}
+
+fn suits_one_patient(action: Action, names_chart: bool) -> bool {
+    match action.nature() {
+        Nature::LookUp => true,
+        Nature::CareReading | Nature::CareWriting => names_chart,
+        Nature::Research | Nature::Operations => false,
+    }
+}
+
+fn no_such_patient() -> Error {
+    Error::not_found("no such patient")
+}
+
+impl Transaction<'_> {
+    /// For a patient whom a search has found. `None` if the token is bound to another.
+    pub fn sight_of(&mut self, patient: &Patient) -> Result<Option<Sight>> {
+        let safeguards = self.safeguards(patient)?;
+        Ok(self.objection(patient, &safeguards)?.is_none().then(|| Sight::of(self.permit, &safeguards)))
+    }
+
+    /// Why this chart stays shut to a caller whose token is in order.
+    fn objection(&mut self, patient: &Patient, safeguards: &Safeguards) -> Result<Option<Error>> {
+        let Permit { caller, action, .. } = self.permit;
+        if let Some(bound) = caller.patient
+            && self.surviving(bound)?.is_none_or(|bound| bound.id != patient.id)
+        {
+            return Ok(Some(no_such_patient()));
+        }
+        let is_as_admin = action.roles().contains(&Role::Admin) && caller.roles.contains(&Role::Admin);
+        let objection = match action.nature() {
+            Nature::Research if self.has_opted_out(patient)? => "this patient has opted out of research",
+            Nature::CareReading | Nature::CareWriting
+                if !is_as_admin
+                    && !safeguards.admits(&caller.subject)
+                    && self.setting::<AccessPolicy>()?.care_teams =>
+            {
+                "you are not on this patient's care team: ask for a grant or, in an emergency, break the glass"
+            }
+            _ => return Ok(None),
+        };
+        Ok(Some(Error::forbidden(objection)))
     }
 }

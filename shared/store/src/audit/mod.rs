@@ -1,14 +1,21 @@
 //! The audit log: one hash chain per tenant, appended to in the same transaction as what it describes.
 
+mod chain;
+mod entries;
+
 use anamnesis_core::{Code, PatientId, RecordId, Result, is_default};
 use diesel::prelude::*;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
+use utoipa::ToSchema;
+
+pub use chain::{Chain, Checkpoint};
+pub use entries::Entry;
 
 use crate::database::CHUNK;
 use crate::encoding::{encode, pack};
-use crate::schema::{audit, tenants};
+use crate::schema::{AuditRow, audit, tenants};
 use crate::{Action, Patient, Transaction};
 
 /// It holds no patient data, so it outlives an erasure.
@@ -30,6 +37,18 @@ pub struct Event {
     /// The records that were returned or written.
     #[serde(default, skip_serializing_if = "is_default")]
     pub records: Vec<RecordId>,
+    /// The user, provider or key that an administrator acted on.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub concerning: Option<String>,
+    /// Whether the reader's sight took in restricted records.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub saw_restricted: bool,
+    /// Whether its detail is a [`Disclosure`].
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub is_disclosure: bool,
+    /// The program's version, then the models that had a part in the answer.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub versions: Vec<String>,
     /// SHA-256 of the sealed question and answer.
     #[serde(default, skip_serializing_if = "is_default")]
     pub detail: Option<String>,
@@ -37,18 +56,48 @@ pub struct Event {
     pub previous: String,
 }
 
+/// Patient data that left the clinic.
+#[derive(Clone, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Disclosure {
+    pub recipient: String,
+    pub description: String,
+    pub purpose: String,
+}
+
+const DETAIL: &str = "audit.detail";
+const EVENT: &str = "audit.event";
+const PROGRAM: &str = concat!("anamnesis ", env!("CARGO_PKG_VERSION"));
+
 /// What a transaction has to say for the log. Who did it, what and when come from its permit.
 #[derive(Default)]
 pub struct Note {
     patient: Option<PatientId>,
     refused: Option<Code>,
     records: Vec<RecordId>,
+    concerning: Option<String>,
+    is_disclosure: bool,
     detail: Option<Vec<u8>>,
 }
 
 impl Note {
     pub fn about(patient: &Patient) -> Self {
         Self { patient: Some(patient.id), ..Self::default() }
+    }
+
+    /// `what` is no patient data.
+    #[must_use]
+    pub fn concerning(self, what: impl Into<String>) -> Self {
+        Self { concerning: Some(what.into()), ..self }
+    }
+
+    /// It appears in the patient's accounting of disclosures.
+    pub fn disclosure(patient: &Patient, disclosure: &Disclosure) -> Result<Self> {
+        Self { is_disclosure: true, ..Self::about(patient) }.exchange(patient, disclosure, &())
+    }
+
+    pub(crate) fn erased(patient: PatientId) -> Self {
+        Self { patient: Some(patient), ..Self::default() }
     }
 
     pub(crate) fn refusal(patient: Option<PatientId>, code: Code) -> Self {
@@ -65,19 +114,9 @@ impl Note {
 
     /// Keeps what was asked and shown under the patient's key, so that erasure takes it too.
     pub fn exchange(mut self, patient: &Patient, asked: &impl Serialize, shown: &impl Serialize) -> Result<Self> {
-        self.detail = Some(patient.seal("audit.detail", &[], &pack(&(asked, shown))?));
+        self.detail = Some(patient.seal(DETAIL, &[], &pack(&(asked, shown))?));
         Ok(self)
     }
-}
-
-#[derive(Insertable)]
-#[diesel(table_name = audit, treat_none_as_default_value = false)]
-struct Row {
-    tenant: Vec<u8>,
-    sequence: i64,
-    patient: Option<Vec<u8>>,
-    event: Vec<u8>,
-    detail: Option<Vec<u8>>,
 }
 
 impl Transaction<'_> {
@@ -85,27 +124,34 @@ impl Transaction<'_> {
         let (tenant, caller) = (&self.tenant, &self.permit.caller);
         let (mut sequence, mut head) = (tenant.audit_length, tenant.audit_head.clone());
         let mut rows = Vec::with_capacity(notes.len());
-        for Note { patient, refused, records, detail } in notes {
+        for Note { patient, refused, records, concerning, is_disclosure, detail } in notes {
             sequence += 1;
             let event = encode(&Event {
                 sequence,
                 time: Timestamp::now(),
                 subject: caller.subject.clone(),
                 client: caller.client.clone(),
-                purpose: caller.purpose.clone(),
+                purpose: Some(caller.purpose.clone().unwrap_or_else(|| self.permit.action.usual_purpose().into())),
                 action: self.permit.action,
                 refused,
                 patient,
                 records,
+                concerning,
+                saw_restricted: self.permit.sees_restricted,
+                is_disclosure,
+                versions: detail
+                    .iter()
+                    .flat_map(|_| [PROGRAM.into()].into_iter().chain(self.permit.models()))
+                    .collect(),
                 detail: detail.as_ref().map(|detail| hex::encode(Sha256::digest(detail))),
                 previous: hex::encode(&head),
             });
             head = Sha256::digest(&event).to_vec();
-            rows.push(Row {
+            rows.push(AuditRow {
                 tenant: tenant.id.as_bytes().to_vec(),
                 sequence,
                 patient: patient.map(|id| id.as_bytes().to_vec()),
-                event: tenant.keys.anchor.seal(tenant.place("audit.event", &sequence.to_be_bytes()), &event).0,
+                event: tenant.keys.anchor.seal(tenant.place(EVENT, &sequence.to_be_bytes()), &event).0,
                 detail,
             });
         }
@@ -113,7 +159,8 @@ impl Transaction<'_> {
             sql!(self.connection, |c| diesel::insert_into(audit::table).values(rows).execute(c))?;
         }
         let end = (tenants::audit_length.eq(sequence), tenants::audit_head.eq(&head));
-        sql!(self.connection, |c| diesel::update(tenants::table.find(tenant.id.as_bytes())).set(end).execute(c))
-            .map(drop)
+        sql!(self.connection, |c| diesel::update(tenants::table.find(tenant.id.as_bytes())).set(end).execute(c))?;
+        (self.tenant.audit_length, self.tenant.audit_head) = (sequence, head);
+        Ok(())
     }
 }

@@ -1,0 +1,117 @@
+//! Exporting and verifying a tenant's audit log.
+
+mod fhir;
+mod table;
+
+use std::io::{BufRead, Write};
+
+use anamnesis_core::{ClinicalTime, Error, PatientId, Result};
+use anamnesis_store::audit::{Chain, Checkpoint, Entry, Event};
+use anamnesis_store::{Action, Caller, Store};
+use serde::{Deserialize, Serialize};
+use utoipa::{IntoParams, ToSchema};
+
+use crate::write_line;
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+#[schema(as = AuditFormat)]
+pub enum Format {
+    #[default]
+    Csv,
+    /// AuditEvent NDJSON.
+    Fhir,
+    /// Every event as it was hashed, then a signed checkpoint. It can be verified with nothing else.
+    Chain,
+}
+
+impl Format {
+    pub fn media_type(self) -> &'static str {
+        match self {
+            Self::Csv => "text/csv; charset=utf-8",
+            Self::Fhir => "application/fhir+ndjson",
+            Self::Chain => "application/x-ndjson",
+        }
+    }
+}
+
+#[derive(Default, Deserialize, IntoParams)]
+#[serde(default, deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+pub struct Export {
+    #[param(inline)]
+    pub format: Format,
+    /// An erased patient's id works too.
+    pub patient: Option<PatientId>,
+    pub user: Option<String>,
+    /// A date or a time, in UTC unless it has an offset.
+    #[param(value_type = Option<String>)]
+    pub since: Option<ClinicalTime>,
+    /// All of this day, month or year is included.
+    #[param(value_type = Option<String>)]
+    pub until: Option<ClinicalTime>,
+}
+
+impl Export {
+    fn takes(&self, event: &Event) -> bool {
+        let time = event.time.as_millisecond();
+        self.user.as_ref().is_none_or(|user| *user == event.subject)
+            && self.since.is_none_or(|since| since.instant() <= time)
+            && self.until.is_none_or(|until| time < ClinicalTime { start: until.end(), ..until }.instant())
+    }
+}
+
+pub fn export(store: &Store, caller: &Caller, export: &Export, out: &mut dyn Write) -> Result<()> {
+    let permit = store.permit(caller, Action::ReadAudit)?;
+    let is_filtered = export.patient.is_some() || export.user.is_some() || export.since.or(export.until).is_some();
+    if export.format == Format::Chain && is_filtered {
+        return Err(Error::invalid("a chain can be verified only whole: leave the filters out, or use csv or fhir"));
+    }
+    let end = store.checkpoint(&permit)?;
+    if export.format == Format::Csv {
+        table::write_row(out, table::HEADINGS.map(Into::into))?;
+    }
+    let write = |Entry { event, line, .. }| match export.format {
+        _ if !export.takes(&event) => Ok(()),
+        Format::Csv => table::write_row(out, table::cells(&event)),
+        Format::Fhir => write_line(out, &fhir::audit_event(&caller.tenant, &event)),
+        Format::Chain => Ok(out.write_all(&[&line[..], b"\n"].concat())?),
+    };
+    match export.patient {
+        Some(patient) => {
+            let entries = store.read(&permit, |transaction| {
+                let chart = transaction.surviving(patient)?.map_or(patient, |chart| chart.id);
+                transaction.entries_about(chart)
+            });
+            entries?.into_iter().try_for_each(write)
+        }
+        None => store.each_entry(&permit, &end, write),
+    }?;
+    if export.format == Format::Chain { write_line(out, &end) } else { Ok(()) }
+}
+
+pub fn checkpoint(store: &Store, caller: &Caller) -> Result<Checkpoint> {
+    store.checkpoint(&store.permit(caller, Action::ReadAudit)?)
+}
+
+/// `earlier` are checkpoints that were kept elsewhere. Returns one of the log as it is now.
+pub fn verify(store: &Store, caller: &Caller, earlier: &[Checkpoint]) -> Result<Checkpoint> {
+    store.verify_log(&store.permit(caller, Action::ReadAudit)?, earlier)
+}
+
+/// For an export in [`Format::Chain`]. Returns its checkpoint, whose key says who signed it.
+pub fn verify_export(export: impl BufRead, earlier: &[Checkpoint]) -> Result<Checkpoint> {
+    let (mut chain, mut last) = (Chain::new(earlier), None);
+    for line in export.split(b'\n') {
+        last.replace(line?).map(|event| chain.push(event.trim_ascii_end())).transpose()?;
+    }
+    let end = last.and_then(|line| serde_json::from_slice(&line).ok());
+    let end = end
+        .ok_or_else(|| Error::invalid("it does not end in a checkpoint: it was cut short, or is not a chain export"))?;
+    chain.finish(&end).map(|()| end)
+}
+
+/// An enum's value, as the log spells it.
+fn word(value: &impl Serialize) -> String {
+    serde_json::json!(value).as_str().unwrap_or_default().into()
+}
