@@ -6,7 +6,7 @@ use anamnesis_memory::query::{
 
 use super::bounds::{bound_at, intersection, times_at};
 use super::lexicon::{Act, Ask, Edge, Meaning, Tense};
-use super::pieces::{Piece, Pieces, at_most_one, take};
+use super::pieces::{Name, Piece, Pieces, at_most_one, take};
 use super::visits;
 
 pub(super) struct Clause<'a> {
@@ -32,7 +32,6 @@ pub(super) struct Clause<'a> {
     pub rates_antibiotics: bool,
     pub names_a_test: bool,
     pub has_noun: bool,
-    pub ends_with_for: bool,
     /// Whether the noun was "prescription", which is counted by the order and not by the drug.
     pub names_orders: bool,
 }
@@ -65,7 +64,6 @@ impl<'a> Clause<'a> {
             .filter(|piece| !matches!(piece, Piece::Word(Meaning::Any | Meaning::Current | Meaning::Ever)));
         let is_on = meant.any(|piece| piece.is(&Meaning::On))
             && meant.next().is_none_or(|next| is_drug(next) || next.is(&Meaning::For));
-        let ends_with_for = pieces.0.last().is_some_and(|last| last.is(&Meaning::For));
         let mut acts = take!(pieces, Piece::Word(Meaning::Act(act)) => *act);
         acts.extend(is_on.then_some(Act::Taking));
         let tenses = take!(pieces, Piece::Word(Meaning::Aux(tense)) => *tense);
@@ -91,7 +89,6 @@ impl<'a> Clause<'a> {
             rates_antibiotics: false,
             names_a_test: false,
             has_noun: false,
-            ends_with_for,
             names_orders: pieces.has(&Meaning::Topic(Topic::Prescription)) && !pieces.has(&Meaning::Topic(Topic::Drug)),
             pieces,
         }
@@ -154,6 +151,16 @@ impl<'a> Clause<'a> {
             || self.did(Act::Discharged);
         let mut visit = visits::take(&mut self.pieces, is_admission.then_some(Topic::Admission))?;
         self.take_unit(&mut visit)?;
+        if let Some(visit) = visit.as_mut().filter(|visit| matches!(visit.topic, Topic::Visit | Topic::OutpatientVisit))
+        {
+            // "The last prenatal visit".
+            let is_type = |name: &Name| {
+                name.fit(Topic::Visit).is_some() && name.namings.iter().all(|(fit, _)| *fit == Fit::Loose)
+            };
+            visit
+                .names
+                .extend(at_most_one(take!(self.pieces, Piece::Name(name) if is_type(name) => name.text.clone()))?);
+        }
         self.is_current = self.pieces.take(&Meaning::Current);
         select.pick = take!(self.pieces, Piece::Pick(pick) => *pick);
 
@@ -183,6 +190,24 @@ impl<'a> Clause<'a> {
             (!is_event).then_some(())?;
         } else {
             let visit = visit.or_else(|| self.did(Act::Seen).then(|| Selection::of(Topic::Visit)))?;
+            let is_of_visits = |act: &Act| {
+                !matches!(
+                    act,
+                    Act::Measured
+                        | Act::Ordered
+                        | Act::Dispensed
+                        | Act::Treated
+                        | Act::Found
+                        | Act::Given
+                        | Act::Performed
+                        | Act::Reported
+                )
+            };
+            (self.acts.iter().all(is_of_visits)
+                && select.side.is_none()
+                && select.route.is_none()
+                && !self.speaks_of_amount)
+                .then_some(())?;
             let pick = if select.pick.is_empty() || select.pick == visit.pick {
                 visit.pick.clone()
             } else {

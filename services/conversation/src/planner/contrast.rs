@@ -19,8 +19,13 @@ pub(super) fn compose(mut pieces: Pieces, executor: Executor) -> Option<Plan> {
         return compared(one(side(Topic::Intake), executor)?, Contrast::Minus, one(side(Topic::Output), executor)?)
             .filter(|_| !is_yes_no);
     }
-    let is_new = pieces.take(&Meaning::New);
-    let is_difference = pieces.take(&Meaning::Change);
+    let mut is_new = pieces.take(&Meaning::New);
+    let mut is_difference = pieces.take(&Meaning::Change);
+    for (word, flag) in [(Meaning::ButNot, &mut is_new), (Meaning::Minus, &mut is_difference)] {
+        if let Some(at) = pieces.find(&word) {
+            (pieces.0[at], *flag) = (Piece::Word(Meaning::Versus), true);
+        }
+    }
     let direction = at_most_one(pieces.take_each(|piece| match piece {
         Piece::Word(Meaning::Rose) => Some(Contrast::Greater),
         Piece::Word(Meaning::Fell) => Some(Contrast::Less),
@@ -46,7 +51,11 @@ pub(super) fn compose(mut pieces: Pieces, executor: Executor) -> Option<Plan> {
     let (left, right) = (borrowing(left.clone(), &right), borrowing(right, &left));
     let (mut left, mut right) = (one(left, executor)?, one(right, executor)?);
     if is_new {
-        (left.field == Field::Name && left.select.topic == right.select.topic && !is_yes_no).then_some(())?;
+        (left.field == Field::Name
+            && left.select.topic == right.select.topic
+            && right.select.names.is_empty()
+            && !is_yes_no)
+            .then_some(())?;
         left.select.except = Some(Box::new(right.select));
         return Some(left.into());
     }
@@ -163,7 +172,7 @@ fn moved(
     executor: Executor,
 ) -> Option<Plan> {
     (direction.is_some() || is_change && is_yes_no).then_some(())?;
-    pieces.0.push(Piece::Word(Meaning::Change));
+    pieces.0.insert(0, Piece::Word(Meaning::Change));
     let mut query = one(pieces, executor).filter(|query| query.field == Field::Value && query.per.is_none())?;
     let Some(direction) = direction else { return Some(query.into()) };
     let earlier = match query.select.pick.as_slice() {

@@ -32,6 +32,8 @@ pub(super) enum Meaning {
     Balance,
     Before,
     Between,
+    /// "But not", which asks for what is new.
+    ButNot,
     Calculate,
     Change,
     Comparator(Comparator),
@@ -53,6 +55,7 @@ pub(super) enum Meaning {
     LengthOfStay,
     /// A common name, understood also where the chart has no record of it.
     Listed(Topic),
+    Minus,
     New,
     Next,
     Nth(u32),

@@ -1,8 +1,8 @@
 //! The pieces of a question, and the taking of them one by one, so that none is used twice or left behind.
 
-use anamnesis_memory::query::{End, Fit, Naming, Pick, Topic, Window};
+use anamnesis_memory::query::{End, Field, Fit, Naming, Pick, Topic, Window};
 
-use super::lexicon::Meaning;
+use super::lexicon::{Act, Ask, Edge, Meaning};
 
 #[derive(Clone, PartialEq)]
 pub(super) enum Piece {
@@ -76,7 +76,8 @@ pub(super) use take;
 
 impl Pieces {
     /// Drops filler, and joins the words of an order: "second to last", "last three", "three highest".
-    pub fn new(pieces: Vec<Piece>) -> Self {
+    pub fn new(mut pieces: Vec<Piece>) -> Self {
+        read_idioms(&mut pieces);
         let pieces: Vec<Piece> = pieces.into_iter().filter(|piece| !piece.is(&Meaning::Filler)).collect();
         let (mut joined, mut rest) = (Vec::new(), pieces.as_slice());
         while let Some(first) = rest.first() {
@@ -136,6 +137,42 @@ impl Pieces {
 /// `None` if there are several.
 pub(super) fn at_most_one<T>(mut found: Vec<T>) -> Option<Option<T>> {
     (found.len() <= 1).then(|| found.pop())
+}
+
+/// Turns of phrase in which a word means something else by where it stands.
+fn read_idioms(pieces: &mut Vec<Piece>) {
+    // "What is the metformin for?", "what was she admitted for in March?"
+    let is_circumstance = |piece: &Piece| matches!(piece, Piece::Window(_) | Piece::Word(Meaning::During));
+    let closing = pieces.iter().rposition(|piece| !is_circumstance(piece));
+    let asks_what = pieces.iter().any(|piece| piece.is(&Meaning::Ask(Ask::What)));
+    if closing.is_some_and(|at| {
+        pieces[at].is(&Meaning::For) && asks_what && !matches!(pieces.get(at + 1), Some(Piece::Window(_)))
+    }) {
+        pieces.push(Piece::Word(Meaning::Field(Field::Reason)));
+    }
+    // "Has she been on it before?"
+    if let [Piece::Word(Meaning::Aux(_)), .., last @ Piece::Word(Meaning::Before)] = pieces.as_mut_slice() {
+        *last = Piece::Word(Meaning::Ever);
+    }
+    // "Admission creatinine", "discharge weight".
+    for at in 1..pieces.len() {
+        let is_test = matches!(&pieces[at], Piece::Name(name) if name.fit(Topic::Result).is_some());
+        let is_ordered = pieces[..at].iter().any(|piece| {
+            matches!(
+                piece,
+                Piece::Word(Meaning::End(_) | Meaning::Nth(_) | Meaning::This | Meaning::Current | Meaning::During)
+            )
+        });
+        match pieces[at - 1] {
+            Piece::Word(Meaning::Topic(Topic::Admission)) if is_test && !is_ordered => {
+                pieces[at - 1] = Piece::Word(Meaning::At(Edge::Start))
+            }
+            Piece::Word(Meaning::Act(Act::Discharged)) if is_test && !is_ordered => {
+                pieces[at - 1] = Piece::Word(Meaning::At(Edge::End))
+            }
+            _ => {}
+        }
+    }
 }
 
 fn pick_at(pieces: &[Piece]) -> Option<(Pick, usize)> {

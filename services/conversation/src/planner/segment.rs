@@ -16,6 +16,9 @@ const LONGEST_UNIT: usize = 5;
 const READINGS: usize = 24;
 /// A sentence that opens with one of these, and has no question mark, tells and does not ask.
 const SUBJECTS: [&str; 4] = ["he", "she", "they", "we"];
+/// "Stop metformin" is an order, and "stop date of metformin" a question.
+const COMMANDS: [&str; 10] =
+    ["administer", "admit", "begin", "discontinue", "dispense", "order", "prescribe", "refer", "start", "stop"];
 
 // The cheapest reading wins, so a long phrase beats its parts and the lexicon beats a name of the same words.
 const PHRASE: u32 = 10;
@@ -42,9 +45,10 @@ pub(super) fn readings(question: &str, executor: Executor) -> Result<Vec<Pieces>
         return Err(NotUnderstood::default());
     }
     let typed = spelling::reworded(&words::split(question));
-    let is_statement =
-        typed.first().is_some_and(|first| SUBJECTS.contains(&first.text.as_str())) && !question.contains('?');
-    if is_statement {
+    let opens_with = |words: &[&str]| typed.first().is_some_and(|first| words.contains(&first.text.as_str()));
+    let names_field =
+        typed.get(1).is_some_and(|second| matches!(LEXICON.meanings(&second.text), [Meaning::Field(_), ..]));
+    if opens_with(&SUBJECTS) && !question.contains('?') || opens_with(&COMMANDS) && !names_field {
         return Err(NotUnderstood::default());
     }
     let own = own_words(executor);
@@ -157,7 +161,7 @@ impl Cutter<'_> {
         let from = self.words[start].range.start;
         let lead = self.text[..from].chars().next_back().filter(|mark| "°/".contains(*mark)).map_or(0, char::len_utf8);
         let unit = &self.text[from - lead..self.words[end - 1].range.end];
-        let is_unit = (before == "in" || before.ends_with(|c: char| c.is_ascii_digit()))
+        let is_unit = (before == "in" || before == "many" || before.ends_with(|c: char| c.is_ascii_digit()))
             && self.words[end - 1].text != "in"
             && (self.words[start].text == "10" || !unit.starts_with(|c: char| c.is_ascii_digit()))
             && self.executor.ontology.measures.is_unit(unit);
@@ -202,9 +206,20 @@ impl Cutter<'_> {
         // "Family history of stroke" is also a title, but its parts say more.
         let names_output =
             words.iter().filter_map(own_meaning).any(|meaning| *meaning == Meaning::Topic(Topic::Output));
+        let is_padding = |word: &Word| {
+            matches!(
+                own_meaning(word),
+                Some(Meaning::Act(_) | Meaning::Test | Meaning::Field(_) | Meaning::Topic(Topic::Result))
+            )
+        };
+        let is_padded =
+            words.len() > 1 && meanings.is_empty() && (is_padding(&words[0]) || is_padding(&words[words.len() - 1]));
         let is_exact = namings.first().is_some_and(|(fit, _)| *fit == Fit::Exact);
-        let swallowed =
-            if is_loose || is_term_only || names_output && !is_exact { meaningful * (PHRASE + 1) } else { 0 };
+        let swallowed = if is_loose || is_term_only || is_padded && !is_exact || names_output && !is_exact {
+            meaningful * (PHRASE + 1)
+        } else {
+            0
+        };
         let cost = swallowed + if is_loose { LOOSE_NAME } else { NAME };
         (!namings.is_empty()).then(|| Span { end, cost, piece: Some(Piece::Name(Name { text, namings })) })
     }

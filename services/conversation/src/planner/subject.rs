@@ -94,6 +94,27 @@ impl Clause<'_> {
             || select.names.iter().all(|name| self.executor.ontology.measures.lookup(name).is_some());
         let fits_route = select.route.is_none() || topic.is_drug();
         (self.names_a_test, self.has_noun) = (is_test, noun.is_some());
+        let is_tested =
+            topic.is_measured() || matches!(topic, Topic::Procedure | Topic::Report | Topic::Request | Topic::Organism);
+        let suits = |act: &Act| match act {
+            Act::Diagnosed => matches!(topic, Topic::Problem | Topic::FamilyHistory | Topic::Allergy),
+            Act::Measured => is_tested,
+            Act::Dispensed => topic.is_drug() || topic == Topic::Vaccine,
+            Act::Reported => topic.is_drug() || matches!(topic, Topic::Problem | Topic::Allergy | Topic::FamilyHistory),
+            Act::Referred => topic == Topic::Request,
+            Act::Admitted => topic == Topic::Problem,
+            Act::Started | Act::Stopped => !topic.is_measured(),
+            Act::Ordered | Act::Taking | Act::Treated | Act::Performed => {
+                !matches!(topic, Topic::Problem | Topic::FamilyHistory | Topic::Allergy)
+            }
+            Act::Given | Act::Received => !matches!(topic, Topic::Allergy),
+            Act::Discharged | Act::Found | Act::Seen | Act::Stayed => true,
+        };
+        // "Was she tested for HIV?" does not ask whether she has it.
+        ((is_tested || !is_test)
+            && self.acts.iter().all(suits)
+            && (select.relative.is_none() || topic == Topic::FamilyHistory))
+            .then_some(())?;
         (is_listed && fits_route).then_some(true)
     }
 
@@ -140,6 +161,7 @@ impl Clause<'_> {
             (of_drugs, &[Topic::Drug, Topic::Vaccine]),
             (did(&[Act::Performed]), &[Topic::Procedure, Topic::Report]),
             (did(&[Act::Stayed, Act::Admitted]), &[Topic::Unit]),
+            (self.asks.contains(&Ask::HowMuch), &[Topic::Output]),
             (is_handed, &[Topic::Drug, Topic::Procedure, Topic::Vaccine]),
             (self.speaks_of_amount, &[Topic::Output, Topic::Intake]),
         ];

@@ -150,20 +150,22 @@ impl Clause<'_> {
             }
             return;
         }
+        let is_admitted = || !self.executor.select(&Selection::of(Topic::Admission).current()).rows.is_empty();
         let asks_when = self.asks.contains(&Ask::When)
             || self.fields.contains(&Field::Time)
             || self.pieces.has(&Meaning::Elapsed)
             || self.pieces.has(&Meaning::Ago);
         let is_dosed = self.did(Act::Given)
             || asks_when && self.fields.contains(&Field::Dose)
-            || self.counts_doses
+            || self.counts_doses && select.state.is_none()
             || self.did(Act::Received) && !self.is_yes_no && select.state.is_none();
         if self.did(Act::Ordered) {
             select.topic = Topic::Prescription;
         } else if self.did(Act::Dispensed) {
             select.topic = Topic::Dispense;
-        } else if self.did(Act::Reported) && self.executor.has_any(Topic::ReportedDrug) {
-            select.topic = Topic::ReportedDrug;
+        } else if self.did(Act::Reported) && (self.executor.has_any(Topic::ReportedDrug) || is_admitted()) {
+            // What she says that she takes at home does not wait on the ward's orders.
+            (select.topic, select.state) = (Topic::ReportedDrug, None);
         } else if is_dosed
             && (self.counts_doses && self.asks.contains(&Ask::HowMany) || subject::charts_doses(self.executor, select))
         {

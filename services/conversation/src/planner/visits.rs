@@ -26,8 +26,13 @@ pub(super) fn take(pieces: &mut Pieces, implied: Option<Topic>) -> Option<Option
     mentions.sort_by_key(|mention| mention.setting.is_none());
     for mention in mentions {
         // A bare "first visit" beside "the ICU" is the first ICU stay. Beside "the last unit" it holds that unit.
+        let is_on_unit = |inner: Mention| {
+            inner.setting == Some(Topic::Unit) && mention.is_stay && outer.is_some() && !inner.is_placed()
+        };
         let completes = |inner: Mention| {
-            !mention.is_placed() || inner.setting != Some(Topic::Unit) && !inner.has_noun && !inner.is_placed()
+            is_on_unit(inner)
+                || !mention.is_placed()
+                || inner.setting != Some(Topic::Unit) && !inner.has_noun && !inner.is_placed()
         };
         let is_inner = mention.setting.map_or(inner.is_some_and(completes), |setting| setting != Topic::Admission);
         let slot = if is_inner { &mut inner } else { &mut outer };

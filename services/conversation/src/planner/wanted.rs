@@ -26,7 +26,14 @@ impl Clause<'_> {
         let is_of_time = query.unit.as_deref().is_some_and(|unit| {
             super::lexicon::LEXICON.meanings(unit).iter().any(|meaning| matches!(meaning, Meaning::TimeUnit(_)))
         });
-        let counts = self.asks.contains(&Ask::HowMany) && !is_of_time
+        let has_numbers = query.select.topic.is_measured()
+            || query.select.topic.is_drug()
+            || is_of_time
+            || !self.fields.is_empty()
+            || self.asks.contains(&Ask::HowLong);
+        self.speaks_of_amount |= self.asks.contains(&Ask::HowMany) && query.unit.is_some() && !is_of_time;
+        let counts = self.asks.contains(&Ask::HowMany) && query.unit.is_none()
+            || told == Some(Reduce::Sum) && !has_numbers
             || self.asks.contains(&Ask::HowOften) && query.select.state != Some(State::Current);
         if says_times && !counts {
             self.fields.push(Field::Time);
@@ -109,10 +116,6 @@ impl Clause<'_> {
             Ask::HowOften if select.state == Some(State::Current) => Some(Field::Frequency),
             _ => None,
         }));
-        // "What is the metformin for?"
-        if self.asks.contains(&Ask::What) && self.ends_with_for {
-            fields.push(Field::Reason);
-        }
         if self.asks.contains(&Ask::How)
             && fields.is_empty()
             && (!select.topic.is_measured() || select.names.is_empty())
@@ -142,7 +145,6 @@ impl Clause<'_> {
         let topic = select.topic;
         Some(match at_most_one(fields)? {
             Some(Field::Reason) if self.did(Act::Stopped) => Some(Field::StopReason),
-            Some(Field::Value) if topic.is_drug() => Some(Field::Dose),
             Some(Field::Dose) if topic == Topic::Intake => Some(Field::Value),
             Some(Field::Specimen) if select.specimen.is_some() => None,
             Some(Field::Value) if !topic.is_measured() => return None,
@@ -156,6 +158,7 @@ impl Clause<'_> {
             Some(Field::Reason) if matches!(topic, Topic::Problem | Topic::Allergy | Topic::FamilyHistory) => {
                 return None;
             }
+            Some(Field::Place | Field::Duration) if topic.is_visit() && select.relation.is_some() => return None,
             Some(Field::Place) if !topic.is_visit() && self.acts.is_empty() && topic != Topic::Procedure => {
                 return None;
             }
@@ -220,6 +223,13 @@ impl Clause<'_> {
         // An order does not say how many doses it came to.
         (select.pick.is_empty() && query.unit.is_none() && !(self.counts_doses && select.topic == Topic::Prescription))
             .then_some(())?;
+        // "The number of outputs" may be their count or their volume.
+        (says_times
+            || self.asks.contains(&Ask::HowOften)
+            || is_distinct
+            || !select.names.is_empty()
+            || !matches!(select.topic, Topic::Output | Topic::Intake))
+        .then_some(())?;
         let counts_names = match select.topic {
             topic if topic.is_drug() => !self.names_orders && !self.counts_doses,
             topic => matches!(topic, Topic::Problem | Topic::Allergy),
@@ -249,6 +259,7 @@ impl Clause<'_> {
             Topic::Susceptibility if select.value.is_some() => Field::Name,
             Topic::Microbiology if !is_named && self.names_a_test => Field::Name,
             Topic::Lab | Topic::Result if !is_named && self.names_a_test && select.value.is_none() => Field::Name,
+            Topic::Output | Topic::Intake if !is_named && !select.pick.is_empty() => Field::Name,
             topic if topic.is_measured() => Field::Value,
             Topic::Unit => Field::Name,
             topic if topic.is_visit() => Field::Time,

@@ -1,17 +1,25 @@
 //! One record in a line of text.
 
 use anamnesis_core::{
-    Assertion, ClinicalTime, DetailKind, FactKind, Origin, Precision, Quantity, Role, Status, Subject,
+    Assertion, ClinicalTime, DetailKind, FactKind, Origin, Precision, Quantity, Role, Status, Subject, Value,
 };
 use anamnesis_memory::query::{Criterion, Dated, Datum, Executor, Row, Topic};
 use itertools::Itertools;
 
 const LONGEST_QUOTE: usize = 200;
 
-/// To four significant digits, and never fewer than two decimals' worth.
-pub(super) fn amount(quantity: &Quantity) -> String {
-    let scale = if quantity.number.abs() < 1.0 { 10_000.0 } else { 100.0 };
+/// As the source wrote it, less the digits that only a machine would write.
+fn measured(quantity: &Quantity) -> String {
+    if quantity.number.abs() < 0.01 { quantity.to_string() } else { rounded(quantity, 10_000.0) }
+}
+
+fn rounded(quantity: &Quantity, scale: f64) -> String {
     Quantity { number: (quantity.number * scale).round() / scale, ..quantity.clone() }.to_string()
+}
+
+/// What was computed, to two decimals, or to four below one.
+pub(super) fn amount(quantity: &Quantity) -> String {
+    rounded(quantity, if quantity.number.abs() < 1.0 { 10_000.0 } else { 100.0 })
 }
 
 pub(super) fn signed(quantity: &Quantity) -> String {
@@ -123,7 +131,10 @@ pub(super) fn record<'a>(executor: Executor<'a>, row: Row<'a>) -> String {
 fn result(executor: Executor, row: Row) -> String {
     let organisms = executor.organisms(row);
     let found = if organisms.is_empty() {
-        row.shown_value().map(|value| shortened(&value))
+        row.shown_value().map(|value| match row.value() {
+            Some(Value::Quantity(quantity)) => measured(quantity),
+            _ => shortened(value.trim_end_matches(['.', ' '])),
+        })
     } else {
         Some(organisms.join(" and "))
     };
@@ -150,7 +161,13 @@ fn result(executor: Executor, row: Row) -> String {
 
 fn dosage(row: Row) -> String {
     let Some(dosage) = &row.fact.dosage else { return String::new() };
-    let dose = row.dose().map(|dose| format!("{dose}{}", if row.is_in_mixture() { " (in a mixture)" } else { "" }));
+    let dose = row.dose().map(|dose| {
+        format!(
+            "{}{}",
+            if let Value::Quantity(dose) = dose { measured(dose) } else { dose.to_string() },
+            if row.is_in_mixture() { " (in a mixture)" } else { "" }
+        )
+    });
     let parts = [
         dose,
         dosage.route.as_ref().map(|route| route.label.clone()),

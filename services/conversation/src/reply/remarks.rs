@@ -1,7 +1,7 @@
 //! What an answer must add: why the chart is silent, and what was left out.
 
 use anamnesis_core::{Assertion, FactKind, Status};
-use anamnesis_memory::query::{Field, Omission, Outcome, Query, Reduce, Row, Score, Selection, State, Topic};
+use anamnesis_memory::query::{End, Field, Omission, Outcome, Query, Reduce, Row, Score, Selection, State, Topic};
 use itertools::Itertools;
 
 use super::draft::Draft;
@@ -14,7 +14,8 @@ impl<'a> Draft<'a> {
     /// "Not recorded" is never left to be read as "no".
     pub(super) fn silence(&mut self, query: &Query, outcome: &Outcome<'a>) {
         let (select, selected) = (&query.select, &outcome.selected);
-        let subject = understood::selection(select);
+        let pick = if selected.unpicked.is_empty() { Vec::new() } else { select.pick.clone() };
+        let subject = understood::selection(&Selection { pick, ..select.clone() });
         let lacking = selected
             .omissions
             .iter()
@@ -37,7 +38,13 @@ impl<'a> Draft<'a> {
             } else {
                 format!("No {}", understood::field(query.field))
             };
-            return self.records(&format!("{gap} is recorded for"), rows, MOST_SHOWN);
+            self.records(&format!("{gap} is recorded for"), rows, MOST_SHOWN);
+            let grew = selected
+                .unpicked
+                .iter()
+                .rev()
+                .find(|test| query.field == Field::Organism && !self.executor.organisms(**test).is_empty());
+            return grew.into_iter().for_each(|test| self.records("The latest other test with growth", &[*test], 1));
         } else if !selected.rows.is_empty() && query.reduce != Reduce::Exists {
             self.records(
                 &format!("The chart does not tell the {}. It has", understood::query(query)),
@@ -90,6 +97,13 @@ impl<'a> Draft<'a> {
             self.drug_remarks(query, outcome);
         }
         if outcome.is_empty() && !select.names.is_empty() && select.topic == Topic::Problem {
+            let tested = self
+                .executor
+                .select(&Selection { names: select.names.clone(), ..Selection::of(Topic::Result) }.picking(End::Last))
+                .rows;
+            if !tested.is_empty() {
+                self.records("Related result", &tested, MOST_SHOWN);
+            }
             let kin = self
                 .executor
                 .select(&Selection { names: select.names.clone(), ..Selection::of(Topic::FamilyHistory) })

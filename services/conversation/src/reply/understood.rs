@@ -54,7 +54,10 @@ pub(super) fn query(query: &Query) -> String {
         (Reduce::Exists, None) if query.field == Field::Organism => format!("any organism in {subject}"),
         (Reduce::Exists, None) => format!("any {subject}"),
         (Reduce::List | Reduce::Span, _) => of_field,
-        (Reduce::Count, _) => format!("number of records of {subject}"),
+        (Reduce::Count, _) if query.select.names.is_empty() && query.select.topic != Topic::Output => {
+            format!("number of {subject}")
+        }
+        (Reduce::Count, _) => format!("count of {subject}"),
         (Reduce::Distinct, _) => format!("number of different {of_field}"),
         (Reduce::Sum, _) => format!("total {of_field}"),
         (Reduce::Mean, _) => format!("mean {of_field}"),
@@ -159,13 +162,13 @@ fn noun(select: &Selection, is_one: bool) -> String {
         Topic::Vaccine => ("vaccination", "vaccinations", "vaccination with {}"),
         Topic::Procedure => ("procedure", "procedures", "{}"),
         Topic::Report => ("report", "reports", "report of {}"),
-        Topic::Visit => ("visit", "visits", "{}"),
+        Topic::Visit => ("visit", "visits", "{} visit"),
         Topic::Admission if select.clock == Clock::End => ("hospital discharge", "hospital discharges", "{}"),
         Topic::Admission => ("hospital admission", "hospital admissions", "{}"),
         Topic::EmergencyVisit => ("emergency visit", "emergency visits", "{}"),
         Topic::IcuStay if select.clock == Clock::End => ("ICU discharge", "ICU discharges", "{}"),
         Topic::IcuStay => ("ICU stay", "ICU stays", "{}"),
-        Topic::OutpatientVisit => ("outpatient visit", "outpatient visits", "{}"),
+        Topic::OutpatientVisit => ("outpatient visit", "outpatient visits", "{} visit"),
         Topic::Unit => ("care unit", "care units", "stay on {}"),
         Topic::CarePlan => ("care plan", "care plans", "care plan for {}"),
         Topic::Request => ("referral or request", "referrals and requests", "request for {}"),
@@ -174,7 +177,11 @@ fn noun(select: &Selection, is_one: bool) -> String {
     if select.names.is_empty() {
         if is_one { one } else { many }.into()
     } else {
-        named.replace("{}", &select.names.join(" or "))
+        let (names, kind) = (select.names.join(" or "), named.replace("{}", ""));
+        // "Flu vaccine" and "PO intake" name their kind themselves.
+        let says_kind =
+            select.names.iter().all(|name| kind.get(..6).is_some_and(|kind| name.to_lowercase().contains(kind.trim())));
+        if says_kind { names } else { named.replace("{}", &names) }
     }
 }
 

@@ -1,6 +1,7 @@
 //! Questions from end to end, on invented charts.
 
 mod chart;
+mod naive;
 mod replies;
 
 use std::sync::LazyLock;
@@ -87,6 +88,11 @@ fn drugs_and_history() {
 #[test]
 fn visits_fluids_and_cultures() {
     check(include_str!("hospital.tsv"));
+}
+
+#[test]
+fn other_wordings() {
+    check(include_str!("wordings.tsv"));
 }
 
 #[test]

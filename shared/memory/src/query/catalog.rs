@@ -218,7 +218,7 @@ impl<'a> Builder<'a> {
         let named = |name: &str| Cow::Owned(Concept::named(name));
         let naming = self.naming(at);
         let ingredients = || naming.links(Role::Drug).filter_map(|link| link.name.as_deref());
-        if fact.kind == FactKind::DrugOrder && ingredients().count() > 1 {
+        if fact.kind.is_drug() && ingredients().count() > 1 {
             for (index, name) in (0..).zip(ingredients()) {
                 self.add(at, Part::Ingredient(index), topics, named(name));
             }

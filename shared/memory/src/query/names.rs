@@ -16,7 +16,7 @@ static SYNONYMS: LazyLock<Vec<(&str, Vec<&str>)>> = LazyLock::new(|| {
 });
 
 /// The topics under which a label is offered to the planner, the narrowest first.
-const NAMED_TOPICS: [Topic; 17] = {
+const NAMED_TOPICS: [Topic; 18] = {
     use Topic::*;
     [
         Output,
@@ -36,6 +36,7 @@ const NAMED_TOPICS: [Topic; 17] = {
         CarePlan,
         Request,
         Device,
+        Visit,
     ]
 };
 

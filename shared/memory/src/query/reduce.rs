@@ -1,14 +1,14 @@
 //! From selected records to what was asked of them.
 
-use anamnesis_core::{AnswerValue, Assertion, ClinicalTime, DetailKind, FactKind, Precision, Quantity, Status};
+use anamnesis_core::{AnswerValue, Assertion, ClinicalTime, DetailKind, Precision, Quantity, Status};
 use itertools::Itertools;
 use jiff::ToSpan;
 use rustc_hash::FxHashSet;
 
 use super::fields::length_of_time;
 use super::{
-    Datum, End, Executor, Field, Omission, Period, Query, Reduce, Row, Selected, Selection, State, Topic, markers,
-    words,
+    Criterion, Datum, End, Executor, Field, Omission, Period, Query, Reduce, Row, Selected, Selection, State, Topic,
+    markers, words,
 };
 
 #[derive(Default)]
@@ -127,6 +127,10 @@ impl<'a> Executor<'a> {
         let (selected, selection) = (&mut outcome.selected, &query.select);
         if query.field == Field::Organism {
             outcome.denials = selected.sift(|row| !self.organisms(row).is_empty());
+            let is_unclear = |row: &Row<'a>| self.meets(*row, &Criterion::Negative, None) != Some(true);
+            if selected.rows.is_empty() && outcome.denials.iter().any(is_unclear) {
+                selected.omit(Omission::NoValue, std::mem::take(&mut outcome.denials));
+            }
         } else if let Some(test) = &query.test {
             let judge = self.judge(test, &selected.rows);
             selected.require(Omission::NotComparable, |row| judge(row).is_some());
@@ -209,9 +213,7 @@ impl<'a> Executor<'a> {
         let selected = &mut outcome.selected;
         if query.reduce != Reduce::Distinct {
             // The drugs of a mixture are one order.
-            selected
-                .rows
-                .dedup_by(|next, first| next.item.fact == first.item.fact && next.fact.kind == FactKind::DrugOrder);
+            selected.rows.dedup_by(|next, first| next.item.fact == first.item.fact && next.is_in_mixture());
         }
         if query.per.is_some() {
             selected.require(Omission::Undated, |row| self.time_by(row, query.select.clock).is_some());

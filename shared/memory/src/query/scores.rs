@@ -96,7 +96,7 @@ impl<'a> Sheet<'a> {
         }
         let age = age?;
         let for_age = [65.0, 75.0].into_iter().filter(|limit| age >= *limit).count() as f64;
-        Some((points + for_age + f64::from(u8::from(is_female?)), "points"))
+        Some((points + for_age + f64::from(u8::from(is_female?)), ""))
     }
 
     fn note<T>(&mut self, name: &'static str, found: Option<(T, String, Option<Row<'a>>)>) -> Option<T> {

@@ -8,7 +8,7 @@ use super::attributes::once_per_label;
 use super::catalog::Part;
 use super::echoes::{prefer_structured, sameness};
 use super::window::{DAY_MS, Moment, is_after};
-use super::{Clock, Dated, Executor, Row, Selection, State, Topic, current_among, markers};
+use super::{Clock, Dated, End, Executor, Row, Selection, State, Topic, current_among, markers};
 
 #[derive(Default)]
 pub struct Selected<'a> {
@@ -255,8 +255,8 @@ impl<'a> Executor<'a> {
             selected.require(Omission::NeverStarted, |row| {
                 !(is_adrift(row) && row.fact.status == Status::Stopped && row.fact.dosage.is_none())
             });
-            // A time of ordering cannot be ranked against the start times of the orders around it.
-            if selection.pick.first().is_some_and(|pick| pick.from.is_by_time()) {
+            // An order starts no sooner than it is written: that can show it to be the last, but never the first.
+            if selection.pick.first().is_some_and(|pick| pick.from == End::First) {
                 selected.require(Omission::NoStart, |row| !is_adrift(row));
             }
         }
