@@ -2,7 +2,7 @@
 
 use anamnesis_core::{Content, Feed, PatientId, Person, Record, Reference, Result};
 use anamnesis_memory::handles;
-use anamnesis_store::{Item, Owner, Patient, Transaction};
+use anamnesis_store::{Item, Owner, Patient, StoredVersion, Transaction};
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
@@ -36,6 +36,24 @@ pub(crate) struct Admissions(FxHashMap<String, Destination>);
 impl Admissions {
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
+    }
+
+    /// The chart that already holds this very patient record, unless its id is in doubt. It writes nothing.
+    pub fn recognise(
+        &mut self,
+        transaction: &mut Transaction<'_>,
+        feed: &Feed,
+        record: &Record,
+    ) -> Result<Option<PatientId>> {
+        let (Some(person), Some(version)) = (person_of(record), stored_version(transaction, feed, record)?) else {
+            return Ok(None);
+        };
+        let identifying = identifying_handles(feed, record, person);
+        if transaction.get::<Contested>(Owner::Tenant, &identifying[0])?.is_some() {
+            return Ok(None);
+        }
+        self.remember(identifying, Destination::Patient(version.origin));
+        Ok(Some(version.patient))
     }
 
     /// Finds or creates the patient of a patient record.
@@ -145,6 +163,33 @@ pub(crate) fn identifying_handles(feed: &Feed, record: &Record, person: &Person)
     std::iter::once(Reference::from(&record.source)).chain(numbers).map(|reference| reference.key(feed)).collect()
 }
 
+/// Splits `records` wherever an id or record number passes to another person, as it may in a file of messages. Each
+/// record then follows the patient record that came with it.
+pub(crate) fn runs_of_one_identity(feed: &Feed, records: Vec<Record>) -> Vec<Vec<Record>> {
+    let (mut runs, mut run) = (Vec::new(), Vec::<Record>::new());
+    let mut holders: FxHashMap<String, usize> = FxHashMap::default();
+    for record in records {
+        if let Some(person) = person_of(&record) {
+            let handles = identifying_handles(feed, &record, person);
+            let mut earlier = handles.iter().filter_map(|handle| person_of(&run[*holders.get(handle)?]));
+            if !earlier.all(|earlier| may_be_same(earlier, person)) {
+                runs.push(std::mem::take(&mut run));
+                holders.clear();
+            }
+            holders.extend(handles.into_iter().map(|handle| (handle, run.len())));
+        }
+        run.push(record);
+    }
+    runs.push(run);
+    runs
+}
+
+fn stored_version(transaction: &mut Transaction<'_>, feed: &Feed, record: &Record) -> Result<Option<StoredVersion>> {
+    let fingerprint = transaction.tenant().fingerprint(record.fingerprint);
+    let versions = transaction.versions(&[Reference::from(&record.source).key(feed)])?.concat();
+    Ok(versions.into_iter().find(|version| version.fingerprint == fingerprint))
+}
+
 fn fits(
     transaction: &mut Transaction<'_>,
     patient: &Patient,
@@ -153,9 +198,7 @@ fn fits(
     person: &Person,
 ) -> Result<bool> {
     // A version that was accepted once, perhaps by a reviewer, is not questioned when it is replayed.
-    let fingerprint = transaction.tenant().fingerprint(record.fingerprint);
-    let versions = transaction.versions(&[Reference::from(&record.source).key(feed)])?.concat();
-    if versions.iter().any(|version| version.fingerprint == fingerprint) {
+    if stored_version(transaction, feed, record)?.is_some() {
         return Ok(true);
     }
     let known = transaction.person_records(patient)?;

@@ -12,7 +12,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use crate::Ingest;
-use crate::admit::{Destination, identifying_handles, person_of, wanted_handles};
+use crate::admit::{Destination, identifying_handles, person_of, runs_of_one_identity, wanted_handles};
 use crate::derive::{header, people_in, staff_in};
 use crate::versions::{self, Outcome, Prepared};
 
@@ -36,19 +36,28 @@ struct Sorted {
 }
 
 impl Ingest<'_> {
-    /// `released` leaves the pending list in the same commit that files its records.
-    pub(crate) fn file(&mut self, records: Vec<Record>, mut parked: Vec<Pending>, released: &[Pending]) -> Result<()> {
+    /// `released` leaves the pending list in the same commit that files the last of its records.
+    pub(crate) fn file(&mut self, records: Vec<Record>, parked: Vec<Pending>, released: &[Pending]) -> Result<()> {
+        let mut runs = runs_of_one_identity(&self.feed, records);
+        let last = runs.pop().unwrap_or_default();
+        runs.into_iter().try_for_each(|run| self.file_run(run, Vec::new(), &[]))?;
+        self.file_run(last, parked, released)
+    }
+
+    fn file_run(&mut self, records: Vec<Record>, mut parked: Vec<Pending>, released: &[Pending]) -> Result<()> {
         let (store, permit) = (&self.platform.store, self.permit);
         let (listed, records): (Vec<_>, Vec<_>) =
             records.into_iter().partition(|record| matches!(record.content, Content::Directory(_)));
         let (people, records): (Vec<_>, Vec<_>) = records.into_iter().partition(|record| person_of(record).is_some());
-        if !people.is_empty() || !listed.is_empty() {
+        let people = self.without_known(people)?;
+        let has_written = !people.is_empty() || !listed.is_empty();
+        if has_written {
             store.write(permit, |transaction| {
                 self.list(transaction, listed)?;
                 people.into_iter().try_for_each(|record| self.file_person(transaction, record, None, &mut parked))
             })?;
         }
-        if records.is_empty() && parked.is_empty() && released.is_empty() {
+        if has_written && records.is_empty() && parked.is_empty() && released.is_empty() {
             return Ok(());
         }
         let (sorted, deidentifier) = store
@@ -104,6 +113,23 @@ impl Ingest<'_> {
             }
             parked.iter().for_each(|pending| self.tally.parked(pending));
             transaction.park(&parked)
+        })
+    }
+
+    /// Each HL7 message repeats its patient, which should not cost a commit.
+    fn without_known(&mut self, people: Vec<Record>) -> Result<Vec<Record>> {
+        self.platform.store.read(self.permit, |transaction| {
+            let mut others = Vec::new();
+            for record in people {
+                match self.admissions.recognise(transaction, &self.feed, &record)? {
+                    Some(patient) => {
+                        self.tally.patients.insert(patient);
+                        self.tally.count(false);
+                    }
+                    None => others.push(record),
+                }
+            }
+            Ok(others)
         })
     }
 
