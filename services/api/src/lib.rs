@@ -9,6 +9,8 @@ mod server;
 mod session;
 pub mod settings;
 pub mod tokens;
+mod worker;
 
 pub use routes::openapi;
 pub use server::serve;
+pub use worker::start_worker;

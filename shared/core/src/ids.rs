@@ -48,6 +48,7 @@ macro_rules! random_id {
 }
 
 random_id!(TenantId, "tenant");
+random_id!(JobId, "job");
 random_id!(
     /// Random, so that it says nothing about the patient.
     PatientId,

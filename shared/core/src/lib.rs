@@ -19,7 +19,7 @@ pub use error::{Code, Error, Result};
 pub use fact::{
     Assertion, Component, Detail, DetailKind, Dosage, Fact, FactKind, Link, Origin, Role, Side, Status, Subject,
 };
-pub use ids::{Digest, Feed, MemoryId, PatientId, RecordId, Reference, SourceId, TenantId};
+pub use ids::{Digest, Feed, JobId, MemoryId, PatientId, RecordId, Reference, SourceId, TenantId};
 pub use memory::{Filed, Memory, Passage};
 pub use model::{Embedder, Reranker, Vector};
 pub use person::{Identifier, Name, Person, Sex};

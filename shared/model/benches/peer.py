@@ -14,7 +14,8 @@ import numpy as np
 import onnxruntime
 from tokenizers import Tokenizer
 
-WORDS = "the patient reports mild chest pain after walking and takes one tablet daily with food".split()
+SENTENCE = "the patient reports mild chest pain after walking and takes one tablet daily with food"
+WORDS = SENTENCE.split()
 
 
 def embed(session: onnxruntime.InferenceSession, tokenizer: Tokenizer, texts: list[str]) -> np.ndarray:

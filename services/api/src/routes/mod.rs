@@ -37,18 +37,20 @@ mod chat;
 mod health;
 mod identity;
 mod ingest;
+mod jobs;
 mod patients;
 mod privacy;
 mod settings;
 mod text;
 
 use actix_web::{Route, web};
+use anamnesis_memory::query::{Clock, Pick, Relation, State, Times, Topic, Window};
 use utoipa::openapi::security::{HttpAuthScheme, HttpBuilder, SecurityScheme};
 use utoipa::openapi::{Content, Info, OpenApi, Ref, ResponseBuilder, SecurityRequirement};
 
 use crate::error::Failure;
 
-groups![chat, health, identity, ingest, patients, privacy, settings, text];
+groups![chat, health, identity, ingest, jobs, patients, privacy, settings, text];
 
 fn route(description: &OpenApi, handler: &str) -> (String, Route) {
     let mut routes = description.paths.paths.iter().flat_map(|(path, item)| {
@@ -62,8 +64,9 @@ fn route(description: &OpenApi, handler: &str) -> (String, Route) {
     (path.clone(), route)
 }
 
+/// What no handler names itself: the error, and the parts of a plan, whose recursion hides them.
 #[derive(utoipa::OpenApi)]
-#[openapi(components(schemas(Failure)))]
+#[openapi(components(schemas(Failure, Clock, Pick, Relation, State, Times, Topic, Window)))]
 struct Shared;
 
 pub fn openapi() -> OpenApi {

@@ -59,6 +59,7 @@ impl Arguments {
         if let Some(mllp) = &mllp {
             say!("taking MLLP on {}", mllp.address())?;
         }
+        anamnesis_api::start_worker(platform.clone())?;
         say!("listening on http://{address}")?;
         anamnesis_api::serve(platform, listener).and(DONE)
     }

@@ -2,6 +2,10 @@
 
 mod access;
 mod chat;
+mod commands;
 mod fhir;
 mod harness;
+mod identity;
+mod ingest;
+mod jobs;
 mod privacy;

@@ -1,0 +1,91 @@
+//! Large uploads and cohort questions.
+
+use std::time::Duration;
+
+use serde_json::{Value, json};
+
+use crate::fhir::*;
+use crate::harness::{Client, Product};
+
+fn ended(client: &Client, job: &Value) -> Value {
+    let path = format!("/v1/jobs/{}", job["id"].as_str().unwrap());
+    let status = (0..6000).find_map(|_| {
+        std::thread::sleep(Duration::from_millis(20));
+        Some(client.call("GET", &path, Value::Null))
+            .filter(|status| status["state"] != "queued" && status["state"] != "running")
+    });
+    status.expect("the job ends")
+}
+
+fn results(client: &Client, request: Value) -> Vec<Value> {
+    let job = ended(client, &client.call("POST", "/v1/jobs", request));
+    assert_eq!((&job["state"], &job["done"]), (&json!("succeeded"), &job["total"]));
+    let lines = client.send("GET", &format!("/v1/jobs/{}/results", job["id"].as_str().unwrap()), &[], b"").1;
+    lines.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+}
+
+#[test]
+fn an_accepted_upload_is_filed_even_after_a_kill() {
+    let product = Product::new();
+    let upload = |client: &Client, body: &str| {
+        let (status, reply) =
+            client.send("POST", "/v1/uploads", &[("Content-Type", "application/fhir+json")], body.as_bytes());
+        assert_eq!(status, 202);
+        serde_json::from_str::<Value>(&reply).unwrap()
+    };
+    let (server, client) = product.open();
+    let failed = ended(&client, &upload(&client, "{\"resourceType\":"));
+    assert!(failed["state"] == "failed" && failed["error"].as_str().unwrap().contains("the upload"), "{failed}");
+    let job = upload(&client, &bundle(&[ines(), sodium("s", 134.0, "2025-01-01")]).to_string());
+    drop(server);
+    let (_server, client) = product.open();
+    let status = ended(&client, &job);
+    assert_eq!(
+        (&status["state"], &status["done"], &status["report"]["patients"]),
+        (&json!("succeeded"), &status["total"], &json!(1))
+    );
+    assert_eq!(client.ask(&client.patient(INES), "last sodium")["values"], json!([134.0]));
+}
+
+#[test]
+fn a_cohort_gets_the_answers_that_each_patient_gets_alone() {
+    for product in Product::on_each_database() {
+        let (_server, client) = product.open();
+        let chart = |n: usize| {
+            let id = format!("p{n}");
+            let mut records = vec![
+                person(&id, &format!("N{n}"), "Pat", "Number", "1970-01-01"),
+                of(&id, sodium(&format!("s{n}"), 100.0 + n as f64, "2025-01-01")),
+            ];
+            records.extend(n.is_multiple_of(2).then(|| of(&id, problem(&format!("c{n}"), "Type 2 diabetes mellitus"))));
+            records.extend(
+                n.is_multiple_of(3).then(|| of(&id, order(&format!("o{n}"), "atorvastatin 20 MG Oral Tablet"))),
+            );
+            records
+        };
+        client.ingest(&(0..70).flat_map(chart).collect::<Vec<_>>());
+        let rows = results(&client, json!({"question": "last sodium"}));
+        assert_eq!(rows.len(), 70);
+        rows.iter().for_each(|row| {
+            assert_eq!(row["values"], client.ask(row["patient"].as_str().unwrap(), "last sodium")["values"])
+        });
+
+        let criteria = json!({"all": [{"question": "Does the patient have diabetes?"}, {"not": {"question": "Ever on a statin?"}}]});
+        let rows = results(&client, json!({"question": "last sodium", "where": criteria}));
+        let mut chosen: Vec<_> = rows.iter().map(|row| row["values"][0].as_f64().unwrap() as usize - 100).collect();
+        chosen.sort_unstable();
+        assert_eq!(chosen, (0..70).filter(|n| n % 2 == 0 && n % 3 != 0).collect::<Vec<_>>());
+    }
+}
+
+#[test]
+fn results_name_nobody_and_are_their_submitter_s_alone() {
+    let product = Product::new();
+    let (server, client) = product.open();
+    client.ingest(&[ines(), note("n", "Ines Vargakis reports wheezing.", "2026-02-01T09:00:00Z")]);
+    let rows = json!(results(&client, json!({"question": "Summarise this patient"}))).to_string();
+    assert!(!rows.contains("Vargakis") && !rows.contains("1961") && rows.contains("answered"), "{rows}");
+    let job = client.call("POST", "/v1/jobs", json!({"question": "last sodium"}));
+    let other = server.client(&product.token("default", "someone-else", "researcher"));
+    assert_eq!(other.request("GET", &format!("/v1/jobs/{}/results", job["id"].as_str().unwrap()), &Value::Null).0, 404);
+}
