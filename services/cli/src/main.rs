@@ -13,6 +13,10 @@ use clap::Parser;
 use commands::Command;
 use installation::Installation;
 
+/// Parsing and opening charts is mostly small allocations, across threads.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// Long-term memory for patient records: encrypted, coded, and answering with citations.
 #[derive(Parser)]
 #[command(version)]
