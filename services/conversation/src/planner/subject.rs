@@ -148,7 +148,8 @@ impl Clause<'_> {
             || is_test
             || did(&[Act::Measured])
             || self.fields.contains(&Field::Value)
-            || select.value.is_some();
+            || select.value.is_some()
+            || !of_drugs && select.pick.iter().any(|pick| !pick.from.is_by_time());
         let is_handed = did(&[Act::Given, Act::Received, Act::Started, Act::Stopped, Act::Treated])
             || self.asks.contains(&Ask::Why);
         let cued: &[(bool, &[Topic])] = &[
