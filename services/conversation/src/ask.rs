@@ -2,11 +2,13 @@
 
 use std::sync::Arc;
 
-use anamnesis_core::{Answer, AnswerStatus, Citation, ClinicalTime, Error, PatientId, RecordId, Result};
+use anamnesis_core::{
+    Alert, AlertKind, Answer, AnswerStatus, Citation, ClinicalTime, Error, Origin, PatientId, RecordId, Result,
+};
 use anamnesis_memory::profiles::PersonalFacts;
-use anamnesis_memory::query::{Context, Plan};
+use anamnesis_memory::query::{Context, Executor, Plan};
 use anamnesis_memory::recall::{self, Recalled, Vectors};
-use anamnesis_memory::{Chart, Conventions, Platform};
+use anamnesis_memory::{Chart, Conventions, Platform, insights};
 use anamnesis_ontology::knowledge;
 use anamnesis_store::{Action, Caller, ChartPermit};
 use itertools::Itertools;
@@ -173,12 +175,26 @@ impl<'a> Consultation<'a> {
     pub fn run(&self, plan: &Plan) -> Result<Answer> {
         let (chart, ontology, context) = (&*self.chart, &self.platform.ontology, &self.context);
         let mut answer = reply::answer(plan, chart, ontology, context)?;
-        let mut alerts = safety::alerts_for(&answer.citations, chart, ontology, context);
+        let mut alerts = self.alerts_for(&answer.citations);
         if plan.lists_current_drugs() {
             alerts.extend(safety::review(chart, ontology, context));
         }
         answer.alerts = answer.alerts.into_iter().chain(alerts).unique_by(|alert| alert.text.clone()).collect();
         shape(self, Some(plan), answer)
+    }
+
+    /// What the safety rules find in the cited facts, and where a message has denied one of them.
+    pub(crate) fn alerts_for(&self, citations: &[Citation]) -> Vec<Alert> {
+        let (chart, ontology, context) = (&*self.chart, &self.platform.ontology, &self.context);
+        let mut alerts = safety::alerts_for(citations, chart, ontology, context);
+        if !citations.is_empty() {
+            let denials = insights::denials(Executor::new(chart, ontology, context), |fact| {
+                matches!(fact.origin, Origin::Chat { .. })
+            });
+            let cited = denials.into_iter().filter(|denial| denial.citations.iter().any(|one| citations.contains(one)));
+            alerts.extend(cited.map(|denial| Alert { kind: AlertKind::Conflict, text: denial.text }));
+        }
+        alerts
     }
 
     pub fn recall(&self, request: &Recall) -> Result<Vec<Recalled>> {

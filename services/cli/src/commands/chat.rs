@@ -95,7 +95,7 @@ impl Command {
                 let (platform, caller, patient) = about.open(installation)?;
                 about.list(&chat::history(&platform, &caller, patient)?, |change| {
                     let (time, operation) = (change.time.strftime("%F %R"), output::word(&change.operation));
-                    let text = change.text.as_deref().unwrap_or("(forgotten or restricted)");
+                    let text = change.text.as_deref().unwrap_or("(forgotten)");
                     let before = change.before.as_ref().map(|before| format!("; before: {before}")).unwrap_or_default();
                     say!("{time}  {operation:9} {text}\n      by {}: {}{before}", change.by, change.reason)
                 })

@@ -85,19 +85,20 @@ impl Checks {
     fn safety(&mut self, consultation: &Consultation, wanted: &Wanted) {
         let Consultation { chart, platform, context, .. } = consultation;
         let ontology = &platform.ontology;
-        let proposal = safety::proposal(&format!("Can I start {}?", wanted.what.label), ontology);
+        let verb = if wanted.kind == Kind::Change { "" } else { "start " };
+        let proposal = safety::proposal(&format!("Can I {verb}{}?", wanted.what.label), ontology);
         let text = match (wanted.kind, proposal) {
-            (Kind::Drug, Some(proposal)) => {
+            (Kind::Drug | Kind::Change, Some(proposal)) => {
                 let answer = safety::can_start(chart, ontology, &proposal, context);
                 (self.alerts, self.citations) = (answer.alerts, answer.citations);
                 answer.text
             }
             (Kind::Drug, None) => return self.step("safety", Finding::Warning, "The safety rules could not read it."),
-            _ => "The safety rules cover only the drugs that it names.".into(),
+            _ => "No safety rule covers this kind of order.".into(),
         };
         // A second drug may stand further on: "... for a week and then ibuprofen". A test's name gives none.
-        if wanted.kind != Kind::Test && (wanted.kind != Kind::Drug || ontology.drugs.mentions(&wanted.words).len() > 1)
-        {
+        let checked = usize::from(matches!(wanted.kind, Kind::Drug | Kind::Change));
+        if wanted.kind != Kind::Test && ontology.drugs.mentions(&wanted.words).len() > checked {
             let further = safety::named_in(&wanted.words, chart, ontology, context);
             self.alerts = self.alerts.drain(..).chain(further).unique_by(|alert| alert.text.clone()).collect();
         }
@@ -129,7 +130,7 @@ impl Checks {
     fn instructions(&mut self, consultation: &Consultation, wanted: &Wanted) {
         let (ontology, before) = (&consultation.platform.ontology, self.steps.len());
         let is_broken = |rule: &Rule| match rule {
-            Rule::Avoid(name) if wanted.kind != Kind::Test => {
+            Rule::Avoid(name) if !matches!(wanted.kind, Kind::Test | Kind::Change) => {
                 ontology.drugs.lookup(name).is_some_and(|set| ontology.drugs.covers(&set, &wanted.what))
             }
             Rule::OrderReason => wanted.reason.is_none(),

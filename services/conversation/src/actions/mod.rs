@@ -118,7 +118,12 @@ impl Order {
             Finding::Warning => "Nothing is sent until it is confirmed: say \"confirm because ...\" or \"cancel\".",
             Finding::Blocked => "It cannot be confirmed.",
         };
-        answer.text = format!("{}\n{}\n{next}", answer.text, checks.steps.iter().map(step).join("\n"));
+        answer.text = format!(
+            "{}\nIt goes with the words \"{}\"\n{}\n{next}",
+            answer.text,
+            self.wanted.words,
+            checks.steps.iter().map(step).join("\n")
+        );
         Answer { alerts: checks.alerts.clone(), citations: checks.citations.clone(), ..answer }
     }
 }
@@ -127,7 +132,8 @@ fn headline(state: State, wanted: &Wanted, outcome: Option<&str>) -> String {
     let due = wanted.due.map(|due| format!(", due {}", due.day().spelled())).unwrap_or_default();
     let urgent = if wanted.is_urgent { ", urgent" } else { "" };
     let outcome = outcome.map(|outcome| format!(" ({outcome})")).unwrap_or_default();
-    format!("{state:?}: an order for {}{due}{urgent}{outcome}.", wanted.what.label)
+    let lead = if wanted.kind == Kind::Change { "" } else { "an order for " };
+    format!("{state:?}: {lead}{}{due}{urgent}{outcome}.", wanted.what.label)
 }
 
 /// A proposal for each thing that the text orders.

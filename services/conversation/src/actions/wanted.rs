@@ -4,6 +4,7 @@ use anamnesis_core::{ClinicalTime, Concept, FactKind};
 use anamnesis_ontology::terms::MentionKind;
 use anamnesis_ontology::{Ontology, prose};
 use itertools::Itertools;
+use jiff::ToSpan;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
@@ -20,6 +21,8 @@ pub enum Kind {
     Procedure,
     Drug,
     Referral,
+    /// Stopping or holding a drug, or altering its dose.
+    Change,
     /// Not known to the ontology. It goes as it was written.
     Other,
 }
@@ -44,7 +47,9 @@ pub(crate) fn read(sentence: &str, consultation: &Consultation) -> Vec<Wanted> {
         return Vec::new();
     }
     let wording = wording.skipping(Cue::Polite);
-    let opened = [Cue::Order, Cue::Refer, Cue::WeakOrder].into_iter().find_map(|cue| Some((cue, wording.after(cue)?)));
+    let opened = [Cue::Order, Cue::Refer, Cue::Change, Cue::WeakOrder]
+        .into_iter()
+        .find_map(|cue| Some((cue, wording.after(cue)?)));
     let Some((verb, rest)) = opened else { return Vec::new() };
     let rest = Wording::new(rest.text.trim_end_matches(['.', '?', '!', ' ']));
     let (ontology, now) = (&consultation.platform.ontology, consultation.context.now);
@@ -57,13 +62,15 @@ pub(crate) fn read(sentence: &str, consultation: &Consultation) -> Vec<Wanted> {
         return Vec::new();
     }
     let things = match verb {
-        Cue::Refer => vec![(Kind::Referral, Concept::named(format!("Referral to {}", head.trim())))],
+        Cue::Refer => vec![(Kind::Referral, Concept::named(format!("referral to {}", head.trim())))],
+        Cue::Change if !names_drug(head, ontology) => return Vec::new(),
+        Cue::Change => vec![(Kind::Change, Concept::named(wording.text.trim_end_matches(['.', '?', '!'])))],
         _ => things(head, ontology),
     };
     if verb == Cue::WeakOrder && things.iter().any(|(kind, _)| *kind == Kind::Other) {
         return Vec::new();
     }
-    let due = prose::dates_in(tail, Some(now)).into_iter().flatten().find(|due| due.end() > now.start);
+    let due = due(tail, now);
     let (is_urgent, reason) = (rest.has(Cue::Urgent), reason(tail, ontology));
     let wanted = |(kind, what)| Wanted { kind, what, due, is_urgent, reason: reason.clone(), words: sentence.into() };
     things.into_iter().map(wanted).collect()
@@ -85,11 +92,7 @@ fn thing(phrase: &str, ontology: &Ontology) -> (Kind, Concept) {
     let mut concept = Concept::named(phrase);
     if let Some(measure) = measure {
         (Kind::Test, measure.concept())
-    } else if bare.is_none()
-        && ontology.drugs.mentions(phrase).first().is_some_and(|drug| {
-            !phrase[..drug.range.start].contains(" of ") && !phrase[..drug.range.start].contains("with")
-        })
-    {
+    } else if bare.is_none() && names_drug(phrase, ontology) {
         ontology.drugs.code(&mut concept);
         (Kind::Drug, concept)
     } else if ontology.terms.mentions(phrase).iter().any(|mention| mention.kind == MentionKind::Procedure) {
@@ -100,6 +103,25 @@ fn thing(phrase: &str, ontology: &Ontology) -> (Kind, Concept) {
     } else {
         (Kind::Other, concept)
     }
+}
+
+/// Whether a drug is what the phrase is about: in "CT with gadolinium" it is not, nor in "stop date of warfarin".
+fn names_drug(phrase: &str, ontology: &Ontology) -> bool {
+    let lead = ontology.drugs.mentions(phrase).first().map(|drug| &phrase[..drug.range.start]);
+    lead.is_some_and(|lead| {
+        let is_dose = lead.contains(char::is_numeric) || lead.contains("dose") || lead.contains("course");
+        !lead.contains("with") && (is_dose || !lead.contains(" of "))
+    })
+}
+
+fn due(tail: &str, now: ClinicalTime) -> Option<ClinicalTime> {
+    // In a note "on Friday" is the last one. In an order it is the next.
+    let coming = |time: ClinicalTime| {
+        let is_past_weekday = time.end() <= now.start
+            && tail.to_lowercase().contains(&time.start.strftime("on %A").to_string().to_lowercase());
+        if is_past_weekday { ClinicalTime { start: time.start.saturating_add(7.days()), ..time } } else { time }
+    };
+    prose::dates_in(tail, Some(now)).into_iter().flatten().map(coming).find(|due| due.end() > now.start)
 }
 
 fn reason(tail: &str, ontology: &Ontology) -> Option<String> {

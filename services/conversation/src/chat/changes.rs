@@ -1,9 +1,10 @@
 //! What a newly told fact does to the chart. It goes by the fact's key, never by likeness, and only ever retires what
 //! was itself told in conversation.
 
-use anamnesis_core::{Assertion, Fact, FactKind, Memory, Origin, Status, system};
+use anamnesis_core::{Assertion, Fact, FactKind, Label, Memory, Origin, Status, system};
 use anamnesis_memory::profiles::PersonalFacts;
 use anamnesis_ontology::{Ontology, prose};
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
@@ -88,6 +89,13 @@ pub(super) fn change<'a>(consultation: &'a Consultation, fact: &Fact, is_correct
         _ if is_standing(fact) => Change::to(earlier, Fate::Outdated, operation, reason),
         _ => Some(Change { reason: "another event of its kind", ..Change::NEW }),
     }
+}
+
+/// Those of the chart's facts on the same thing. What is told of a restricted drug or problem is restricted too.
+pub(super) fn inherited_labels(consultation: &Consultation, told: &[Fact]) -> Vec<Label> {
+    let is_retold = |old: &Fact| told.iter().any(|new| has_same_key(new, old, &consultation.platform.ontology));
+    let labelled = consultation.chart.facts.iter().filter(|old| !old.labels.is_empty() && is_retold(old));
+    labelled.flat_map(|old| old.labels.clone()).unique().collect()
 }
 
 fn against_the_record<'a>(consultation: &'a Consultation, fact: &Fact) -> Change<'a> {

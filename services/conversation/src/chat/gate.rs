@@ -81,25 +81,48 @@ pub fn worth(sentence: &Sentence) -> Worth {
     let (wording, body) = (sentence.wording(), Wording::new(&sentence.body));
     let has_fact = |test: fn(&Fact) -> bool| sentence.facts.iter().any(test);
     let is_personal = wording.has(Cue::Patient);
+    let (is_reminder, is_about_patient) = (body.opens_with(Cue::Reminder), wording.has(Cue::ThirdPerson));
     let is_directive = wording.has(Cue::Standing) || body.opens_with(Cue::Command);
-    let is_question = sentence.text.contains('?') || sentence.is_asking && !is_directive;
+    // "She has gout, hasn't she"; but "the pain is worse on the left, not the right" asks nothing.
+    let is_tagged = sentence.text.rsplit_once(',').is_some_and(|(_, end)| {
+        let end = Wording::new(end);
+        end.has(Cue::Tag) && end.is_only(&[Cue::Tag]) && !sentence.text.ends_with('.')
+    });
+    let is_question = is_tagged || sentence.text.contains('?') || sentence.is_asking && !is_directive && !is_reminder;
+    // Only at the opening: "she is allergic to latex, so we should warn the ward" states a fact.
+    let is_musing =
+        body.find(Cue::Musing).is_some_and(|cue| Wording::new(&body.text[..cue.start]).is_only(&[Cue::Clause]));
+    // "My computer is slow today", as against "she moved to Bath today".
+    let is_lasting = !wording.has(Cue::Passing) || is_about_patient;
     let tests = [
         (sentence.is_credential(), Worth::Credential),
         (wording.is_only(&[Cue::SmallTalk]), Worth::SmallTalk),
         (is_question, Worth::Question),
-        (wording.opens_with(Cue::Keep), Worth::Requested),
+        (wording.opens_with(Cue::Keep) || is_reminder, Worth::Requested),
+        (
+            wording.has(Cue::General)
+                && !is_about_patient
+                && !is_directive
+                && !wording.has(Cue::Deadline)
+                && sentence.is_clinical,
+            Worth::Trivia,
+        ),
+        (is_musing, Worth::Supposition),
         (
             has_fact(|fact| fact.kind != FactKind::Personal && fact.assertion != Assertion::Hypothetical),
             Worth::ClinicalFact,
         ),
         (is_directive && (is_personal || !sentence.facts.is_empty()), Worth::Directive),
-        (has_fact(|fact| fact.kind == FactKind::Personal && prose::is_familiar(fact)), Worth::PersonalFact),
+        (
+            is_lasting && has_fact(|fact| fact.kind == FactKind::Personal && prose::is_familiar(fact)),
+            Worth::PersonalFact,
+        ),
         (has_fact(|fact| fact.assertion == Assertion::Hypothetical), Worth::Supposition),
         (is_personal && wording.has(Cue::LifeEvent), Worth::LifeEvent),
         (wording.has(Cue::Deadline), Worth::Deadline),
-        (wording.has(Cue::Care), Worth::Circumstance),
-        (has_fact(|fact| fact.subject != Subject::Patient), Worth::Detail),
-        (!sentence.facts.is_empty() && body.opens_with(Cue::ThirdPerson), Worth::Detail),
+        (wording.has(Cue::Care) || sentence.is_clinical && is_about_patient, Worth::Circumstance),
+        (is_lasting && has_fact(|fact| fact.subject != Subject::Patient), Worth::Detail),
+        (is_lasting && !sentence.facts.is_empty() && body.opens_with(Cue::ThirdPerson), Worth::Detail),
     ];
     tests.into_iter().find_map(|(holds, worth)| holds.then_some(worth)).unwrap_or(Worth::Trivia)
 }

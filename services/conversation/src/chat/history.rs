@@ -42,7 +42,7 @@ pub struct PastChange {
     pub reason: String,
     #[schema(value_type = String)]
     pub memory: MemoryId,
-    /// Absent once the memory is forgotten, or if the reader may not see it.
+    /// Absent once the memory is forgotten.
     pub text: Option<String>,
     pub before: Option<String>,
 }
@@ -60,8 +60,7 @@ pub(crate) fn log(platform: &Platform, permit: &ChartPermit, changes: Vec<Logged
 pub fn history(platform: &Platform, caller: &Caller, patient: PatientId) -> Result<Vec<PastChange>> {
     let permit = platform.store.chart_permit(caller, Action::ReadChart, patient)?;
     let changes = platform.store.read(&permit, |transaction| {
-        let people = transaction.person_records(permit.patient())?;
-        if !people.iter().all(|(_, person)| permit.sight().sees(person)) {
+        if !transaction.shows(&permit, &[])? {
             return Ok(Vec::new());
         }
         let entries: Vec<Entry> = with_merged(transaction, &permit)?;
@@ -70,6 +69,10 @@ pub fn history(platform: &Platform, caller: &Caller, patient: PatientId) -> Resu
             for Logged { operation, reason, memory, earlier } in logged {
                 let text = words(transaction, &permit, memory)?;
                 let before = earlier.map(|earlier| words(transaction, &permit, earlier)).transpose()?.flatten();
+                // That a restricted memory exists, and what it did, is itself restricted.
+                if text.is_none() && transaction.version(permit.patient(), memory.record)?.is_some() {
+                    continue;
+                }
                 changes.push(PastChange { time, by: by.clone(), operation, reason, memory, text, before });
             }
         }
@@ -96,5 +99,5 @@ fn words(transaction: &mut Transaction<'_>, permit: &ChartPermit, id: MemoryId) 
     let filed = transaction.filed(permit.patient(), &version)?;
     let facts = filed.facts.iter().map(told::line);
     let mut lines = facts.chain(filed.passages.iter().map(|passage| passage.text.restore()));
-    Ok(lines.nth(id.index as usize).filter(|_| permit.sight().sees(&filed)))
+    Ok(if transaction.shows(permit, &[id.record])? { lines.nth(id.index as usize) } else { None })
 }

@@ -6,6 +6,7 @@
 mod changes;
 pub(crate) mod cues;
 mod follow_up;
+mod forget;
 pub mod gate;
 pub(crate) mod history;
 pub(crate) mod personal;

@@ -4,7 +4,7 @@ use anamnesis_core::{
     Alert, AlertKind, Answer, AnswerStatus, AnswerValue, Concept, Fact, FactKind, Memory, Person, Result, Value,
 };
 use anamnesis_memory::profiles::PersonalFacts;
-use anamnesis_memory::query::{Field, Query, Reduce, Selection, Topic, words};
+use anamnesis_memory::query::{Field, Plan, Query, Reduce, Selection, Topic, words};
 use anamnesis_ontology::prose::{self, PersonalQuestion};
 use itertools::Itertools;
 
@@ -17,16 +17,19 @@ const RESIDENCE: &str = "residence";
 pub(crate) fn answer(consultation: &Consultation, question: &str, recorded: Option<&Answer>) -> Result<Option<Answer>> {
     let chart = &*consultation.chart;
     let known = PersonalFacts::of(chart, &consultation.context);
-    if recorded.is_some() && known.current.is_empty() {
+    let is_answered = recorded.is_some_and(|recorded| recorded.status == AnswerStatus::Answered);
+    if is_answered && known.current.is_empty() {
         return Ok(None);
     }
     let Some(asked) = prose::personal_question(question) else { return Ok(None) };
     let former = known.former();
     let facts = fitting(&asked, known.current.iter().copied().chain(&former));
+    let allergies = chart.facts.iter().filter(|fact| fact.kind == FactKind::Allergy);
     let answer = match (recorded, facts.is_empty()) {
-        (Some(_), true) => return Ok(None),
-        (None, true) => return from_the_record(consultation, &asked),
-        (Some(recorded), false) if recorded.status == AnswerStatus::Answered => {
+        (_, true) if is_answered => return Ok(None),
+        (None, true) if !fitting(&asked, allergies).is_empty() => consultation.run(&current_allergies())?,
+        (_, true) => return Ok(registered_address(consultation, &asked)),
+        (Some(recorded), false) if is_answered => {
             let told = told_answer(consultation, &facts);
             let citations = [recorded.citations.clone(), told.citations].concat();
             Answer {
@@ -53,7 +56,12 @@ fn told_answer(consultation: &Consultation, facts: &[&Memory<Fact>]) -> Answer {
     let line = |fact: &&Memory<Fact>| {
         let by = told::teller(chart, fact.id.record).map(|teller| format!(" by {teller}")).unwrap_or_default();
         let day = fact.documented.unwrap_or(fact.recorded.into()).day().spelled();
-        format!("{} (told{by} on {day}).", told::line(fact))
+        // The words show a misreading. A sentence of several facts would bring in other values.
+        let (line, is_alone) =
+            (told::line(fact), chart.facts.iter().filter(|other| other.id.record == fact.id.record).count() == 1);
+        let quote =
+            fact.origin.quote().filter(|quote| is_alone && *quote != line).map(|quote| format!(": \"{quote}\""));
+        format!("{} (told{by} on {day}{}).", line.trim_end_matches('.'), quote.unwrap_or_default())
     };
     let is_elsewhere = |fact: &&&Memory<Fact>| {
         let value = words::key(prose::personal_value(fact).unwrap_or_default());
@@ -82,26 +90,22 @@ fn address(person: &Person) -> Option<String> {
     Some(person.addresses.first()?.join(", "))
 }
 
-/// Everyday wordings of what the structured record holds: "What must I avoid?", "Where does she live?"
-fn from_the_record(consultation: &Consultation, asked: &PersonalQuestion) -> Result<Option<Answer>> {
+pub(crate) fn current_allergies() -> Plan {
+    Query::new(Selection::of(Topic::Allergy).current(), Field::Name, Reduce::List).into()
+}
+
+/// An address has no date, so it cannot be placed before a cut.
+fn registered_address(consultation: &Consultation, asked: &PersonalQuestion) -> Option<Answer> {
     let chart = &*consultation.chart;
-    if !fitting(asked, chart.facts.iter().filter(|fact| fact.kind == FactKind::Allergy)).is_empty() {
-        let allergies = Query::new(Selection::of(Topic::Allergy).current(), Field::Name, Reduce::List);
-        return consultation.run(&allergies.into()).map(Some);
-    }
-    // An address has no date, so it cannot be placed before a cut.
-    let Some(address) = address(&chart.person).filter(|_| consultation.context.as_of.is_none() && !chart.incomplete)
-    else {
-        return Ok(None);
-    };
+    let address = address(&chart.person).filter(|_| consultation.context.as_of.is_none() && !chart.incomplete)?;
     let residence =
         Fact { value: Some(Value::Text(address.clone())), ..Fact::new(FactKind::Personal, Concept::named(RESIDENCE)) };
-    Ok((!asked.answers([&residence]).is_empty()).then(|| Answer {
+    (!asked.answers([&residence]).is_empty()).then(|| Answer {
         citations: chart.person.citations().collect(),
         understood: Some("the registered address".into()),
         values: vec![AnswerValue::Text(address.clone())],
         ..Answer::new(AnswerStatus::Answered, format!("Registered address: {address}."))
-    }))
+    })
 }
 
 /// Holds a text that is offered for a question, quoted or generated, against the personal facts.

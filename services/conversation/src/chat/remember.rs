@@ -29,7 +29,7 @@ pub struct Telling {
 /// One thing that a message added or changed.
 #[derive(Clone, Serialize, ToSchema)]
 pub struct Remembered {
-    /// Absent for a standing instruction, which is in no chart.
+    /// Absent for a standing instruction, which is in no chart, and for what was forgotten.
     #[schema(value_type = Option<String>)]
     pub id: Option<MemoryId>,
     pub source: Option<SourceId>,
@@ -141,7 +141,9 @@ fn news<'a>(
         Some((fact.clone(), (told::line(fact), changes::change(consultation, fact, is_correction)?)))
     });
     let (facts, changes): (Vec<_>, Vec<_>) = changed.unzip();
-    (!facts.is_empty()).then(|| News { record: told::record(permit, &sentence.text, facts, said), changes })
+    let labels = changes::inherited_labels(consultation, &sentence.facts);
+    (!facts.is_empty())
+        .then(|| News { record: Record { labels, ..told::record(permit, &sentence.text, facts, said) }, changes })
 }
 
 /// A new version of each record that has a fact to end or to strike. Its words go, as they would still assert the fact.

@@ -1,6 +1,6 @@
 //! Cuts a message into sentences, each with the facts that it states.
 
-use anamnesis_core::{ClinicalTime, Error, Fact, Result};
+use anamnesis_core::{ClinicalTime, Error, Fact, FactKind, Result};
 use anamnesis_deid::drop_secrets;
 use anamnesis_memory::recall::LONGEST_QUERY;
 use anamnesis_ontology::{Ontology, prose};
@@ -19,6 +19,8 @@ pub struct Sentence {
     /// A question or a request.
     pub is_asking: bool,
     pub facts: Vec<Fact>,
+    /// Whether it names a drug, a problem or a procedure, even if no fact could be read from it.
+    pub is_clinical: bool,
 }
 
 impl Sentence {
@@ -45,7 +47,7 @@ pub fn read(ontology: &Ontology, message: &str, said: ClinicalTime) -> Vec<Sente
         text: message[utterance.range.clone()].trim().into(),
         body: message[utterance.start.min(utterance.range.end)..utterance.range.end].trim().into(),
         is_asking: utterance.is_asking,
-        facts: Vec::new(),
+        ..Sentence::default()
     };
     let mut sentences = prose::utterances(&message).into_iter().map(sentence).collect_vec();
     let mut at = 0;
@@ -59,13 +61,28 @@ pub fn read(ontology: &Ontology, message: &str, said: ClinicalTime) -> Vec<Sente
         at += sentences[at..].iter().position(is_quoted).unwrap_or(0);
         sentences[at].facts.push(fact);
     }
-    for sentence in &mut sentences {
-        // The word alone is enough: a password may look like any other word.
-        if sentence.text.contains(DROPPED) || !sentence.is_asking && sentence.wording().has(Cue::Credential) {
-            *sentence = Sentence { text: DROPPED.into(), ..Sentence::default() };
-        }
+    for sentence in sentences.iter_mut().filter(|sentence| !sentence.is_asking) {
+        let text = &sentence.text;
+        sentence.is_clinical = !ontology.drugs.mentions(text).is_empty() || !ontology.terms.mentions(text).is_empty();
     }
-    sentences
+    sentences.into_iter().flat_map(|sentence| without_credentials(ontology, sentence, said)).collect()
+}
+
+/// The word alone is enough, since a password may look like any other word.
+fn names_credential(text: &str) -> bool {
+    text.contains(DROPPED) || Wording::new(text).has(Cue::Credential)
+}
+
+/// Of a sentence with a credential, only the other clauses that state a clinical fact are left.
+fn without_credentials(ontology: &Ontology, sentence: Sentence, said: ClinicalTime) -> Vec<Sentence> {
+    if !names_credential(&sentence.text) || sentence.is_asking && !sentence.text.contains(DROPPED) {
+        return vec![sentence];
+    }
+    let clauses = sentence.text.split(';').flat_map(|part| part.split(" and ")).flat_map(|part| part.split(" but "));
+    let others = clauses.filter(|clause| !sentence.is_asking && !names_credential(clause));
+    let others = others.flat_map(|clause| read(ontology, clause.trim_end_matches(','), said));
+    let clinical = others.filter(|clause| clause.facts.iter().any(|fact| fact.kind != FactKind::Personal));
+    clinical.chain([Sentence { text: DROPPED.into(), ..Sentence::default() }]).collect()
 }
 
 /// The message as it may be kept.

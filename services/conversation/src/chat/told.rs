@@ -64,9 +64,16 @@ pub(super) fn teller(chart: &Chart, record: RecordId) -> Option<&String> {
     passages(chart).find(|passage| passage.id.record == record)?.author.as_ref()
 }
 
-/// "Dog, name: Biscuit", or a clinical fact as a dated line.
+/// "Dog's name: Biscuit"; the sentence itself where the attribute is not a known one; or a clinical fact's line.
 pub(super) fn line(fact: &Fact) -> String {
-    let (FactKind::Personal, Some(value)) = (fact.kind, prose::personal_value(fact)) else { return recall::line(fact) };
+    let (FactKind::Personal, Some(value)) = (fact.kind, prose::personal_value(fact)) else {
+        let (line, is_dated) = (recall::line(fact), fact.time.or(fact.end).is_some());
+        // When it was told is shown beside the line.
+        return line.split_once(". ").filter(|_| !is_dated).map_or(&*line, |(_, undated)| undated).into();
+    };
+    if let Some(quote) = fact.origin.quote().filter(|_| !prose::is_familiar(fact)) {
+        return quote.into();
+    }
     let key =
         owner(&fact.subject).map_or(fact.concept.label.clone(), |owner| format!("{owner}'s {}", fact.concept.label));
     let mut letters = key.chars();

@@ -2,6 +2,7 @@
 
 use anamnesis_core::{Answer, AnswerStatus, Assertion, Fact, FactKind, Result, Status};
 use anamnesis_memory::Chart;
+use anamnesis_privacy::What;
 use anamnesis_store::Action;
 use itertools::Itertools;
 use jiff::Timestamp;
@@ -11,7 +12,7 @@ use super::follow_up::Focus;
 use super::gate::{self, Gate, Worth};
 use super::sentence::{self, Sentence};
 use super::working::{self, Recent, Turn};
-use super::{Remembered, Reply, Verdict, remember};
+use super::{Remembered, Reply, Verdict, forget, remember};
 use crate::actions::{self, Decision, Order, Wanted};
 use crate::ask::{Consultation, cited_records};
 use crate::instructions::{self, Directive};
@@ -19,7 +20,7 @@ use crate::{planner, safety};
 
 const MOST_QUESTIONS: usize = 5;
 const GREETING: &str = "Ask about this patient, or tell me what to remember.";
-const NO_CREDENTIALS: &str = "That holds a credential, which is never kept.";
+const NO_CREDENTIALS: &str = "A credential is never kept, so the part that speaks of one was dropped.";
 
 /// A message's sentences, by what they are for.
 #[derive(Default)]
@@ -28,6 +29,7 @@ struct Sorted<'s> {
     asked: Vec<&'s str>,
     directives: Vec<Directive>,
     wanted: Vec<Wanted>,
+    unwanted: Vec<What>,
     worths: Vec<Worth>,
 }
 
@@ -50,6 +52,20 @@ pub(super) fn take(before: &Consultation, earlier: &Recent, gate: Gate, message:
     let sorted = if decision.is_some() { Sorted::default() } else { sort(before, earlier, gate, &sentences)? };
 
     let mut draft = Draft::default();
+    for unwanted in &sorted.unwanted {
+        let (text, dropped) = forget::forget(before, unwanted)?;
+        draft.say(text);
+        draft.remembered.extend(dropped);
+    }
+    if !sorted.unwanted.is_empty() {
+        // The rest of the message, and the message itself, may repeat what has just been forgotten.
+        if sentences.len() > sorted.unwanted.len() {
+            draft.say("The rest of the message was not read: send it on its own.");
+        }
+        let verdict = Verdict { score: 0.0, threshold: gate.threshold, reason: Worth::Question };
+        draft.focus = Some(Focus::Lost);
+        return Ok(draft.finish(&before.chart, "(a request to forget)".into(), verdict));
+    }
     draft.instruct(before, &sorted.directives)?;
     draft.remember(before, &sorted.told, remember::is_correction(&sentences))?;
     // What the message told or instructed counts for what it asks.
@@ -66,7 +82,7 @@ pub(super) fn take(before: &Consultation, earlier: &Recent, gate: Gate, message:
     } else if draft.parts.is_empty() && verdict == Worth::SmallTalk {
         draft.say(GREETING);
     } else if draft.parts.is_empty() {
-        draft.say("That was not kept. To keep it, begin with \"Remember that\".");
+        draft.say("Nothing was kept from that. To have it kept, begin with \"Remember that\".");
     }
     let verdict = Verdict { score: verdict.score(), threshold: gate.threshold, reason: verdict };
     Ok(draft.finish(&after.chart, message, verdict))
@@ -83,7 +99,10 @@ fn sort<'s>(
         let directives = instructions::heard(sentence, &consultation.platform.ontology);
         let wanted = actions::read(&sentence.body, consultation);
         let mut worth = gate::worth(sentence);
-        if !directives.is_empty() {
+        if let Some(unwanted) = forget::read(consultation, sentence, earlier) {
+            worth = Worth::Directive;
+            sorted.unwanted.push(unwanted);
+        } else if !directives.is_empty() {
             worth = Worth::Directive;
             sorted.directives.extend(directives);
         } else if !wanted.is_empty() {
@@ -143,6 +162,10 @@ impl Draft {
             return Ok(());
         }
         let caller = consultation.permit.caller();
+        if !caller.may_write() {
+            self.parts.push(Answer::new(AnswerStatus::Unsupported, "Nothing was kept: your token may only read."));
+            return Ok(());
+        }
         consultation.platform.store.chart_permit(caller, Action::Remember, consultation.permit.patient().id)?;
         let remembered = remember::write(consultation, told, is_correction)?;
         let text = if remembered.is_empty() {
@@ -161,9 +184,8 @@ impl Draft {
 
     /// A new allergy or drug is held against the chart at once.
     fn warn(&mut self, consultation: &Consultation) {
-        let Consultation { chart, platform, context, .. } = consultation;
         for part in &mut self.parts {
-            part.alerts = safety::alerts_for(&part.citations, chart, &platform.ontology, context);
+            part.alerts = consultation.alerts_for(&part.citations);
         }
     }
 

@@ -178,7 +178,7 @@ pub(crate) fn follow(store: &Store, caller: &Caller, directive: &Directive) -> R
         Ok((was_in_force, before))
     });
     let (was_in_force, before) = match counted {
-        Err(error) if error.code == Code::Forbidden => return Ok(Err(format!("Not set for everyone: {error}."))),
+        Err(error) if error.code == Code::Forbidden => return Ok(Err(format!("Not set: {error}."))),
         counted => counted?,
     };
     let whom = if scope == Scope::Tenant { "everyone" } else { "you" };

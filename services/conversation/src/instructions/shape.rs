@@ -1,7 +1,7 @@
 //! Applies the instructions to an answer. Only its text changes: its status, values and alerts stay as they are.
 
 use anamnesis_core::{Answer, AnswerStatus, Result};
-use anamnesis_memory::query::{Executor, Field, Plan, Query, Reduce, Selection, Topic};
+use anamnesis_memory::query::{Executor, Field, Plan, Query, Topic};
 use anamnesis_ontology::drugs::table;
 use anamnesis_ontology::measures::Measure;
 use itertools::Itertools;
@@ -9,6 +9,7 @@ use rustc_hash::FxHashSet;
 
 use super::Rule;
 use crate::ask::Consultation;
+use crate::chat::personal;
 use crate::reply;
 
 const UNITS: &str = include_str!("../../data/chat/units.tsv");
@@ -20,12 +21,14 @@ pub(crate) fn shape(consultation: &Consultation, plan: Option<&Plan>, mut answer
     let run =
         |plan: &Plan| reply::answer(plan, &consultation.chart, &consultation.platform.ontology, &consultation.context);
     let mut added = Vec::new();
-    if let Some(system) = rules.iter().find(|rule| matches!(rule, Rule::SiUnits | Rule::ConventionalUnits)) {
+    if let Some(system) = rules.iter().find(|rule| matches!(rule, Rule::SiUnits | Rule::ConventionalUnits))
+        && let Some(conversions) = conversions(consultation, &answer, system)
+    {
         match plan.and_then(|plan| in_units(consultation, plan, system)).map(|plan| run(&plan)) {
             Some(Ok(restated)) if restated.status == answer.status && restated.citations == answer.citations => {
                 answer.text = restated.text;
             }
-            _ => added.extend(conversions(consultation, &answer, system)),
+            _ => added.push(conversions),
         }
     }
     if rules.contains(&Rule::Brief) {
@@ -33,7 +36,7 @@ pub(crate) fn shape(consultation: &Consultation, plan: Option<&Plan>, mut answer
     }
     let is_about_drugs = plan.is_none_or(|plan| plan.queries().iter().any(|query| query.select.topic.is_drug()));
     if rules.contains(&Rule::ShowAllergies) && is_about_drugs {
-        let allergies = run(&Query::new(Selection::of(Topic::Allergy).current(), Field::Name, Reduce::List).into())?;
+        let allergies = run(&personal::current_allergies())?;
         added.push(allergies.text);
         answer.citations = answer.citations.into_iter().chain(allergies.citations).unique().collect();
     }

@@ -16,6 +16,8 @@ fn the_gate_keeps_what_matters() {
         "The disability form is due on Friday.",
         "Always call her daughter before changing anything.",
         "She cannot afford her copays.",
+        "Codeine makes her vomit.",
+        "Remind me to look at her feet in May.",
         "Remember that the lift in the building is broken.",
     ] {
         assert!(!talk.operations(kept).is_empty(), "{kept}");
@@ -28,11 +30,17 @@ fn the_gate_keeps_what_matters() {
         "Could she have gout?",
         "does she take warfarin",
         "warfarin dose",
+        "I read an article about lupus.",
+        "My computer is slow today.",
+        "The wifi key is sunflower88.",
+        "She has gout, hasn't she",
+        "Maybe we should start her on insulin.",
         "Remember that her PIN is 48213.",
         "Her portal password is marmalade.",
     ] {
         assert!(talk.operations(dropped).is_empty(), "{dropped}");
     }
+    assert_eq!(talk.operations("Her password is marmalade and she is allergic to latex."), ["create"]);
     client.call(
         "POST",
         &talk.path("memories"),
@@ -85,6 +93,8 @@ fn a_correction_strikes_what_was_told_and_never_the_record() {
     let problems = &talk.ask("What are her active problems?")["values"];
     assert!(has(problems, "asthma") && has(problems, "psoriasis") && !has(problems, "gout"), "{problems}");
 
+    assert_eq!(talk.ask("Does she have asthma?")["alerts"][0]["kind"], "conflict");
+
     talk.say("Her weight is 27 kg.");
     assert_eq!(talk.operations("Correction: her weight is 72 kg."), ["update"]);
     assert_eq!(talk.ask("What was her lowest weight?")["values"], json!([72.0]));
@@ -103,4 +113,21 @@ fn no_value_is_borrowed_from_another_subject() {
     assert_eq!(talk.say("What about her rabbit?")["status"], "not_recorded");
     let earlier = json!({"question": "What is her dog called?", "as_of": "2020-01-01"});
     assert!(!has(&client.call("POST", &talk.path("ask"), earlier), "Pretzel"));
+}
+
+#[test]
+fn what_is_forgotten_is_in_no_view() {
+    let product = Product::new();
+    let (_server, client) = product.open();
+    let mut talk = Talk::about(&client, &[]);
+    talk.say("Her dog is called Pretzel. She works at Hartley Marine.");
+    talk.say("What is her dog called?");
+    talk.say("She lives in Leeds.");
+    assert_eq!(talk.operations("Forget that."), ["delete"]);
+    assert!(talk.operations("Oh, forget it.").is_empty());
+    assert_eq!(talk.operations("Forget what I said about her dog."), ["delete"]);
+    for view in ["facts", "history", "conversations", "profile"] {
+        assert!(["Pretzel", "Leeds"].iter().all(|gone| !has(&talk.get(view), gone)), "{view}");
+    }
+    assert_eq!(talk.say("Where does she work?")["values"], json!(["Hartley Marine"]));
 }

@@ -60,6 +60,8 @@ fn a_warning_needs_a_reason_and_an_instruction_blocks() {
     talk.say("Never give her benzodiazepines.");
     assert!(has(&talk.say("Order lorazepam 1 mg")["text"], "It was said of this patient"));
     assert_eq!(outbox(&product).len(), 1);
+    let stop = &talk.say("Hold warfarin on Friday")["orders"][0];
+    assert!(stop["kind"] == "change" && stop["due"].is_string(), "{stop}");
 }
 
 #[cfg(unix)]
