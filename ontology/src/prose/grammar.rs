@@ -42,6 +42,8 @@ pub enum WordSet {
     Male,
     Modal,
     NameParticle,
+    /// After "I", it opens a view and no fact.
+    Opinion,
     /// Before "not", it makes a prohibition.
     Order,
     Place,

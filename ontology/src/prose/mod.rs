@@ -40,6 +40,9 @@ mod words;
 pub use coding::{CodedMention, Span, code};
 pub use note::{dates_in, read};
 pub use paragraphs::{Paragraph, paragraphs};
-pub use personal::{PersonalQuestion, is_familiar, is_multi_valued, personal_question, personal_value, replaces};
+pub use personal::{
+    Embed, PersonalQuestion, is_familiar, is_multi_valued, is_remark, personal_by_meaning, personal_question,
+    personal_value, replaces,
+};
 pub use sections::Section;
 pub use statement::{Utterance, statement, utterances};

@@ -139,7 +139,10 @@ impl Reader<'_> {
         let has = |wanted| terms.last().is_some_and(|head| head.has(wanted));
         let is_placed = context.class(value.start) == Some(Class::Preposition)
             && !context.is_capitalised(value.start)
-            && context.word(value.start) != "to"
+            && !matches!(context.word(value.start), "to" | "with")
+            && (context.word(value.start) != "by"
+                || context.class(value.start + 1).is_some()
+                || self.is_time(value.start + 1))
             || context.is(value.start, WordSet::Place);
         let after = |words: &[&str]| {
             let skipped = value

@@ -3,11 +3,11 @@
 //! A fact answers only if the question names its key and asks for nothing beyond it. So the dog never answers for the
 //! horse, nor a favourite colour for a favourite drink.
 
-use anamnesis_core::{Assertion, Fact, FactKind, Status, Subject};
+use anamnesis_core::{Fact, FactKind, Subject};
 
 use super::notions::{self, Term, Trait};
-use super::question::{Asked, PersonalQuestion, Wanted};
-use super::{owner, personal_value};
+use super::question::{Asked, PersonalQuestion, Role, Wanted};
+use super::{is_stated, owner, personal_value};
 use crate::prose::words::{self, Word};
 use crate::prose::{dates, numbers};
 
@@ -30,17 +30,10 @@ impl Candidate<'_> {
     }
 }
 
-impl Asked {
-    fn names(&self, part: &Term) -> bool {
-        self.term.is_same(part) || !self.is_head && self.term.hints.contains(&part.name.as_str())
-    }
-}
-
 impl PersonalQuestion {
     /// Those of `facts` that answer it best, in their order; none if no fact fits. Give it current facts only.
     pub fn answers<'a>(&self, facts: impl IntoIterator<Item = &'a Fact>) -> Vec<&'a Fact> {
-        let is_stated = |fact: &&Fact| fact.assertion == Assertion::Present && fact.status != Status::Resolved;
-        let facts: Vec<_> = facts.into_iter().filter(is_stated).filter(|fact| personal_value(fact).is_some()).collect();
+        let facts: Vec<_> = facts.into_iter().filter(|fact| is_stated(fact)).collect();
         let readings = [Some(self.with_names_resolved(&facts)), self.about_an_appointment()];
         let best_fit = |fact: &Fact| readings.iter().flatten().filter_map(|reading| reading.fit(fact)).max();
         let fitting: Vec<_> = facts.iter().filter_map(|fact| Some((best_fit(fact)?, *fact))).collect();
@@ -49,7 +42,7 @@ impl PersonalQuestion {
     }
 
     /// "Where does Ana live?" is about the sister whose name is Ana.
-    fn with_names_resolved(&self, facts: &[&Fact]) -> Self {
+    pub(super) fn with_names_resolved(&self, facts: &[&Fact]) -> Self {
         let mut question = self.clone();
         let names = facts.iter().filter(|fact| fact.concept.label == "name");
         for fact in names.filter(|fact| self.subject == Subject::Patient || self.subject == fact.subject) {
@@ -70,7 +63,7 @@ impl PersonalQuestion {
         let Subject::Other(clinician) = &self.subject else { return None };
         let mut question = Self { subject: Subject::Patient, ..self.clone() };
         let terms = notions::of_label(clinician).into_iter();
-        question.terms.extend(terms.map(|term| Asked { term, is_noun: true, is_head: false }));
+        question.terms.extend(terms.map(|term| Asked { term, role: Role::Owned, is_noun: true, is_head: false }));
         self.terms.iter().any(is_meant).then_some(question)
     }
 
@@ -121,7 +114,9 @@ impl PersonalQuestion {
         // "Which city do I work in?" names the residence by no more than "city".
         let has_verb = self.terms.iter().any(|asked| !asked.is_noun && fact.key().any(|part| asked.names(part)));
         let is_other = |asked: &&Asked| {
-            asked.is_noun || asked.term.is_known || !is_exact && (!has_verb || !asked.term.hints.is_empty())
+            asked.is_noun
+                || asked.term.is_known
+                || !is_exact && (!has_verb || self.is_episodic || !asked.term.hints.is_empty())
         };
         (loose.len() <= MOST_LOOSE_WORDS && !loose.iter().any(is_other)).then_some(loose.len())
     }

@@ -4,16 +4,20 @@
 //! attribute are brought to one wording, so that a new value meets the old one and a question meets its answer.
 
 mod attributes;
+mod guard;
 mod matching;
+mod meaning;
 mod notions;
 mod owner;
 mod predicates;
 mod question;
+mod stated;
 mod telling;
 #[cfg(test)]
 mod tests;
 
-use anamnesis_core::{Assertion, Fact, FactKind, Value};
+use anamnesis_core::{Assertion, Fact, FactKind, Status, Value};
+pub use meaning::{Embed, personal_by_meaning};
 use notions::Trait;
 pub use question::{PersonalQuestion, personal_question};
 pub(super) use telling::read;
@@ -27,12 +31,23 @@ pub fn personal_value(fact: &Fact) -> Option<&str> {
     }
 }
 
+fn is_stated(fact: &Fact) -> bool {
+    fact.assertion == Assertion::Present && fact.status != Status::Resolved && personal_value(fact).is_some()
+}
+
 /// Whether a second value stands beside the first, as a second hobby does, and does not replace it.
 pub fn is_multi_valued(fact: &Fact) -> bool {
     fact.details(anamnesis_core::DetailKind::Category).any(|category| category.label == MULTI_VALUED)
 }
 
 const MULTI_VALUED: &str = "multi-valued";
+
+/// Whether it is a sentence that no rule could read, kept whole as its value.
+pub fn is_remark(fact: &Fact) -> bool {
+    fact.kind == FactKind::Personal && fact.concept.label == REMARK
+}
+
+const REMARK: &str = "remark";
 
 /// Whether the attribute is one that the tables know as worth keeping. "The weather is nice" has none.
 pub fn is_familiar(fact: &Fact) -> bool {

@@ -20,6 +20,11 @@ static TRAITS: Table<Trait> = table!("personal/traits.tsv");
 #[serde(rename_all = "snake_case")]
 pub enum Trait {
     Agent,
+    Broad,
+    Clinical,
+    Distinct,
+    Occasion,
+    Origin,
     Venue,
     Facet,
     Event,
@@ -39,6 +44,8 @@ const IDLE: &str = "-";
 pub struct Term {
     /// The common name of its notion, or the word itself.
     pub name: String,
+    /// As written, in lower case.
+    pub text: String,
     stem: String,
     pub is_known: bool,
     /// The notions that it points to in a question: "drive" to "car".
@@ -54,6 +61,11 @@ impl Term {
     /// Whether it is there only for its hints.
     pub fn is_idle(&self) -> bool {
         self.name == IDLE
+    }
+
+    /// Whether the tables would know a synonym of it.
+    pub fn is_distinct(&self) -> bool {
+        self.is_known || self.has(Trait::Distinct) || has_trait(self.name.trim_end_matches('s'), Trait::Distinct)
     }
 
     pub fn has(&self, wanted: Trait) -> bool {
@@ -99,7 +111,14 @@ pub fn of_words(words: &[Word], span: Range<usize>, with_hints: bool) -> Vec<Ter
             let is_idle =
                 synonym.map_or_else(|| (next..end).all(|index| is_empty_word(words, index)), |name| name == IDLE);
             let name = if is_idle { IDLE.into() } else { synonym.map_or_else(text, String::from) };
-            terms.push(Term { stem: stem(&name), name, is_known: synonym.is_some(), hints, span: next..end });
+            terms.push(Term {
+                stem: stem(&name),
+                name,
+                text: text(),
+                is_known: synonym.is_some(),
+                hints,
+                span: next..end,
+            });
         }
         next = end;
     }
@@ -113,6 +132,6 @@ pub fn label(terms: &[Term]) -> String {
     names.join(" ")
 }
 
-fn is_empty_word(words: &[Word], index: usize) -> bool {
+pub fn is_empty_word(words: &[Word], index: usize) -> bool {
     grammar::is_function_word(words, index) || SYNONYMS.at(words, index).is_some_and(|cue| cue.meaning == IDLE)
 }

@@ -38,7 +38,9 @@ fn one_at(words: &[Word], start: usize) -> Option<Cue<Subject>> {
     let first = text_at(words, start);
     let qualifier = is_in(words, start, WordSet::Qualifier).then_some(first);
     let name = start
-        + usize::from(qualifier.is_some() || matches!(first, "new" | "current" | "pet") && is_person(words, start + 1));
+        + usize::from(
+            qualifier.is_some() || matches!(first, "new" | "current" | "late" | "pet") && is_person(words, start + 1),
+        );
     let acquaintance = ACQUAINTANCES.at(words, name).map(|cue| {
         let relative = subject::person_at(&words::split(cue.meaning, 0..cue.meaning.len()), 0);
         let relative = relative.map(|cue| cue.meaning).filter(|person| relation(person) == cue.meaning);

@@ -100,8 +100,9 @@ impl Reader<'_> {
         if !notions::has_trait(attribute, Trait::Date) && !attribute.ends_with("goal") {
             value = self.without_date(value);
         }
-        let is_idiom =
-            context.class(value.start) == Some(Class::Pronoun) || matches!(context.word(value.start), "pain" | "fear");
+        let is_idiom = context.class(value.start) == Some(Class::Pronoun)
+            || matches!(context.word(value.start), "pain" | "fear")
+            || context.word(value.start) == "her" && context.class(value.start + 1) == Some(Class::Preposition);
         match attribute.split_once("'s ") {
             _ if is_idiom => None,
             Some((relation, attribute)) => {

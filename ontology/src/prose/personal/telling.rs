@@ -3,7 +3,7 @@
 use anamnesis_core::{Concept, Detail, DetailKind, Fact, FactKind, Origin, Subject, Value};
 
 use super::notions::{self, Trait};
-use super::{MULTI_VALUED, owner};
+use super::{MULTI_VALUED, REMARK, owner};
 use crate::prose::assertion::{self, Stance};
 use crate::prose::context::{Context, Span};
 use crate::prose::grammar::{Class, WordSet};
@@ -15,6 +15,7 @@ pub(super) static VERBS: Table<&str> = table!("personal/verbs.tsv");
 
 /// In words.
 pub(super) const LONGEST_ATTRIBUTE: usize = 7;
+const LONGEST_REMARK: usize = 60;
 
 /// One value of one attribute, before it is made a fact.
 pub(super) struct Told {
@@ -50,6 +51,9 @@ pub fn read(context: &Context, start: usize, facts: &mut Vec<Fact>) {
         }
     }
     let clinical = facts.len();
+    if clinical == 0 && reader.told.iter().all(|told| told.value.is_empty() || told.attribute.is_empty()) {
+        reader.told.extend(remark(context, start));
+    }
     let mut misread = vec![false; clinical];
     for told in reader.told.into_iter().filter(|told| !told.value.is_empty() && !told.attribute.is_empty()) {
         let terms = notions::of_label(&told.attribute);
@@ -65,9 +69,10 @@ pub fn read(context: &Context, start: usize, facts: &mut Vec<Fact>) {
         {
             continue;
         }
-        let is_measured = facts[..clinical]
-            .iter()
-            .any(|fact| fact.kind == FactKind::Result && fact.concept.label.to_lowercase().contains(&told.attribute));
+        let is_measured = facts[..clinical].iter().any(|fact| {
+            fact.kind == FactKind::Result
+                && terms.last().is_some_and(|head| fact.concept.label.to_lowercase().contains(&head.name))
+        });
         let in_sentence = notions::of_words(&context.words, 0..context.words.len(), false);
         if !in_sentence.iter().any(|term| term.has(Trait::Secret)) && !is_measured {
             let is_many = told.is_many || terms.last().is_some_and(|term| term.has(Trait::Many) && terms.len() == 1);
@@ -76,6 +81,18 @@ pub fn read(context: &Context, start: usize, facts: &mut Vec<Fact>) {
     }
     let mut misread = misread.into_iter();
     facts.retain(|_| misread.next() != Some(true));
+}
+
+/// A sentence that no rule has read is kept whole, unless it is a condition, talk about the talk, or says too little.
+fn remark(context: &Context, start: usize) -> Option<Told> {
+    let sentence = start..clauses(context, start).last()?.end;
+    let is_talk = matches!(context.word(start), "it" | "this" | "that" | "you" | "your")
+        || matches!(context.word(start), "i" | "we") && context.is(start + 1, WordSet::Opinion);
+    let is_telling = notions::of_words(&context.words, sentence.clone(), false).len() >= 2
+        && !assertion::is_conditional(context, &(sentence.end - 1..sentence.end));
+    let subject = context.antecedent.clone().unwrap_or_default();
+    (is_telling && !is_talk && sentence.len() <= LONGEST_REMARK)
+        .then(|| Told { is_many: true, ..Told::new(&subject, REMARK, sentence) })
 }
 
 /// A goal or a workplace may name a disease and still be worth keeping.

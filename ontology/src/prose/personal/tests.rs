@@ -1,4 +1,4 @@
-use anamnesis_core::Fact;
+use anamnesis_core::{Fact, Result, Vector};
 
 use super::*;
 use crate::prose::statement;
@@ -84,6 +84,74 @@ fn a_fact_is_found_in_other_words_and_never_lent() {
     ] {
         assert!(answers(&facts, question).is_empty(), "{question}");
     }
+}
+
+/// Stands in for the embedder: texts are alike as far as they have words of the same topics.
+fn by_topic(texts: &[&str]) -> Result<Vec<Vector>> {
+    const TOPICS: [&str; 6] = [
+        "fountain pen nib write",
+        "yoga pilates class",
+        "meals delivered brings dinners",
+        "rabbit goat",
+        "passport visa expires expire",
+        "warfarin takes",
+    ];
+    let vector = |text: &&str| {
+        let text = text.to_lowercase();
+        let has = |topic: &str| {
+            text.split(|letter: char| !letter.is_alphabetic()).any(|word| topic.split(' ').any(|own| own == word))
+        };
+        let counts = TOPICS.map(|topic| f32::from(u8::from(has(topic))));
+        let length = counts.iter().sum::<f32>().sqrt().max(1.0);
+        counts.iter().map(|count| count / length).collect()
+    };
+    Ok(texts.iter().map(vector).collect())
+}
+
+#[test]
+fn meaning_finds_what_the_tables_do_not_and_lends_nothing() {
+    let facts = told(&[
+        "My fountain pen is a Lamy.",
+        "My yoga class is on Wednesday.",
+        "Meals are delivered by Hill Farm.",
+        "My rabbit is called Clover.",
+        "My passport expires in August 2031.",
+    ]);
+    let facts: Vec<_> = facts.iter().collect();
+    let found = |question| {
+        let found = personal_by_meaning(&ONTOLOGY, question, &facts, &by_topic).unwrap();
+        found.into_iter().filter_map(personal_value).collect::<Vec<_>>()
+    };
+    assert_eq!(found("What do I write with?"), ["a Lamy"]);
+    assert_eq!(found("Who brings her dinners?"), ["Meals are delivered by Hill Farm"]);
+    // Each of these is as like a statement as can be.
+    for question in [
+        "When is my pilates class?",
+        "What is my goat called?",
+        "How old is my rabbit?",
+        "What does my sister write with?",
+        "What was my first fountain pen?",
+        "When does my visa expire?",
+        "Who brings her warfarin?",
+        "Are her meals delivered?",
+    ] {
+        assert!(found(question).is_empty(), "{question}");
+    }
+}
+
+#[test]
+fn a_question_for_the_chart_costs_no_embedding() {
+    let facts = told(&["My fountain pen is a Lamy.", "Her neighbour is called Colm."]);
+    for question in ["What was her last potassium?", "Who referred her?", "Is she on warfarin?"] {
+        let embed = |_: &[&str]| panic!("{question}");
+        assert!(personal_by_meaning(&ONTOLOGY, question, &[&facts[0], &facts[1]], &embed).unwrap().is_empty());
+    }
+}
+
+#[test]
+fn an_unread_sentence_is_kept_whole_unless_it_holds_a_secret() {
+    let facts = told(&["On Fridays she plays bridge.", "Behind the clock she hides the door code 4411."]);
+    assert!(facts.len() == 1 && is_remark(&facts[0]) && is_multi_valued(&facts[0]) && !is_familiar(&facts[0]));
 }
 
 #[test]
