@@ -14,6 +14,8 @@ fn main(){
    "ment"=>println!("{}",t.mentions(p[1]).iter().map(|m|&p[1][m.range.clone()]).collect::<Vec<_>>().join("\t")),
    "search"=>println!("{:?}",t.search(p[1],6).iter().map(|c|format!("{} {}",c.code,c.display)).collect::<Vec<_>>()),
    "tr"=>println!("{:?}",t.translate(p[1],p[2]).iter().take(6).map(|c|format!("{:?} {} {}",c.relation,c.target.code,c.target.display)).collect::<Vec<_>>()),
+   "read"=>match anamnesis_ontology::import::read(&p[1..]){Ok(c)=>for (k,t) in c.release.terms{println!("{} {} {:?}",k.code,t.title,t.maps.iter().map(|m|&m.code).collect::<Vec<_>>())},Err(e)=>{eprintln!("{e}");std::process::exit(1)}},
+   "speed"=>{let s=std::fs::read_to_string(p[1]).unwrap(); let b=(0..30).map(|_|{let t0=std::time::Instant::now(); t.mentions(&s); t0.elapsed()}).min().unwrap(); println!("{:.1} MB/s",s.len() as f64/1e6/b.as_secs_f64())}
    "import"=>println!("{:?}",anamnesis_ontology::import::import(&p[2..],p[1].as_ref())),
    _=>println!("?")}
  } eprintln!("all {:?}",t0.elapsed());}

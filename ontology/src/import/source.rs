@@ -42,7 +42,7 @@ impl Source {
         open(path)?.take(OPENING).read_to_end(&mut opening).map_err(Error::invalid)?;
         let opening = String::from_utf8_lossy(&opening);
         let opening = opening.trim_start_matches(BYTE_ORDER_MARK).trim_start();
-        let first_line = opening.lines().next().unwrap_or_default();
+        let first_line = opening.lines().find(|line| is_content(line)).unwrap_or_default();
         let is_xml = |root| opening.starts_with('<') && opening.contains(root);
         let format = match () {
             () if is_xml("<ICD10CM.tabular") => Format::Icd10cmTabular,
@@ -70,7 +70,7 @@ impl Source {
         Ok(text.trim_start_matches(BYTE_ORDER_MARK).trim_start().into())
     }
 
-    /// Calls `read` with each line that is not blank, and names the line in any error.
+    /// Calls `read` with each line that is not blank or a comment, and names the line in any error.
     pub fn each_line(&self, mut read: impl FnMut(&str) -> Result<()>) -> Result<()> {
         let (mut reader, mut line) = (self.reader()?, String::new());
         for number in 1u64.. {
@@ -83,12 +83,16 @@ impl Source {
             }
             within_limit(length).map_err(at_line)?;
             let line = line.trim_start_matches(BYTE_ORDER_MARK).trim_end_matches(['\r', '\n']);
-            if !line.trim().is_empty() {
+            if is_content(line) {
                 read(line).map_err(at_line)?;
             }
         }
         Ok(())
     }
+}
+
+fn is_content(line: &str) -> bool {
+    !line.trim().is_empty() && !line.starts_with('#')
 }
 
 fn within_limit(length: usize) -> Result<()> {

@@ -77,6 +77,7 @@ fn snomed_files() -> Vec<(&'static str, Vec<u8>)> {
             "e.txt",
             rf2("refsetId|referencedComponentId|targetComponentId", &["c|20210101|1|1|900000000000526001|9003|9002"]),
         ),
+        ("f.txt", [b"# An extract\n\n".to_vec(), rf2(CONCEPTS, &["9001|20200101|1|1|1"])].concat()),
         ("readme.txt", b"About this release".into()),
     ]
 }
@@ -113,7 +114,7 @@ fn every_format_is_read_and_imports_add_up() {
     let site = Site::new();
     let snomed = snomed_files();
     let report = site.import(&snomed.iter().map(|(name, file)| (*name, file.as_slice())).collect::<Vec<_>>()).unwrap();
-    assert_eq!((report.files.len(), report.skipped.len(), report.codes[system::SNOMED], report.parents), (5, 1, 3, 2));
+    assert_eq!((report.files.len(), report.skipped.len(), report.codes[system::SNOMED], report.parents), (6, 1, 3, 2));
 
     let mut gzipped = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
     gzipped.write_all(TABULAR.as_bytes()).unwrap();

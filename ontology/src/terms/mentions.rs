@@ -96,12 +96,11 @@ impl<'a> Sentence<'a> {
 
     /// "Non-diabetic", "fall risk" and "cancer center" name no problem.
     fn is_harmless(&self, tokens: &Range<usize>) -> bool {
-        let before = tokens.start > 0 && self.runs_on(tokens.start);
-        let after = tokens.end < self.tokens.len() && self.runs_on(tokens.end);
-        (before && matches!(self.word(tokens.start - 1), "non" | "pre" | "anti"))
-            || (before && HARMLESS.contains(self.words(tokens.start - 1..tokens.end)))
-            || (after && HARMLESS.contains(self.words(tokens.start..tokens.end + 1)))
-            || (after && HARMLESS_ENDS.contains(self.word(tokens.end)))
+        let Range { start, end } = *tokens;
+        let by_last =
+            || matches!(self.word(start - 1), "non" | "pre" | "anti") || HARMLESS.contains(self.words(start - 1..end));
+        let by_next = || HARMLESS_ENDS.contains(self.word(end)) || HARMLESS.contains(self.words(start..end + 1));
+        (start > 0 && self.runs_on(start) && by_last()) || (end < self.tokens.len() && self.runs_on(end) && by_next())
     }
 }
 
