@@ -131,6 +131,9 @@ pub fn segments(message: &str, field: char) -> Result<Vec<&str>> {
     let ends = starts.iter().skip(1).copied().chain([message.len()]);
     let segments: Vec<_> =
         starts.iter().zip(ends).map(|(at, end)| message[*at..end].trim_end_matches(PADDING)).collect();
+    if let Some(broken) = segments.iter().find(|segment| segment.len() > 3 && !segment[3..].starts_with(field)) {
+        return Err(Error::invalid(format!("{}: a line break parts the segment's name from its fields", &broken[..3])));
+    }
     let holds_prose = |segment: &str| ["OBX", "NTE", "Z"].iter().any(|name| segment.starts_with(name));
     match segments.iter().find(|segment| segment.len() > SEGMENT_BYTES && !holds_prose(segment)) {
         Some(long) => Err(Error::invalid(format!("{}: longer than the limit of {SEGMENT_BYTES} bytes", &long[..3]))),

@@ -158,6 +158,8 @@ fn a_bad_message_is_named_and_the_rest_is_kept() {
     let outcome = read_with("m.hl7", text, &Options::default());
     assert_eq!(outcome.rejected, ["m.hl7 message 1: PID-3: the identifier is missing"]);
     assert_eq!(outcome.values(), ["2 mmol/L"]);
+    let broken = result(1, "NM", "1", "F").replace('\r', "\n").replace("OBX|", "OBX\n|");
+    assert!(try_read("m.hl7", broken, &Options::default()).unwrap().rejected[0].contains("OBX: a line break"));
     assert!(refusal("m.hl7", PID).contains("no MSH"));
 }
 
