@@ -28,7 +28,7 @@ pub(super) fn read(consultation: &Consultation, sentence: &Sentence, earlier: &R
     let told = rest.text.trim_end_matches(['.', '!', '?']);
     let facts = prose::statement(&consultation.platform.ontology, told, consultation.context.now);
     what.topic = Some(match &facts[..] {
-        [fact] => prose::personal_value(fact).unwrap_or(&fact.concept.label).into(),
+        [fact] if !prose::is_remark(fact) => prose::personal_value(fact).unwrap_or(&fact.concept.label).into(),
         _ => Wording::new(told).skipping(Cue::Patient).skipping(Cue::Article).text.into(),
     });
     Some(what)

@@ -28,7 +28,10 @@ pub(crate) fn answer(consultation: &Consultation, question: &str, recorded: Opti
     let answer = match (recorded, facts.is_empty()) {
         (_, true) if is_answered => return Ok(None),
         (None, true) if !fitting(&asked, allergies).is_empty() => consultation.run(&current_allergies())?,
-        (_, true) => return Ok(registered_address(consultation, &asked)),
+        (_, true) => match registered_address(consultation, &asked) {
+            Some(registered) => registered,
+            None => return by_meaning(consultation, question, &known.current),
+        },
         (Some(recorded), false) if is_answered => {
             let told = told_answer(consultation, &facts);
             let citations = [recorded.citations.clone(), told.citations].concat();
@@ -43,25 +46,58 @@ pub(crate) fn answer(consultation: &Consultation, question: &str, recorded: Opti
     Ok(Some(answer))
 }
 
+/// The last resort, for words that the tables do not know. It quotes, since the match is to a sentence and not a value.
+fn by_meaning(consultation: &Consultation, question: &str, known: &[&Memory<Fact>]) -> Result<Option<Answer>> {
+    let Consultation { platform, permit, chart, .. } = consultation;
+    let embed = |texts: &[&str]| {
+        let masker = platform.masker(permit, chart)?;
+        let masked = texts.iter().map(|text| masker.gist(text)).collect_vec();
+        platform.embed(permit, &masked.iter().collect_vec())
+    };
+    let bodies = known.iter().map(|fact| &fact.body).collect_vec();
+    let facts =
+        among(known.iter().copied(), &prose::personal_by_meaning(&platform.ontology, question, &bodies, &embed)?);
+    let quoted = facts
+        .iter()
+        .filter_map(|fact| Some((fact.origin.quote()?, telling(consultation, fact))))
+        .unique()
+        .collect_vec();
+    let text = quoted.iter().map(|(quote, telling)| format!("\"{quote}\" ({telling}).")).join("\n");
+    Ok((!quoted.is_empty()).then(|| Answer {
+        values: quoted.iter().map(|(quote, _)| AnswerValue::Text((*quote).into())).collect(),
+        citations: facts.iter().flat_map(|fact| fact.citations()).collect(),
+        understood: Some("what was told that is nearest in meaning".into()),
+        ..Answer::new(AnswerStatus::Answered, text)
+    }))
+}
+
+/// "told by dr.lee on 3 March 2026"
+fn telling(consultation: &Consultation, fact: &Memory<Fact>) -> String {
+    let by =
+        told::teller(&consultation.chart, fact.id.record).map(|teller| format!(" by {teller}")).unwrap_or_default();
+    format!("told{by} on {}", fact.documented.unwrap_or(fact.recorded.into()).day().spelled())
+}
+
+fn among<'a>(facts: impl Iterator<Item = &'a Memory<Fact>>, found: &[&Fact]) -> Vec<&'a Memory<Fact>> {
+    facts.filter(|fact| found.iter().any(|found| std::ptr::eq(*found, &fact.body))).collect()
+}
+
 fn fitting<'a>(
     asked: &PersonalQuestion,
     facts: impl Iterator<Item = &'a Memory<Fact>> + Clone,
 ) -> Vec<&'a Memory<Fact>> {
-    let found = asked.answers(facts.clone().map(|fact| &fact.body));
-    facts.filter(|fact| found.iter().any(|found| std::ptr::eq(*found, &fact.body))).collect()
+    among(facts.clone(), &asked.answers(facts.map(|fact| &fact.body)))
 }
 
 fn told_answer(consultation: &Consultation, facts: &[&Memory<Fact>]) -> Answer {
     let chart = &*consultation.chart;
     let line = |fact: &&Memory<Fact>| {
-        let by = told::teller(chart, fact.id.record).map(|teller| format!(" by {teller}")).unwrap_or_default();
-        let day = fact.documented.unwrap_or(fact.recorded.into()).day().spelled();
         // The words show a misreading. A sentence of several facts would bring in other values.
         let (line, is_alone) =
             (told::line(fact), chart.facts.iter().filter(|other| other.id.record == fact.id.record).count() == 1);
         let quote =
             fact.origin.quote().filter(|quote| is_alone && *quote != line).map(|quote| format!(": \"{quote}\""));
-        format!("{} (told{by} on {day}{}).", line.trim_end_matches('.'), quote.unwrap_or_default())
+        format!("{} ({}{}).", line.trim_end_matches('.'), telling(consultation, fact), quote.unwrap_or_default())
     };
     let is_elsewhere = |fact: &&&Memory<Fact>| {
         let value = words::key(prose::personal_value(fact).unwrap_or_default());

@@ -124,7 +124,7 @@ fn news<'a>(
     is_correction: bool,
 ) -> Option<News<'a>> {
     let (permit, said) = (consultation.permit, consultation.context.now);
-    if sentence.facts.is_empty() {
+    if sentence.facts.is_empty() && sentence.remark.is_none() {
         let is_known = told::passages(&consultation.chart).any(|passage| {
             let is_today = passage.time.is_some_and(|time| time.day() == said.day());
             is_today
@@ -137,7 +137,7 @@ fn news<'a>(
     }
     // The records of one message are filed together, so their order cannot tell which is the last word.
     let stands = |fact: &&Fact| !later.iter().flat_map(|later| &later.facts).any(|new| prose::replaces(new, fact));
-    let changed = sentence.facts.iter().filter(stands).filter_map(|fact| {
+    let changed = sentence.facts.iter().chain(&sentence.remark).filter(stands).filter_map(|fact| {
         Some((fact.clone(), (told::line(fact), changes::change(consultation, fact, is_correction)?)))
     });
     let (facts, changes): (Vec<_>, Vec<_>) = changed.unzip();

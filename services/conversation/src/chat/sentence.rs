@@ -19,6 +19,8 @@ pub struct Sentence {
     /// A question or a request.
     pub is_asking: bool,
     pub facts: Vec<Fact>,
+    /// The whole sentence as a fact, where no other could be read. It says nothing of the sentence's worth.
+    pub remark: Option<Fact>,
     /// Whether it names a drug, a problem or a procedure, even if no fact could be read from it.
     pub is_clinical: bool,
 }
@@ -59,7 +61,7 @@ pub fn read(ontology: &Ontology, message: &str, said: ClinicalTime) -> Vec<Sente
             !sentence.is_asking && (text.contains(&quote) || quote.ends_with(&text))
         };
         at += sentences[at..].iter().position(is_quoted).unwrap_or(0);
-        sentences[at].facts.push(fact);
+        if prose::is_remark(&fact) { sentences[at].remark = Some(fact) } else { sentences[at].facts.push(fact) }
     }
     for sentence in sentences.iter_mut().filter(|sentence| !sentence.is_asking) {
         let text = &sentence.text;
