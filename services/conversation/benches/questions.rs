@@ -37,7 +37,7 @@ const QUESTIONS: [&str; 14] = [
     "ever on a statin?",
     "total furosemide given",
     "how many distinct drugs were prescribed",
-    "what was prescribed within 2 hours after the highest potassium",
+    "what was prescribed within 2 days after the highest potassium",
     "summary",
 ];
 

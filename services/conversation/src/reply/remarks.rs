@@ -93,6 +93,15 @@ impl<'a> Draft<'a> {
         for (why, rows) in &selected.omissions {
             self.omission(*why, rows, query);
         }
+        if select.topic == Topic::Problem && select.state == Some(State::Current) {
+            self.doubt_status(&selected.rows);
+        }
+        if select.topic == Topic::Allergy && !select.names.is_empty() && outcome.is_empty() {
+            let others = self.executor.select(&Selection::of(Topic::Allergy).current()).rows;
+            if !others.is_empty() {
+                self.records("Allergies that are recorded", &others, usize::MAX);
+            }
+        }
         if select.topic.is_drug() {
             self.drug_remarks(query, outcome);
         }
@@ -111,6 +120,18 @@ impl<'a> Draft<'a> {
             if !kin.is_empty() {
                 self.records("In the family, not the patient", &kin, MOST_SHOWN);
             }
+        }
+    }
+
+    pub(super) fn doubt_status(&mut self, problems: &[Row<'a>]) {
+        let is_unsaid = |row: &&Row| row.fact.status == Status::Unknown && row.fact.origin.quote().is_none();
+        match problems.iter().filter(is_unsaid).count() {
+            0 => {}
+            1 if problems.len() == 1 => self.say("The source does not say whether it is still active."),
+            count => self.say(format!(
+                "For {}, the source does not say whether the problem is still active.",
+                counted(count, "record")
+            )),
         }
     }
 

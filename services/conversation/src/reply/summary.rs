@@ -27,6 +27,7 @@ impl<'a> Draft<'a> {
 
         let problems = self.executor.select(&current(Topic::Problem).select);
         self.section("Active problems", &problems.rows, MOST_PROBLEMS);
+        self.doubt_status(&problems.rows);
         let drugs = current(Topic::Drug);
         self.outcome(&drugs, &self.executor.run(&drugs));
         self.abnormal_results();

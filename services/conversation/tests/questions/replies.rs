@@ -78,6 +78,7 @@ fn allergies_have_three_states() {
     expect(&denial("No known drug allergy"), "allergic to penicillin?", "no", &[]);
     expect(&denial("No known drug allergy"), "allergic to peanuts?", "-", &[]);
     expect(&denial("No known food allergy"), "any allergies?", "-", &["No known food allergy"]);
+    expect(&CHART, "allergic to sulfa?", "-", &["Penicillin"]);
     expect(&denial("Latex"), "any allergies?", "-", &[]);
     expect(&denial("Latex"), "is she allergic to latex?", "no", &[]);
 }
@@ -192,6 +193,20 @@ fn a_cut_hides_all_that_came_later() {
     assert!(
         ["2025", "2026", "September", "cough", "16 March"].iter().all(|later| !summary.contains(later)),
         "{summary}"
+    );
+}
+
+#[test]
+fn a_diagnosis_that_has_only_its_visit_is_not_known_before_that_ends() {
+    let stay = entry(FactKind::Encounter, "Stay", "2024-01-01").id("stay").until("2024-01-20");
+    let chart = chart([stay, entry(FactKind::Problem, "Sepsis", "").link(Role::Encounter, "stay")]);
+    let as_of = |day| shown(&ask_in(&chart, "ever had sepsis?", &Context { as_of: Some(time(day)), ..context() }));
+    assert_eq!([as_of("2024-01-05"), as_of("2024-01-20")], ["-", "yes"]);
+    expect(
+        &chart,
+        "does she have sepsis",
+        "yes",
+        &["at the visit of 1 January 2024", "does not say whether it is still active"],
     );
 }
 

@@ -54,7 +54,16 @@ impl<'a> Executor<'a> {
 
     /// Whether the record lies before the cut. One without a time does only if it was filed by then.
     pub(super) fn shows(&self, row: Row) -> bool {
-        self.context.as_of.is_none() || !self.context.hides(row.time().unwrap_or_else(|| row.fact.recorded.into()))
+        if self.context.as_of.is_none() {
+            return true;
+        }
+        // What is dated only by its visit may have come on the last day of it.
+        let visit_end = row
+            .item
+            .visit
+            .filter(|_| row.dated() == Dated::ByVisit)
+            .and_then(|visit| self.chart.facts[visit as usize].end);
+        !self.context.hides(visit_end.or(row.time()).unwrap_or_else(|| row.fact.recorded.into()))
     }
 
     /// When it ended, unless that lies past the cut.

@@ -182,7 +182,9 @@ impl<'a> Executor<'a> {
             Clock::End if self.is_ongoing(row) => Some(false),
             Clock::End => bounds.holds(self.time_by(row, Clock::End)?.into()),
             Clock::Span => {
-                let (start, end) = (row.item.moment?, self.end(row).map(Moment::from));
+                let is_instant = matches!(row.fact.kind, FactKind::DrugGiven | FactKind::DrugDispensed);
+                let (start, end) =
+                    (row.item.moment?, self.end(row).map(Moment::from).or(row.item.moment.filter(|_| is_instant)));
                 let overlaps = bounds.overlaps(start, end);
                 // With neither an end nor word that it goes on, only its start is known.
                 let is_sure = !overlaps
