@@ -151,6 +151,8 @@ impl<'a> Consultation<'a> {
             return Err(Error::invalid(format!("a question must have 1 to {} characters", recall::LONGEST_QUERY)));
         }
         let (chart, ontology, context) = (&*self.chart, &self.platform.ontology, &self.context);
+        // An answer may repeat the words that it did not understand, and is kept for the audit.
+        let question = &*anamnesis_deid::drop_secrets(question);
         if knowledge::is_general(question, ontology)
             && let Some(answer) =
                 ontology.knowledge.as_ref().map(|base| base.answer(question, ontology)).transpose()?.flatten()

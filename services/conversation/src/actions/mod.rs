@@ -20,7 +20,7 @@ use utoipa::ToSchema;
 
 use crate::ask::Consultation;
 use crate::chat::history::{self, Logged};
-use crate::chat::{Operation, sentence, told};
+use crate::chat::{Operation, on_record, sentence, told};
 pub use checks::{Checks, Finding, Step};
 use driver::Driver;
 pub(crate) use wanted::read;
@@ -207,14 +207,15 @@ pub fn decide(
     let permit = platform.store.chart_permit(caller, Action::Order, patient)?;
     let consultation = Consultation::open(platform, &permit, None, None)?;
     // The change of state commits before the driver runs, so two confirmations at once send one Task.
-    let (mut order, driver, refusal) = platform.store.write(&permit, |transaction| {
+    let decided = platform.store.write(&permit, |transaction| {
         let found: Option<Stored> = transaction.get(Owner::Patient(permit.patient()), id)?;
         let seen = found.filter(|order| !consultation.chart.incomplete || order.proposed_by == caller.subject);
         let (mut order, driver) = (seen.ok_or_else(|| Error::not_found("no such order"))?, transaction.setting()?);
         let refusal = apply(&consultation, &mut order, decision, &driver).err();
         order.save(transaction, &permit)?;
         Ok((order, driver, refusal.map(|why| Error::new(Code::Conflict, why))))
-    })?;
+    });
+    let (mut order, driver, refusal) = decided.map_err(|error| on_record(platform, &permit, error))?;
     if refusal.is_none() && order.state == State::Sending {
         (order.state, order.outcome) = driver.send(&order.id, &task::task(&order, &consultation.chart));
         platform.store.write(&permit, |transaction| order.save(transaction, &permit))?;

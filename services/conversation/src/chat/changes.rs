@@ -3,13 +3,19 @@
 
 use anamnesis_core::{Assertion, Fact, FactKind, Label, Memory, Origin, Status, system};
 use anamnesis_memory::profiles::PersonalFacts;
+use anamnesis_memory::query::words;
 use anamnesis_ontology::{Ontology, prose};
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
+use super::cues::{Cue, Wording};
+use super::sentence::Sentence;
 use super::told::teller;
 use crate::ask::Consultation;
+
+/// In bytes. A shorter word, such as "oral" or "use", is in too many names.
+const SHORTEST_TELLING: usize = 5;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
@@ -91,9 +97,17 @@ pub(super) fn change<'a>(consultation: &'a Consultation, fact: &Fact, is_correct
     }
 }
 
-/// Those of the chart's facts on the same thing. What is told of a restricted drug or problem is restricted too.
-pub(super) fn inherited_labels(consultation: &Consultation, told: &[Fact]) -> Vec<Label> {
-    let is_retold = |old: &Fact| told.iter().any(|new| has_same_key(new, old, &consultation.platform.ontology));
+/// Those of the chart's facts on the same thing, or with a telling word of their name in the sentence. What is said of a
+/// restricted drug or problem is restricted too.
+pub(super) fn inherited_labels(consultation: &Consultation, sentence: &Sentence) -> Vec<Label> {
+    let said = words::key(&sentence.text);
+    let is_said = |word: &str| {
+        word.len() >= SHORTEST_TELLING && words::holds(&said, word) && !Wording::new(word).has(Cue::Generic)
+    };
+    let is_retold = |old: &Fact| {
+        words::split(&old.concept.label).iter().any(|word| is_said(&word.text))
+            || sentence.facts.iter().any(|new| has_same_key(new, old, &consultation.platform.ontology))
+    };
     let labelled = consultation.chart.facts.iter().filter(|old| !old.labels.is_empty() && is_retold(old));
     labelled.flat_map(|old| old.labels.clone()).unique().collect()
 }

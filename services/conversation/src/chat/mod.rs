@@ -12,15 +12,16 @@ pub(crate) mod history;
 pub(crate) mod personal;
 mod remember;
 pub mod sentence;
+mod stranger;
 pub(crate) mod told;
 mod turn;
 pub(crate) mod uses;
 mod working;
 
-use anamnesis_core::{Answer, ClinicalTime, PatientId, Result};
+use anamnesis_core::{Answer, ClinicalTime, Code, Error, PatientId, Result};
 use anamnesis_memory::Platform;
 use anamnesis_store::audit::Note;
-use anamnesis_store::{Action, Caller};
+use anamnesis_store::{Action, Caller, ChartPermit};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
@@ -76,11 +77,12 @@ pub fn chat(platform: &Platform, caller: &Caller, patient: PatientId, message: &
     sentence::check_length(&message.message)?;
     let consultation = Consultation::open(platform, &permit, message.now, None)?;
     let id = message.conversation.as_deref();
-    let (earlier, gate) = platform.store.read(&permit, |transaction| {
+    let opened = platform.store.read(&permit, |transaction| {
         let earlier =
             Conversation::open(transaction, &permit, id)?.recent(transaction, &permit, &consultation.chart)?;
         Ok((earlier, transaction.setting::<Gate>()?))
-    })?;
+    });
+    let (earlier, gate) = opened.map_err(|error| on_record(platform, &permit, error))?;
     let (mut reply, turn) = turn::take(&consultation, &earlier, gate, &message.message)?;
     platform.store.write(&permit, |transaction| {
         let note = Note::about(permit.patient()).records(turn.records.clone());
@@ -92,4 +94,9 @@ pub fn chat(platform: &Platform, caller: &Caller, patient: PatientId, message: &
         Uses::count(transaction, permit.patient(), &reply.answer)
     })?;
     Ok(reply)
+}
+
+/// A conversation or an order that is "not found" may be someone else's, so the attempt is audited as a refusal.
+pub(crate) fn on_record(platform: &Platform, permit: &ChartPermit, error: Error) -> Error {
+    if error.code == Code::NotFound { platform.store.refuse(permit, Some(permit.patient().id), error) } else { error }
 }

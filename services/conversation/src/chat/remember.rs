@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use anamnesis_core::{
-    Citation, ClinicalTime, Fact, Memory, MemoryId, PatientId, Record, RecordId, Result, SourceId, Status,
+    Citation, ClinicalTime, Error, Fact, Memory, MemoryId, PatientId, Record, RecordId, Result, SourceId, Status,
 };
 use anamnesis_memory::Platform;
 use anamnesis_ontology::prose;
@@ -16,7 +16,7 @@ use super::changes::{self, Change, Fate, Operation};
 use super::cues::Cue;
 use super::history::{self, Logged};
 use super::sentence::{self, Sentence};
-use super::told;
+use super::{stranger, told};
 use crate::ask::Consultation;
 
 #[derive(Deserialize, ToSchema)]
@@ -70,6 +70,9 @@ pub fn remember(platform: &Platform, caller: &Caller, patient: PatientId, tellin
     sentence::check_length(&telling.text)?;
     let consultation = Consultation::open(platform, &permit, None, None)?;
     let sentences = sentence::read(&platform.ontology, &telling.text, consultation.context.now);
+    if stranger::sentences_before(&consultation, &sentences)? < sentences.len() {
+        return Err(Error::invalid(stranger::REFUSAL));
+    }
     let (dropped, kept): (Vec<_>, Vec<_>) = sentences.iter().partition(|sentence| sentence.is_credential());
     let remembered = write(&consultation, &kept, is_correction(&sentences))?;
     let records = remembered.iter().filter_map(|one| Some(one.id?.record)).collect();
@@ -124,6 +127,7 @@ fn news<'a>(
     is_correction: bool,
 ) -> Option<News<'a>> {
     let (permit, said) = (consultation.permit, consultation.context.now);
+    let labels = changes::inherited_labels(consultation, sentence);
     if sentence.facts.is_empty() && sentence.remark.is_none() {
         let is_known = told::passages(&consultation.chart).any(|passage| {
             let is_today = passage.time.is_some_and(|time| time.day() == said.day());
@@ -132,7 +136,7 @@ fn news<'a>(
                 && passage.text.restore() == sentence.text
         });
         let change = Change { reason: "kept as it was said", ..Change::NEW };
-        let record = told::record(permit, &sentence.text, Vec::new(), said);
+        let record = Record { labels, ..told::record(permit, &sentence.text, Vec::new(), said) };
         return (!is_known).then(|| News { record, changes: vec![(sentence.text.clone(), change)] });
     }
     // The records of one message are filed together, so their order cannot tell which is the last word.
@@ -141,7 +145,7 @@ fn news<'a>(
         Some((fact.clone(), (told::line(fact), changes::change(consultation, fact, is_correction)?)))
     });
     let (facts, changes): (Vec<_>, Vec<_>) = changed.unzip();
-    let labels = changes::inherited_labels(consultation, &sentence.facts);
+
     (!facts.is_empty())
         .then(|| News { record: Record { labels, ..told::record(permit, &sentence.text, facts, said) }, changes })
 }

@@ -12,7 +12,7 @@ use super::follow_up::Focus;
 use super::gate::{self, Gate, Worth};
 use super::sentence::{self, Sentence};
 use super::working::{self, Recent, Turn};
-use super::{Remembered, Reply, Verdict, forget, remember};
+use super::{Remembered, Reply, Verdict, forget, remember, stranger};
 use crate::actions::{self, Decision, Order, Wanted};
 use crate::ask::{Consultation, cited_records};
 use crate::instructions::{self, Directive};
@@ -31,6 +31,7 @@ struct Sorted<'s> {
     wanted: Vec<Wanted>,
     unwanted: Vec<What>,
     worths: Vec<Worth>,
+    has_stranger: bool,
 }
 
 /// The reply as it grows.
@@ -75,8 +76,11 @@ pub(super) fn take(before: &Consultation, earlier: &Recent, gate: Gate, message:
     draft.answer(&after, earlier.focus(), &sorted.asked)?;
     draft.order(&after, sorted.wanted, decision, proposed)?;
 
+    if sorted.has_stranger {
+        draft.parts.push(Answer::new(AnswerStatus::Unsupported, stranger::REFUSAL));
+    }
     let best = sorted.worths.iter().copied().max_by(|one, other| one.score().total_cmp(&other.score()));
-    let verdict = best.unwrap_or(Worth::SmallTalk);
+    let verdict = best.unwrap_or(if sorted.has_stranger { Worth::Trivia } else { Worth::SmallTalk });
     if sorted.worths.contains(&Worth::Credential) {
         draft.say(NO_CREDENTIALS);
     } else if draft.parts.is_empty() && verdict == Worth::SmallTalk {
@@ -95,7 +99,9 @@ fn sort<'s>(
     sentences: &'s [Sentence],
 ) -> Result<Sorted<'s>> {
     let mut sorted = Sorted::default();
-    for sentence in sentences {
+    let own = stranger::sentences_before(consultation, sentences)?;
+    sorted.has_stranger = own < sentences.len();
+    for sentence in &sentences[..own] {
         let directives = instructions::heard(sentence, &consultation.platform.ontology);
         let wanted = actions::read(&sentence.body, consultation);
         let mut worth = gate::worth(sentence);

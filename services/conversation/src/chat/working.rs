@@ -180,7 +180,8 @@ pub fn conversations(
             Ok(conversation.transcript(turns))
         };
         own.sorted_by_key(|conversation| conversation.continued).map(transcript).collect()
-    })?;
+    });
+    let transcripts = transcripts.map_err(|error| super::on_record(platform, &permit, error))?;
     platform.store.release(&permit, &"conversations", (), records)?;
     Ok(transcripts)
 }

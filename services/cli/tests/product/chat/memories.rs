@@ -131,3 +131,27 @@ fn what_is_forgotten_is_in_no_view() {
     }
     assert_eq!(talk.say("Where does she work?")["values"], json!(["Hartley Marine"]));
 }
+
+#[test]
+fn what_is_said_of_another_patient_stays_out() {
+    let product = Product::new();
+    let (_server, client) = product.open();
+    let mut talk = Talk::about(&client, &[]);
+    for message in [
+        "Peter Lindgren is allergic to latex.",
+        "Mr. Haddad has gout. He takes allopurinol.",
+        "The man in the next bed takes warfarin.",
+    ] {
+        assert!(talk.operations(message).is_empty(), "{message}");
+        assert_eq!(client.request("POST", &talk.path("memories"), &json!({"text": message})).0, 400);
+    }
+    for message in [
+        "Ines has asthma.",
+        "Mrs. Vargakis has psoriasis.",
+        "Dr. Haddad started her on apixaban.",
+        "Allegra 180 mg daily.",
+    ] {
+        assert_eq!(talk.operations(message)[0], "create", "{message}");
+    }
+    assert!(!has(&talk.ask("Is the password Tr3buchet77 right?"), "Tr3buchet"));
+}
