@@ -7,7 +7,7 @@ mod task;
 mod wanted;
 
 use anamnesis_core::{
-    Answer, AnswerStatus, ClinicalTime, Code, Digest, Error, Fact, FactKind, Link, MemoryId, Origin, PatientId,
+    Answer, AnswerStatus, ClinicalTime, Code, Digest, Error, Fact, FactKind, Link, MemoryId, Origin, PatientId, Record,
     RecordId, Result, Role, Status,
 };
 use anamnesis_memory::Platform;
@@ -20,7 +20,7 @@ use utoipa::ToSchema;
 
 use crate::ask::Consultation;
 use crate::chat::history::{self, Logged};
-use crate::chat::{Operation, on_record, sentence, told};
+use crate::chat::{Operation, changes, on_record, sentence, told};
 pub use checks::{Checks, Finding, Step};
 use driver::Driver;
 pub(crate) use wanted::read;
@@ -278,7 +278,9 @@ fn remember_outcome(consultation: &Consultation, order: &Stored) -> Result<()> {
         ..Fact::new(FactKind::Request, order.wanted.what.clone())
     };
     let (platform, permit) = (consultation.platform, consultation.permit);
-    let record = told::file(platform, permit, vec![told::record(permit, &text, vec![fact], now)])?[0];
+    let labels = changes::inherited_labels(consultation, &order.wanted.words, &[]);
+    let record =
+        told::file(platform, permit, vec![Record { labels, ..told::record(permit, &text, vec![fact], now) }])?[0];
     let (memory, reason) = (MemoryId { record, index: 0 }, "the outcome of an order".into());
     history::log(platform, permit, vec![Logged { operation: Operation::Create, reason, memory, earlier: None }])
 }

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::cues::{Cue, Wording};
-use super::sentence::Sentence;
+
 use super::told::teller;
 use crate::ask::Consultation;
 
@@ -99,14 +99,14 @@ pub(super) fn change<'a>(consultation: &'a Consultation, fact: &Fact, is_correct
 
 /// Those of the chart's facts on the same thing, or with a telling word of their name in the sentence. What is said of a
 /// restricted drug or problem is restricted too.
-pub(super) fn inherited_labels(consultation: &Consultation, sentence: &Sentence) -> Vec<Label> {
-    let said = words::key(&sentence.text);
+pub(crate) fn inherited_labels(consultation: &Consultation, text: &str, facts: &[Fact]) -> Vec<Label> {
+    let said = words::key(text);
     let is_said = |word: &str| {
         word.len() >= SHORTEST_TELLING && words::holds(&said, word) && !Wording::new(word).has(Cue::Generic)
     };
     let is_retold = |old: &Fact| {
         words::split(&old.concept.label).iter().any(|word| is_said(&word.text))
-            || sentence.facts.iter().any(|new| has_same_key(new, old, &consultation.platform.ontology))
+            || facts.iter().any(|new| has_same_key(new, old, &consultation.platform.ontology))
     };
     let labelled = consultation.chart.facts.iter().filter(|old| !old.labels.is_empty() && is_retold(old));
     labelled.flat_map(|old| old.labels.clone()).unique().collect()

@@ -127,7 +127,7 @@ fn news<'a>(
     is_correction: bool,
 ) -> Option<News<'a>> {
     let (permit, said) = (consultation.permit, consultation.context.now);
-    let labels = changes::inherited_labels(consultation, sentence);
+    let labels = changes::inherited_labels(consultation, &sentence.text, &sentence.facts);
     if sentence.facts.is_empty() && sentence.remark.is_none() {
         let is_known = told::passages(&consultation.chart).any(|passage| {
             let is_today = passage.time.is_some_and(|time| time.day() == said.day());

@@ -74,3 +74,18 @@ fn the_terminal_reads_a_message_a_line() {
         "{facts}{history}"
     );
 }
+
+#[test]
+fn what_is_told_of_a_restricted_fact_is_restricted() {
+    let product = Product::new();
+    let (server, client) = product.open();
+    let mut talk = Talk::about(&client, &[restricted(fhir::problem("p", "Opioid dependence"))]);
+    client.call("POST", &talk.path("break-glass"), json!({"reason": "found unresponsive"}));
+    talk.say("Her opioid dependence relapsed last week. She bought an opioid on the street. She lives in Leeds.");
+    assert!(has(&talk.get("facts"), "opioid"));
+    let colleague = server.client(&product.token("default", "colleague", "clinician"));
+    for view in ["facts", "history", "profile"] {
+        let shown = colleague.call("GET", &talk.path(view), Value::Null);
+        assert!(has(&shown, "Leeds") && !has(&shown, "opioid"), "{view}: {shown}");
+    }
+}
