@@ -51,10 +51,11 @@ fn write_frame(value: &impl Serialize, out: &mut dyn Write) -> Result<()> {
 }
 
 pub(crate) fn write_rows<T: Serialize>(
-    mut rows: impl Iterator<Item = QueryResult<T>>,
+    rows: impl Iterator<Item = QueryResult<T>>,
     out: &mut dyn Write,
 ) -> Result<usize> {
-    let mut count = 0;
+    // PostgreSQL's cursor fails if it is asked again after its end.
+    let (mut rows, mut count) = (rows.fuse(), 0);
     loop {
         let batch: Vec<T> = rows.by_ref().take(100).collect::<QueryResult<_>>().map_err(failure)?;
         write_frame(&Some(&batch).filter(|batch| !batch.is_empty()), out)?;

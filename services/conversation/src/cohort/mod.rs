@@ -57,7 +57,7 @@ pub struct Row {
 }
 
 impl Item for Row {
-    const KIND: &'static str = "cohort_result";
+    const KIND: &'static str = "derived.cohort_result";
 }
 
 pub fn submit(platform: &Platform, caller: &Caller, mut cohort: Cohort) -> Result<Status> {

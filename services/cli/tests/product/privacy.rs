@@ -1,1 +1,0 @@
-//! What a privacy officer asks for.

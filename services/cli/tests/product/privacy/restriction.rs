@@ -1,0 +1,89 @@
+use serde_json::{Value, json};
+
+use super::restricted;
+use crate::fhir::{INES, TOMAS, ines, note, of, problem, tomas};
+use crate::harness::{Client, Product};
+
+const PROBLEMS: &str = "What are the active problems?";
+
+#[test]
+fn a_restricted_record_needs_a_grant_or_broken_glass() {
+    let product = Product::new();
+    let (server, client) = product.open();
+    let counselling = restricted(note("n", "Counselled about bulimia.", "2026-01-02T09:00:00Z"));
+    let his = restricted(of("b", problem("t", "Bulimia")));
+    client.ingest(&[ines(), tomas(), problem("c", "Asthma"), restricted(problem("r", "Bulimia")), counselling, his]);
+    let (id, lee) = (client.patient(INES), server.client(&product.token("default", "lee", "clinician")));
+    let route = |name: &str| format!("/v1/patients/{id}/{name}");
+    let sees = |reader: &Client| {
+        let seen = json!([
+            reader.ask(&id, PROBLEMS),
+            reader.ask(&id, "Summarise this patient"),
+            reader.call("POST", &route("recall"), json!({"query": "eating disorder"})),
+            reader.call("GET", &route("conversations"), Value::Null),
+            reader.call("GET", &route("profile"), Value::Null),
+        ]);
+        seen.to_string().to_lowercase().contains("bulimia")
+    };
+    assert!(!sees(&client), "no role sees it");
+    assert!(lee.ask(&id, PROBLEMS)["text"].as_str().unwrap().contains("restricted"));
+    assert!(product.refusal(&["export", "patient", INES]).contains("grant"));
+
+    assert_eq!(lee.request("POST", &route("break-glass"), &json!({"reason": " "})).0, 400);
+    lee.call("POST", &route("break-glass"), json!({"reason": "collapsed in the clinic"}));
+    lee.call("POST", &route("chat"), json!({"message": PROBLEMS}));
+    assert!(sees(&lee) && !sees(&client));
+    assert!(!lee.ask(&client.patient(TOMAS), PROBLEMS).to_string().contains("Bulimia"), "it covers one patient");
+    let review = product.printed(&["audit", "broken-glass"]);
+    assert_eq!(
+        json!([review[0]["subject"], review[0]["patient"], review[0]["reason"]]),
+        json!(["lee", id, "collapsed in the clinic"])
+    );
+    lee.ask(&id, PROBLEMS);
+    assert!(product.cli(&["audit", "export", "--user", "lee"]).contains(",BTG,ask,"));
+    let answer = format!("/v1/audit/answers/{}", product.last_question_of("lee"));
+    assert_eq!(client.call("GET", &answer, Value::Null)["shown"], Value::Null);
+
+    product.cli(&["safeguards", "withdraw", "-p", INES, "lee"]);
+    client.call("POST", &route("safeguards"), json!({"change": "grant", "subject": "tester", "restricted": true}));
+    assert!(!sees(&lee) && sees(&client));
+    assert!(client.call("GET", &answer, Value::Null)["shown"].to_string().contains("Bulimia"));
+    assert!(client.send("GET", &route("export"), &[], b"").1.contains("Counselled about bulimia"));
+}
+
+#[test]
+fn a_restricted_patient_is_found_only_by_number_and_shows_nothing() {
+    let product = Product::new();
+    let (_server, client) = product.open();
+    client.ingest(&[restricted(ines()), problem("c", "Asthma")]);
+    let (id, search) = (client.patient(INES), |by| client.call("POST", "/v1/patients/search", by));
+    assert_eq!(search(json!({"name": "Vargakis"}))["patients"], json!([]));
+    let seen = || {
+        json!([
+            search(json!({"identifier": INES})),
+            client.ask(&id, "Summarise this patient"),
+            client.ask(&id, "What is her date of birth?")
+        ])
+        .to_string()
+    };
+    assert!(["Vargakis", "1961", "Asthma"].iter().all(|hidden| !seen().contains(hidden)), "{}", seen());
+    client.call("POST", &format!("/v1/patients/{id}/break-glass"), json!({"reason": "unconscious"}));
+    assert!(["Vargakis", "1961", "Asthma"].iter().all(|shown| seen().contains(shown)));
+}
+
+#[test]
+fn in_care_team_mode_a_clinician_needs_a_grant() {
+    let product = Product::new();
+    let (_server, client) = product.open();
+    client.ingest(&[ines()]);
+    let id = client.patient(INES);
+    let status = || client.request("POST", &format!("/v1/patients/{id}/ask"), &json!({"question": PROBLEMS})).0;
+    assert_eq!(status(), 200);
+    client.call("PUT", "/v1/settings/access", json!({"care_teams": true}));
+    assert_eq!(status(), 403);
+    product.cli(&["safeguards", "grant", "-p", INES, "tester"]);
+    assert_eq!(status(), 200);
+    assert!(product.refusal(&["ask", "-p", INES, PROBLEMS]).contains("care team"));
+    product.cli(&["break-glass", "-p", INES, "--reason", "on call"]);
+    product.cli(&["ask", "-p", INES, PROBLEMS]);
+}
