@@ -7,6 +7,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
+use crate::erased;
 use crate::same_person::may_be_same;
 
 const ANOTHER_PERSON: &str = "its id or record number is known, but with another person's name and birth date";
@@ -69,12 +70,22 @@ impl Admissions {
         for id in transaction.find_patients(&identifying)?.concat().into_iter().unique() {
             // An erased patient's handles remain, and lead to no chart.
             let Some(patient) = transaction.surviving(id)? else {
+                if erased::is_another(transaction, person, id)? {
+                    candidates.push((id, false));
+                    continue;
+                }
                 return Ok(self.remember(identifying, Destination::Patient(id)));
             };
             candidates.push((id, fits(transaction, &patient, feed, record, person)?));
         }
         let id = match candidates.first() {
-            None => transaction.create_patient()?.id,
+            None => match erased::recognise(transaction, person)? {
+                Some(id) => {
+                    transaction.add_handles(id, &identifying, false)?;
+                    return Ok(self.remember(identifying, Destination::Patient(id)));
+                }
+                None => transaction.create_patient()?.id,
+            },
             Some((id, _)) if candidates.iter().all(|(_, fits)| *fits) => *id,
             Some(_) => {
                 transaction.put(Owner::Tenant, &identifying[0], &Contested)?;

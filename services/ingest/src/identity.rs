@@ -59,6 +59,7 @@ pub fn move_record(
         if version.is_person || holder.id == receiver.id {
             return Err(Error::invalid("only a clinical record can be moved, and only to another chart"));
         }
+        transaction.check_no_hold(&holder)?;
         let filed = transaction.filed(&holder, &version)?;
         let versions = transaction.versions(&[Reference::from(&filed.source).key(&filed.feed)])?.concat();
         for version in versions.iter().filter(|version| version.patient == holder.id) {

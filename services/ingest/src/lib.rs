@@ -5,6 +5,7 @@
 
 mod admit;
 mod derive;
+mod erased;
 mod files;
 pub mod identity;
 mod listings;

@@ -112,6 +112,7 @@ impl Ingest<'_> {
                 parked.extend(self.apply_merge(transaction, record)?);
             }
             parked.iter().for_each(|pending| self.tally.parked(pending));
+            let parked = crate::erased::without_theirs(transaction, parked)?;
             transaction.park(&parked)
         })
     }

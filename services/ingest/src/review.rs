@@ -1,8 +1,8 @@
 //! Records that are in no chart: listing them, trying them again, and a reviewer's decision on those that are held.
 
-use anamnesis_core::{Content, Digest, Error, Feed, PatientId, Record, Reference, Result, SourceId};
+use anamnesis_core::{Content, Digest, Error, Feed, Filed, PatientId, Record, Reference, Result, SourceId};
 use anamnesis_memory::{Platform, handles};
-use anamnesis_store::{Action, Caller, Owner, Pending, PendingState, Transaction};
+use anamnesis_store::{Action, Caller, Owner, Pending, PendingState, Sight, Transaction};
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -58,15 +58,17 @@ pub fn list(platform: &Platform, caller: &Caller, state: Option<PendingState>, l
         let records =
             transaction.open_pending(&ids[..ids.len().min(limit)])?.into_iter().map(|pending| PendingRecord {
                 id: pending.digest().to_string(),
-                person: pending.record.as_ref().and_then(person_of).map(|person| {
-                    person
-                        .names
-                        .iter()
-                        .take(1)
-                        .map(ToString::to_string)
-                        .chain(person.birth.map(|birth| birth.to_string()))
-                        .join(", ")
-                }),
+                person: pending.record.as_ref().filter(|record| is_unrestricted(record)).and_then(person_of).map(
+                    |person| {
+                        person
+                            .names
+                            .iter()
+                            .take(1)
+                            .map(ToString::to_string)
+                            .chain(person.birth.map(|birth| birth.to_string()))
+                            .join(", ")
+                    },
+                ),
                 state: pending.state,
                 feed: pending.feed.0,
                 source: pending.source,
@@ -130,6 +132,10 @@ pub fn resolve(platform: &Platform, caller: &Caller, id: &str, decision: &Decisi
     };
     ingest.file(records, Vec::new(), &case)?;
     ingest.finish()
+}
+
+fn is_unrestricted(record: &Record) -> bool {
+    Sight::default().sees(&Filed { labels: record.labels.clone(), ..Filed::default() })
 }
 
 fn ids_in(transaction: &mut Transaction<'_>, state: Option<PendingState>) -> Result<Vec<Vec<u8>>> {

@@ -48,8 +48,10 @@ pub fn export_patient(platform: &Platform, caller: &Caller, patient: PatientId, 
     records.iter().try_for_each(|(filed, original, version)| write_line(out, &record(version, filed, original)))?;
     items.into_iter().try_for_each(|AnyItem { kind, value, .. }| {
         // A misfiled record that was moved is someone else's, and so is what was said of it.
-        let cites_other = |text: &str| text.parse::<MemoryId>().is_ok_and(|memory| !ids.contains(&memory.record));
-        let is_withheld = crate::texts_in(&value).into_iter().any(cites_other);
+        let memories =
+            crate::texts_in(&value).into_iter().filter_map(|text| Some(text.parse::<MemoryId>().ok()?.record));
+        let records = crate::texts_in(&value["records"]).into_iter().filter_map(|text| text.parse().ok());
+        let is_withheld = memories.chain(records).any(|record| !ids.contains(&record));
         write_line(
             out,
             &json!({"type": "item", "kind": kind, "withheld": is_withheld, "value": (!is_withheld).then_some(value)}),

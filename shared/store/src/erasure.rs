@@ -13,7 +13,7 @@ use crate::ledger::{Deed, Hex};
 use crate::schema::{
     HandleRow, audit, forgotten, handles, issuers, items, ledger, patients, pending, records, tenants, vectors,
 };
-use crate::{ChartPermit, DEFAULT_TENANT, Pending, PendingState, Permit, Store, Transaction};
+use crate::{ChartPermit, DEFAULT_TENANT, Pending, PendingState, Permit, Store, Tombstones, Transaction};
 
 /// A shorter identifier is as likely a result or a dose.
 const SHORTEST_IDENTIFIER: usize = 4;
@@ -41,11 +41,20 @@ impl Store {
             let patient =
                 patient.ok_or_else(|| Error::new(Code::Conflict, "the patient was merged or erased meanwhile"))?;
             transaction.check_no_hold(&patient)?;
-            let (patients, mut members) = (transaction.with_merged(id)?, Vec::new());
+            let (patients, mut members) = (transaction.with_merged(id)?, Vec::<(_, Vec<Hex>)>::new());
             for id in &patients {
                 let own = handles::table.filter(handles::patient.eq(id.as_bytes())).filter(handles::is_name.eq(false));
                 let lookups = sql!(transaction.connection, |c| own.select(handles::lookup).load(c))?;
                 members.push((*id, lookups.into_iter().map(Hex).collect()));
+            }
+            for version in transaction.versions_of(&patient)?.iter().filter(|version| version.is_person) {
+                let Some(person) = transaction.filed(&patient, version)?.person else { continue };
+                let Tombstones { with_number, without_number } = Tombstones::of(&person);
+                let lookups = with_number
+                    .iter()
+                    .chain(&without_number)
+                    .map(|handle| Hex(transaction.tenant.lookup(handle).into()));
+                members[patients.iter().position(|id| *id == version.origin).unwrap_or(0)].1.extend(lookups);
             }
             let erasure = Erasure(members);
             let records = transaction.erase(&erasure)?;

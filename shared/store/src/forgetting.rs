@@ -5,8 +5,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use anamnesis_core::{Digest, Fact, Filed, Original, PatientId, RecordId, Result};
+use anamnesis_core::{Digest, Fact, Filed, Found, Origin, Original, Passage, PatientId, RecordId, Result};
 use diesel::prelude::*;
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -21,19 +22,34 @@ use crate::{Action, ChartPermit, Item, Patient, Safeguards, Store, Transaction};
 /// Items of such kinds are made from the whole chart.
 const DERIVED: &str = "derived.";
 
-/// By each record's [`anamnesis_core::Reference::key`], the wordings of the facts and the texts of the passages that go.
-pub type Forgetting = BTreeMap<String, BTreeSet<String>>;
+#[derive(Default)]
+pub struct Forgetting {
+    /// By each record's [`anamnesis_core::Reference::key`], the wordings of the facts and the passages that go.
+    pub records: BTreeMap<String, BTreeSet<String>>,
+    /// Sentences and passages that are also left out of any note that copies them later.
+    pub barred: BTreeSet<String>,
+}
 
 /// What tells a fact from the others of its record, through corrections. The facts of one sentence go together.
 pub fn wording_of(fact: &Fact) -> String {
-    fact.origin.quote().map_or_else(|| format!("{:?}\0{}", fact.kind, fact.concept.label), Into::into)
+    let sent = fact.concept.codings.iter().find(|coding| coding.found == Found::Sent);
+    let name = sent.map_or(&fact.concept.label, |coding| &coding.code);
+    fact.origin.quote().map_or_else(|| format!("{:?}\0{name}", fact.kind), Into::into)
+}
+
+/// Whether the fact was read from this passage, whose words are `text`.
+pub fn is_read_from(fact: &Fact, passage: &Passage, text: &str) -> bool {
+    let span = passage.start..passage.start + text.chars().count() as u32;
+    let plain = |text: &str| text.split_whitespace().join(" ");
+    matches!(fact.origin, Origin::Note { start, .. } if span.contains(&start))
+        || fact.origin.quote().is_some_and(|quote| plain(text).contains(&plain(quote)))
 }
 
 /// The ledger's account of it.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Forgotten {
     patient: PatientId,
-    /// Each record's lookup, with the marks of what goes.
+    /// Each record's lookup, or the chart's, with the marks of what goes.
     records: Vec<(Hex, Vec<Hex>)>,
     traces: Traces,
 }
@@ -43,6 +59,10 @@ pub(crate) struct Forgotten {
 struct Traces {
     items: Vec<(PatientId, String, Hex)>,
     answers: Vec<(PatientId, i64)>,
+}
+
+fn chart_key(patient: &[u8]) -> String {
+    format!("chart\0{}", hex::encode(patient))
 }
 
 impl Store {
@@ -64,7 +84,8 @@ impl Store {
                 let marks = wordings.iter().map(|wording| Hex(transaction.mark(&lookup, wording))).collect();
                 (Hex(lookup), marks)
             };
-            let records: Vec<_> = what.iter().map(marked).collect();
+            let of_chart = (!what.barred.is_empty()).then(|| marked((&chart_key(patient.id.as_bytes()), &what.barred)));
+            let records: Vec<_> = what.records.iter().map(marked).chain(of_chart).collect();
             let traces = transaction.forget(patient.id, &records, repeats)?;
             let kept: Vec<_> = keep.iter().zip(vectors).filter_map(|(text, vector)| Some((*text, vector?))).collect();
             transaction.add_vectors(patient, model, &kept)?;
@@ -101,7 +122,7 @@ impl Transaction<'_> {
             let versions = records::table.filter(records::lookup.eq(lookup)).filter(records::tenant.eq(tenant));
             for row in sql!(self.connection, |c| versions.load::<RecordRow>(c))? {
                 old_ids.insert(RecordId::from_bytes(&row.id)?);
-                self.scrub(&row, RecordId::random())?;
+                self.scrub(&row, &[lookup], RecordId::random())?;
             }
         }
         let Some(patient) = self.surviving(patient)? else { return Ok(Traces::default()) };
@@ -117,11 +138,19 @@ impl Transaction<'_> {
         if rows.is_empty() || sql!(self.connection, |c| own.first::<Vec<u8>>(c).optional())?.is_none() {
             return Ok(());
         }
-        for rows in rows.chunks(CHUNK) {
-            let among = own.filter(forgotten::lookup.eq_any(rows.iter().map(|row| &row.lookup)));
+        for rows in rows.chunks(CHUNK / 3) {
+            let of_chart = |patient: &[u8]| self.tenant.lookup(chart_key(patient)).to_vec();
+            let lookups = rows
+                .iter()
+                .map(|row| [row.lookup.clone(), of_chart(&row.patient), of_chart(&row.origin)])
+                .collect_vec();
+            let among = own.filter(forgotten::lookup.eq_any(lookups.iter().flatten().unique())).distinct();
             let found: Vec<Vec<u8>> = sql!(self.connection, |c| among.load(c))?;
-            for row in rows.iter().filter(|row| found.contains(&row.lookup)) {
-                self.scrub(row, RecordId::from_bytes(&row.id)?)?;
+            for (row, lookups) in rows.iter().zip(&lookups) {
+                let marked = lookups.iter().filter(|lookup| found.contains(lookup)).unique().collect_vec();
+                if !marked.is_empty() {
+                    self.scrub(row, &marked, RecordId::from_bytes(&row.id)?)?;
+                }
             }
         }
         Ok(())
@@ -131,16 +160,30 @@ impl Transaction<'_> {
         self.tenant.lookup([lookup, wording.as_bytes()].concat()).to_vec()
     }
 
-    /// Writes a version again under `id`, without its source text and its marked memories.
-    fn scrub(&mut self, row: &RecordRow, id: RecordId) -> Result<()> {
+    /// Writes a version again under `id`, without its source text and the memories that are marked under `lookups`.
+    fn scrub(&mut self, row: &RecordRow, lookups: &[&Vec<u8>], id: RecordId) -> Result<()> {
         let Some(patient) = self.patient(PatientId::from_bytes(&row.patient)?)? else { return Ok(()) };
         let marked =
-            forgotten::table.filter(forgotten::tenant.eq(&row.tenant)).filter(forgotten::lookup.eq(&row.lookup));
-        let marks: Vec<Vec<u8>> = sql!(self.connection, |c| marked.select(forgotten::mark).load(c))?;
-        let stays = |wording: String| row.is_current && !marks.contains(&self.mark(&row.lookup, &wording));
+            forgotten::table.filter(forgotten::tenant.eq(&row.tenant)).filter(forgotten::lookup.eq_any(lookups));
+        let marks = BTreeSet::from_iter(sql!(self.connection, |c| marked.select(forgotten::mark).load::<Vec<u8>>(c))?);
+        let is_own = lookups.contains(&&row.lookup);
+        let goes = |wording: &str| {
+            (is_own && !row.is_current) || lookups.iter().any(|lookup| marks.contains(&self.mark(lookup, wording)))
+        };
         let mut filed: Filed = decode(&patient.open(FILED, &row.id, row.filed.clone())?)?;
-        filed.facts.retain(|fact| stays(wording_of(fact)));
-        filed.passages.retain(|passage| stays(passage.text.restore()));
+        // Whoever tells the product something again means it to be kept.
+        if !is_own && filed.passages.iter().all(|passage| passage.is_message) {
+            return Ok(());
+        }
+        let (gone, passages) =
+            (filed.facts.extract_if(.., |fact| goes(&wording_of(fact))).collect_vec(), filed.passages.len());
+        filed.passages.retain(|passage| {
+            let text = passage.text.restore();
+            !goes(&text) && !gone.iter().any(|fact| is_read_from(fact, passage, &text))
+        });
+        if !is_own && gone.is_empty() && passages == filed.passages.len() {
+            return Ok(());
+        }
         let scrubbed = (
             records::id.eq(id.as_bytes()),
             records::filed.eq(patient.seal(FILED, id.as_bytes(), &encode(&filed))),

@@ -52,6 +52,12 @@ impl Transaction<'_> {
         write_whole(&file, &encode(deed), false).map_err(|error| unusable(&file, error))
     }
 
+    /// Whether anything of this tenant's was ever erased or forgotten.
+    pub fn has_erased(&mut self) -> Result<bool> {
+        let own = ledger::table.filter(ledger::tenant.eq(self.tenant.id.as_bytes())).select(ledger::id);
+        Ok(sql!(self.connection, |c| own.first::<String>(c).optional())?.is_some())
+    }
+
     /// False if it was already.
     fn mark_carried_out(&mut self, entry: &str) -> Result<bool> {
         let row = LedgerRow { id: entry.into(), tenant: self.tenant.id.as_bytes().to_vec(), is_purged: false };

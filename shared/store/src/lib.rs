@@ -21,6 +21,7 @@ mod root;
 mod rotation;
 mod schema;
 mod tenants;
+mod tombstones;
 mod transaction;
 mod vectors;
 
@@ -35,12 +36,13 @@ pub use access::{
 };
 pub use database::Database;
 pub use erasure::Receipt;
-pub use forgetting::{Forgetting, wording_of};
+pub use forgetting::{Forgetting, is_read_from, wording_of};
 pub use items::{AnyItem, Item, Owner};
 pub use patients::Patient;
 pub use pending::{Pending, PendingState};
 pub use records::{SealedRecord, StoredVersion};
 pub use tenants::{DEFAULT_TENANT, Tenant};
+pub use tombstones::Tombstones;
 pub use transaction::Transaction;
 
 /// Its methods block: call them from a thread that may.

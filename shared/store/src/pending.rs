@@ -73,9 +73,8 @@ impl Transaction<'_> {
         awaited.iter().map(row).collect()
     }
 
-    /// Replaces any earlier copy.
+    /// An earlier copy in the same state stays, and keeps its place in the order of arrival.
     pub fn park(&mut self, parked: &[Pending]) -> Result<()> {
-        self.unpark(parked)?;
         let mut rows = Vec::new();
         for pending in parked {
             let (packed, state, arrival) =
@@ -95,7 +94,16 @@ impl Transaction<'_> {
         rows.sort_by(|one, other| one.id.cmp(&other.id));
         rows.dedup_by(|one, other| one.id == other.id);
         for rows in rows.chunks(CHUNK) {
-            sql!(self.connection, |c| diesel::insert_into(pending::table).values(rows).execute(c))?;
+            for (state, rows) in itertools::Itertools::into_group_map_by(rows.iter(), |row| &row.state) {
+                let own = pending::table.filter(pending::tenant.eq(self.tenant.id.as_bytes()));
+                let outdated =
+                    own.filter(pending::id.eq_any(rows.iter().map(|row| &row.id))).filter(pending::state.ne(state));
+                sql!(self.connection, |c| diesel::delete(outdated).execute(c))?;
+            }
+            sql!(self.connection, |c| diesel::insert_into(pending::table)
+                .values(rows)
+                .on_conflict_do_nothing()
+                .execute(c))?;
         }
         Ok(())
     }

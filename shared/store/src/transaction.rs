@@ -26,7 +26,8 @@ pub struct Transaction<'a> {
 impl Store {
     /// Sees one snapshot, and is rolled back. What it finds goes to a caller only after a [`Store::write`] has noted it.
     pub fn read<T>(&self, permit: &Permit, work: impl FnOnce(&mut Transaction<'_>) -> Result<T>) -> Result<T> {
-        work(&mut self.begin(permit, "BEGIN", "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")?)
+        let outcome = work(&mut self.begin(permit, "BEGIN", "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")?);
+        outcome.map_err(|error| self.noting_refusal(permit, error))
     }
 
     /// Commits `work` together with its audit events, of which there is always at least one.
@@ -36,6 +37,7 @@ impl Store {
             transaction.put_on_record()?;
             Ok(outcome)
         })
+        .map_err(|error| self.noting_refusal(permit, error))
     }
 
     pub(crate) fn write_unaudited<T>(

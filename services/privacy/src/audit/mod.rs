@@ -7,7 +7,8 @@ use std::io::{BufRead, Write};
 
 use anamnesis_core::{ClinicalTime, Error, PatientId, Result};
 use anamnesis_store::audit::{Chain, Checkpoint, Entry, Event};
-use anamnesis_store::{Action, Caller, Store};
+use anamnesis_store::{Action, Caller, Store, Transaction};
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
@@ -81,13 +82,36 @@ pub fn export(store: &Store, caller: &Caller, export: &Export, out: &mut dyn Wri
         Some(patient) => {
             let entries = store.read(&permit, |transaction| {
                 let chart = transaction.surviving(patient)?.map_or(patient, |chart| chart.id);
-                transaction.entries_about(chart)
+                entries_of_chart(transaction, chart)
             });
             entries?.into_iter().try_for_each(write)
         }
         None => store.each_entry(&permit, &end, write),
     }?;
     if export.format == Format::Chain { write_line(out, &end) } else { Ok(()) }
+}
+
+/// With the reads of its records while they lay in another chart, through a wrong merge or a misfiling.
+fn entries_of_chart(transaction: &mut Transaction<'_>, chart: PatientId) -> Result<Vec<Entry>> {
+    let mut entries = transaction.entries_about(chart)?;
+    let is_move =
+        |event: &&Event| matches!(event.action, Action::Unmerge | Action::MoveRecord) && !event.records.is_empty();
+    for moved in entries.iter().map(|entry| &entry.event).filter(is_move).cloned().collect_vec() {
+        // A move is written as one event for each chart, side by side.
+        for sequence in [moved.sequence - 1, moved.sequence + 1] {
+            let other = transaction.entry(sequence)?.filter(|entry| entry.event.records == moved.records);
+            let Some(other) = other.and_then(|entry| entry.event.patient).filter(|other| *other != chart) else {
+                continue;
+            };
+            let shares = |event: &Event| event.records.iter().any(|record| moved.records.binary_search(record).is_ok());
+            let earlier =
+                transaction.entries_about(other)?.into_iter().filter(|entry| entry.event.sequence < moved.sequence);
+            entries.extend(earlier.filter(|entry| shares(&entry.event)));
+        }
+    }
+    entries.sort_by_key(|entry| entry.event.sequence);
+    entries.dedup_by_key(|entry| entry.event.sequence);
+    Ok(entries)
 }
 
 pub fn checkpoint(store: &Store, caller: &Caller) -> Result<Checkpoint> {

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use anamnesis_core::{Error, Fact, FactKind, Filed, MemoryId, Origin, Passage, Result};
 use anamnesis_memory::Chart;
-use anamnesis_store::StoredVersion;
+use anamnesis_store::{StoredVersion, is_read_from, wording_of};
 use itertools::Itertools;
 
 use super::topic::Topic;
@@ -72,7 +72,7 @@ impl Choice {
             for (id, passage) in candidate.passages() {
                 let (is_named, text) = (missing.remove(&id), passage.text.restore());
                 if is_named {
-                    let within = candidate.filed.facts.iter().filter(|fact| states(passage, &text, fact));
+                    let within = candidate.filed.facts.iter().filter(|fact| is_read_from(fact, passage, &text));
                     choice.texts.extend(within.filter_map(|fact| fact.origin.quote().map(Into::into)));
                 }
                 if is_named
@@ -87,7 +87,7 @@ impl Choice {
 
     /// The record's memories that go, each with its wording.
     pub fn of(&self, candidate: &Candidate) -> Vec<(MemoryId, String)> {
-        let facts = candidate.facts().map(|(id, fact)| (id, anamnesis_store::wording_of(fact)));
+        let facts = candidate.facts().map(|(id, fact)| (id, wording_of(fact)));
         let all = facts.chain(candidate.passages().map(|(id, passage)| (id, passage.text.restore()))).collect_vec();
         let chosen = all.iter().filter(|(id, wording)| self.memories.contains(id) || self.texts.contains(wording));
         let mut gone: BTreeSet<&String> = chosen.map(|(_, wording)| wording).collect();
@@ -99,18 +99,10 @@ impl Choice {
         let gone_facts = candidate.filed.facts.iter().zip(facts).filter(|(_, (_, wording))| gone.contains(wording));
         let gone_facts = gone_facts.map(|(fact, _)| fact).collect_vec();
         for (passage, (_, text)) in candidate.filed.passages.iter().zip(passages) {
-            if gone_facts.iter().any(|fact| states(passage, text, fact)) {
+            if gone_facts.iter().any(|fact| is_read_from(fact, passage, text)) {
                 gone.insert(text);
             }
         }
         all.iter().filter(|(_, wording)| gone.contains(wording)).cloned().collect()
     }
-}
-
-/// Whether the fact was read from this passage, whose words are `text`.
-fn states(passage: &Passage, text: &str, fact: &Fact) -> bool {
-    let span = passage.start..passage.start + text.chars().count() as u32;
-    let plain = |text: &str| text.split_whitespace().join(" ");
-    matches!(fact.origin, Origin::Note { start, .. } if span.contains(&start))
-        || fact.origin.quote().is_some_and(|quote| plain(text).contains(&plain(quote)))
 }

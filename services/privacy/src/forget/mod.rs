@@ -62,7 +62,7 @@ pub fn forget(platform: &Platform, caller: &Caller, patient: PatientId, what: &W
     let choice = Choice::new(&chart, &candidates, &what.memories, topic.as_ref())?;
 
     let (mut forgetting, mut report) =
-        (Forgetting::new(), Forgotten { incomplete: chart.incomplete, ..Forgotten::default() });
+        (Forgetting::default(), Forgotten { incomplete: chart.incomplete, ..Forgotten::default() });
     for candidate @ Candidate { version, filed, source_has_topic } in &candidates {
         let gone = choice.of(candidate);
         if gone.is_empty() && !source_has_topic {
@@ -78,22 +78,29 @@ pub fn forget(platform: &Platform, caller: &Caller, patient: PatientId, what: &W
             continue;
         }
         report.memories.extend(gone.iter().map(|(id, _)| *id).filter(|_| version.is_current));
-        let wordings = forgetting.entry(Reference::from(&filed.source).key(&filed.feed)).or_default();
+        let wordings = forgetting.records.entry(Reference::from(&filed.source).key(&filed.feed)).or_default();
         wordings.extend(gone.into_iter().map(|(_, wording)| wording));
     }
-    report.records = forgetting.len();
+    report.records = forgetting.records.len();
 
-    if what.dry_run || (forgetting.is_empty() && is_limited) {
+    if what.dry_run || (forgetting.records.is_empty() && is_limited) {
         return store.write(&permit, |transaction| {
             transaction.note(Note::about(permit.patient()).concerning("nothing was forgotten"));
             Ok(report)
         });
     }
-    let sentences =
-        forgetting.values().flatten().filter(|text| text.len() >= SHORTEST_TRACE && choice.texts.contains(*text));
-    let sentences = sentences.collect_vec();
+    let sentences = forgetting
+        .records
+        .values()
+        .flatten()
+        .filter(|text| text.len() >= SHORTEST_TRACE && choice.texts.contains(*text));
+    let sentences: BTreeSet<String> = sentences.cloned().collect();
+    // Notes copy each other, so a topic would soon be back. A single memory may have been a mistake, and come true later.
+    if topic.is_some() && !is_limited {
+        forgetting.barred = sentences.clone();
+    }
     let repeats = |value: &Value| {
-        crate::texts_in(value).iter().any(|text| sentences.iter().any(|sentence| text.contains(*sentence)))
+        crate::texts_in(value).iter().any(|text| sentences.iter().any(|sentence| text.contains(sentence)))
             || (!is_limited && topic.as_ref().is_some_and(|topic| topic.is_in(value)))
     };
     let keep = remaining_texts(platform, &permit, &chart, &report.memories)?;

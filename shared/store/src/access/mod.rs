@@ -9,7 +9,7 @@ mod sight;
 use std::collections::BTreeSet;
 use std::sync::{Mutex, PoisonError};
 
-use anamnesis_core::{Error, PatientId, Result};
+use anamnesis_core::{Code, Error, PatientId, Result};
 use serde::Serialize;
 
 use caller::Nature;
@@ -28,13 +28,15 @@ pub struct Permit {
     pub(crate) action: Action,
     pub(crate) tenant: Tenant,
     pub(crate) sees_restricted: bool,
+    /// That of a [`ChartPermit`].
+    chart: Option<PatientId>,
     models: Mutex<BTreeSet<String>>,
 }
 
 impl Permit {
     /// Outside this module, only for what the store does on its own account.
     pub(crate) fn unchecked(caller: Caller, action: Action, tenant: Tenant) -> Self {
-        Self { caller, action, tenant, sees_restricted: false, models: Mutex::default() }
+        Self { caller, action, tenant, sees_restricted: false, chart: None, models: Mutex::default() }
     }
 
     pub fn caller(&self) -> &Caller {
@@ -98,7 +100,7 @@ impl Store {
             Some((Some(objection), _, patient)) => Err(self.refuse(&permit, Some(patient.id), objection)),
             Some((None, safeguards, patient)) => {
                 let sight = Sight::of(&permit, &safeguards);
-                permit.sees_restricted = sight.sees_restricted();
+                (permit.sees_restricted, permit.chart) = (sight.sees_restricted(), Some(patient.id));
                 if action.nature() != Nature::Research && safeguards.is_glass_broken_by(&caller.subject) {
                     permit.caller.purpose = Some(Action::BreakGlass.usual_purpose().into());
                 }
@@ -143,11 +145,17 @@ impl Store {
 
     /// Puts a refusal on record, and returns the error to give.
     pub fn refuse(&self, permit: &Permit, patient: Option<PatientId>, error: Error) -> Error {
-        let recorded = self.write(permit, |transaction| {
+        let recorded = self.write_unaudited(permit, |transaction| {
             transaction.note(Note::refusal(patient, error.code));
-            Ok(())
+            transaction.put_on_record()
         });
         recorded.err().unwrap_or(error)
+    }
+
+    /// Asking a chart for what one may not have is a refusal too, whichever service notices.
+    pub(crate) fn noting_refusal(&self, permit: &Permit, error: Error) -> Error {
+        let is_refusal = permit.chart.is_some() && matches!(error.code, Code::Forbidden | Code::NotFound);
+        if is_refusal { self.refuse(permit, permit.chart, error) } else { error }
     }
 }
 

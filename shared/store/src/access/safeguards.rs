@@ -80,7 +80,7 @@ impl Transaction<'_> {
         Ok(self.safeguards_in_force(chart)?.research_opt_out)
     }
 
-    pub(crate) fn check_no_hold(&mut self, chart: &Patient) -> Result<()> {
+    pub fn check_no_hold(&mut self, chart: &Patient) -> Result<()> {
         match self.safeguards_in_force(chart)?.hold {
             Some(_) => Err(Error::new(Code::Conflict, format!("the patient {} is under a legal hold", chart.id))),
             None => Ok(()),

@@ -28,7 +28,8 @@ fn erase(site: &Site, patient: PatientId) -> anamnesis_core::Result<Vec<PatientI
 
 /// Forgets a record's first fact.
 fn forget(site: &Site, patient: PatientId, filed: &Filed) -> anamnesis_core::Result<usize> {
-    let what = Forgetting::from([(key_of(filed), [wording_of(&filed.facts[0])].into())]);
+    let what =
+        Forgetting { records: [(key_of(filed), [wording_of(&filed.facts[0])].into())].into(), ..Default::default() };
     site.store.forget(&site.permit(Action::Forget, patient), &what, &|value| value == "rickets", ("model", &[]))
 }
 

@@ -1,5 +1,5 @@
 use anamnesis_core::{Code, Digest, Error};
-use anamnesis_store::{Action, Database, Owner, PendingState};
+use anamnesis_store::{Action, Database, Owner, Pending, PendingState};
 use itertools::Itertools;
 
 use crate::site::{MANIFEST, Memo, Site, code, file, key_of, operator, problem, waiting_for};
@@ -85,7 +85,12 @@ fn a_pending_record_is_kept_once_and_is_ready_when_its_patient_comes() {
             })
         };
         site.write(|transaction| transaction.park(&[waiting_for("gout"), waiting_for("croup")]));
+        let arrivals = || site.words("SELECT CAST(arrival AS TEXT) AS value FROM pending ORDER BY arrival");
+        let first = arrivals();
         site.write(|transaction| transaction.park(&[waiting_for("gout")]));
+        assert_eq!(arrivals(), first);
+        site.write(|transaction| transaction.park(&[Pending { state: PendingState::Held, ..waiting_for("croup") }]));
+        assert_eq!(site.count("pending WHERE state = 'held'"), 1);
         assert_eq!((site.count("pending"), ready().len()), (2, 0));
         site.admit("gout");
         let released = ready();

@@ -58,7 +58,9 @@ impl Command {
             }
             Self::Restore { file } => {
                 let rows = Store::restore(&installation.database()?, &installation.key_file()?, caller, &file)?;
-                say!("restored {rows} rows")
+                say!(
+                    "restored {rows} rows; revocations, grants, legal holds and opt-outs made since the backup must be made again"
+                )
             }
         }
     }

@@ -73,3 +73,20 @@ fn an_export_is_verified_with_nothing_else() {
         assert!(!verifies(&tampered), "{tampered}");
     }
 }
+
+#[test]
+fn reads_during_a_wrong_merge_count_for_the_patient_whose_records_they_were() {
+    let product = Product::new();
+    let (server, client) = product.open();
+    client.ingest(&[ines(), tomas(), sodium("s", 139.0, "2026-02-01")]);
+    let (hers, his) = (client.patient(INES), client.patient(TOMAS));
+    product.cli(&["merge", INES, "--into", TOMAS]);
+    let turn = client.call("POST", &format!("/v1/patients/{his}/chat"), json!({"message": "Last sodium?"}));
+    product.cli(&["unmerge", &hers]);
+    assert!(product.cli(&["audit", "export", "-p", INES]).contains(",chat,allowed,"));
+    assert!(!product.cli(&["export", "patient", TOMAS]).contains("139 mmol"));
+
+    let conversation = format!("/v1/patients/{his}/conversations/{}", turn["conversation"].as_str().unwrap());
+    server.client(&product.token("default", "kim", "clinician")).request("GET", &conversation, &Value::Null);
+    assert!(product.cli(&["audit", "export", "--user", "kim"]).contains(&format!("refused: not_found,{his}")));
+}

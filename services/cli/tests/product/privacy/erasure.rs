@@ -1,6 +1,6 @@
 use serde_json::{Value, json};
 
-use crate::fhir::{INES, TOMAS, ines, note, of, order, problem, sodium, tomas, with};
+use crate::fhir::{INES, TOMAS, ines, note, of, order, person, problem, sodium, tomas, with};
 use crate::harness::Product;
 
 #[test]
@@ -13,11 +13,12 @@ fn an_erased_patient_stays_erased() {
         let feed = [ines(), tomas(), sodium("s", 139.0, "2026-02-01")];
         client.ingest(&[&feed[..], &[unreadable("a", "hers"), unreadable("b", "his")]].concat());
         let (id, erase) = (client.patient(INES), ["erase", "patient", INES, "--yes"]);
-        client.ask(&id, "Last sodium?");
+        let cited = client.ask(&id, "Last sodium?")["citations"][0]["memory"].as_str().unwrap().to_owned();
         product.cli(&["backup", "before"]);
 
         product.cli(&["safeguards", "hold", "-p", INES, "--reason", "a claim"]);
         assert_eq!(client.request("DELETE", &format!("/v1/patients/{id}"), &Value::Null).0, 409);
+        assert!(product.refusal(&["move", &cited, "--from", INES, "--into", TOMAS]).contains("legal hold"));
         product.cli(&["safeguards", "release-hold", "-p", INES]);
         assert!(product.refusal(&erase[..3]).contains("--yes"));
         let receipt = product.printed(&erase);
@@ -31,6 +32,11 @@ fn an_erased_patient_stays_erased() {
         assert!(pending.contains("entry 5") && !pending.contains("entry 4"), "{pending}");
         assert_eq!(client.ingest(&feed)["stored"], 0);
         assert_eq!(client.ingest_from("other", &[ines()])["stored"], 0);
+        let elsewhere = json!({"id": "x", "identifier": [{"system": "urn:test:other", "value": INES}]});
+        assert_eq!(client.ingest(&[with(ines(), elsewhere), unreadable("a", "hers")])["stored"], 0);
+        assert_eq!(client.call("GET", "/v1/pending", Value::Null).to_string(), pending);
+        let stranger = client.ingest(&[person("a", "00222", "Odile", "Marchetti", "1944-06-07")]);
+        assert_eq!(stranger["held"].as_array().unwrap().len(), 1, "a reviewer decides on someone new under her id");
         assert_eq!((client.search(INES).len(), client.search(TOMAS).len()), (0, 1));
         product.cli(&["audit", "verify", "--checkpoint", &product.write("receipt", receipt["checkpoint"].to_string())]);
         assert!(product.cli(&["audit", "export", "-p", &id]).contains(",erase,allowed"));
@@ -92,6 +98,7 @@ fn a_forgotten_topic_leaves_no_trace_and_does_not_return() {
             with(feed[1].clone(), json!({"status": "stopped"})),
             with(feed[3].clone(), json!({"description": "resent"})),
         ]);
+        client.ingest(&[note("later", "Doing well. She takes Zoloft 50 mg daily.", "2026-02-02T09:00:00Z")]);
         product.cli(&["reprocess"]);
         let left = everything();
         assert!(
