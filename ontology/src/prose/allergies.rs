@@ -20,6 +20,7 @@ static CUES: Table<Sign> = table!("allergy.tsv");
 #[serde(rename_all = "snake_case")]
 enum Sign {
     AllergicTo,
+    Intolerant,
     Allergy,
     Reaction,
     Effect,
@@ -55,7 +56,9 @@ pub fn read(ontology: &Ontology, context: &Context, names: &Names, facts: &mut V
             Sign::NoAllergy | Sign::NoDrugAllergy if context.word(cue.end) == "to" => {
                 reader.list(cue.end + 1, cue.end - 1)
             }
+            Sign::Intolerant if allergens::known_at(context, names, cue.end).is_some() => reader.intolerance(cue),
             Sign::Allergy => reader.before_word(cue),
+            Sign::Effect if matches!(context.word_before(cue.start), "her" | "him" | "me") => reader.side_effect(cue),
             Sign::Reaction => reader.story(cue),
             _ => {}
         }
@@ -212,6 +215,24 @@ impl Reader<'_> {
         self.add_reaction(first.min(self.facts.len().saturating_sub(1)), span);
         if let Some(fact) = self.facts.get_mut(first) {
             fact.time = when.and_then(|date| date.meaning.time);
+        }
+    }
+
+    /// "Cannot tolerate statins": its "not" denies nothing.
+    fn intolerance(&mut self, cue: Cue<Sign>) {
+        self.list(cue.end, cue.start.saturating_sub(1));
+    }
+
+    /// "Codeine makes her vomit" may be no allergy, but a prescriber must hear of it.
+    fn side_effect(&mut self, effect: Cue<Sign>) {
+        let span = effect.start..effect.end;
+        let Some((allergen, _)) = self.cause_before(&span) else { return };
+        if assertion::of_finding(self.context, &span) == Stance::Present {
+            let first = self.facts.len();
+            self.add(allergen, Stance::Possible);
+            // She may still take it.
+            self.used.pop();
+            self.add_reaction(first, span);
         }
     }
 

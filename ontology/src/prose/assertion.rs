@@ -139,6 +139,7 @@ fn from_before(context: &Context, span: &Span) -> Stance {
     let is_queried = context.word_before(start) == "?" && context.touches_previous(start);
     match scope(context, span).map(|scope| scope.cue.meaning) {
         _ if context.section == Section::Precautions => Stance::Hypothetical,
+        _ if is_unticked(context, start) => Stance::Topic,
         Some(Sign::Over) => Stance::Resolved,
         _ if is_presupposed => Stance::Present,
         Some(Sign::Denial | Sign::Lack | Sign::Not) => Stance::Absent,
@@ -148,6 +149,12 @@ fn from_before(context: &Context, span: &Span) -> Stance {
         _ if is_queried => Stance::Possible,
         _ => Stance::Present,
     }
+}
+
+/// Whether an empty box of a form stands before word `start`. Nobody may have asked, so it denies nothing.
+fn is_unticked(context: &Context, start: usize) -> bool {
+    let opening = context.word_before(start.wrapping_sub(1));
+    matches!((opening, context.word_before(start)), ("[", "]") | ("(", ")") | (_, "☐" | "□"))
 }
 
 /// The scope that is open at `span`.

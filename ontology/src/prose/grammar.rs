@@ -37,7 +37,11 @@ pub enum WordSet {
     /// Between an attribute and its value.
     Copula,
     DateOpener,
+    /// After a denial, it denies only so much: "no new seizures".
+    Degree,
+    Explained,
     Female,
+    Harms,
     It,
     Male,
     Modal,
@@ -51,6 +55,8 @@ pub enum WordSet {
     Qualifier,
     /// Before a referral or a visit, it says that there was none.
     Refusal,
+    /// "Remote history of".
+    Remote,
     /// "Has been moved to".
     Rescheduling,
     /// "For about the last".

@@ -27,8 +27,33 @@ pub fn read(ontology: &Ontology, context: &Context, names: &Names, facts: &mut V
         if let Some(verb) = entry.stop {
             stop(context, verb, &mut fact);
         }
+        if matches!(fact.status, Status::Stopped | Status::OnHold) && is_resumed(context, names, entry.name.end) {
+            (fact.status, fact.end) = (Status::Active, None);
+            fact.details.retain(|detail| detail.kind != DetailKind::StatusReason);
+        }
         facts.push(fact);
     }
+}
+
+/// "Was stopped, then restarted": the last verb before any other drug, with no object of its own, has started it again.
+fn is_resumed(context: &Context, names: &Names, from: usize) -> bool {
+    let next_drug = names.drugs.iter().map(|drug| drug.span.start).find(|&start| start >= from);
+    let within = from..next_drug.unwrap_or(context.words.len());
+    let verbs = drug_acts::verbs(context);
+    verbs.iter().rfind(|verb| within.contains(&verb.start) && verb.meaning != Act::On).is_some_and(|verb| {
+        let has_no_object = context.is(verb.end, WordSet::It)
+            || context.is_border(verb.end)
+            || timing::trailing(context, verb.end).is_some();
+        let is_ahead = (from..verb.start).any(|index| context.is(index, WordSet::Modal) || context.word(index) == "be");
+        // In "and the bleeding resumed", it is not the drug that did.
+        let start = context.skip_back(verb.start, &[Class::Auxiliary, Class::Adverb]);
+        let is_of_drug = context.is_border(start - 1) || context.class(start - 1) == Some(Class::Pronoun);
+        verb.meaning == Act::Start
+            && matches!(context.word(verb.start), "restarted" | "resumed")
+            && has_no_object
+            && is_of_drug
+            && !is_ahead
+    })
 }
 
 /// "It was stopped because of a cough" speaks of `drug`, the only one in the sentence before.

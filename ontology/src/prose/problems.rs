@@ -4,7 +4,7 @@ use anamnesis_core::{Concept, Detail, DetailKind, Fact, FactKind, Status, Subjec
 
 use super::assertion::{self, Stance};
 use super::context::{Context, Span};
-use super::grammar::WordSet;
+use super::grammar::{Class, WordSet};
 use super::named::Names;
 use super::sections::Section;
 use super::{dates, side, subject, timing, units};
@@ -12,7 +12,7 @@ use super::{dates, side, subject, timing, units};
 pub fn read(context: &Context, names: &Names, facts: &mut Vec<Fact>) {
     for problem in &names.problems {
         let span = &problem.span;
-        let stance = assertion::of_finding(context, span);
+        let stance = stance(context, span);
         if stance == Stance::Topic {
             continue;
         }
@@ -32,6 +32,30 @@ pub fn read(context: &Context, names: &Names, facts: &mut Vec<Fact>) {
             fact.details.extend(onset_age(context, span));
         }
         facts.push(fact);
+    }
+}
+
+fn stance(context: &Context, span: &Span) -> Stance {
+    let start = context.skip_back(span.start, &[Class::Modifier]);
+    let has = |set, mut within: Span| within.any(|index| context.is(index, set));
+    let item = (0..start).rfind(|&index| matches!(context.word(index), "," | ";" | "and" | "with" | "but"));
+    let item = item.map_or(0, |border| border + 1).max(start.saturating_sub(5))..span.start;
+    let is_warning = || {
+        let harms = (0..span.start).rfind(|&index| context.is(index, WordSet::Harms));
+        let explained = (span.end..context.words.len()).find(|&index| context.is(index, WordSet::Explained));
+        harms.zip(explained).is_some_and(|(harms, explained)| {
+            let is_passive = context.class(explained - 1) == Some(Class::Auxiliary);
+            is_passive
+                && context.is_one_clause(&(harms..explained))
+                && context.class(start.wrapping_sub(1)) != Some(Class::Possessive)
+        })
+    };
+    match assertion::of_finding(context, span) {
+        // "No new seizures" denies no seizures.
+        Stance::Absent if has(WordSet::Degree, start.saturating_sub(1)..span.start + 1) => Stance::Topic,
+        Stance::Present if has(WordSet::Remote, item) => Stance::Resolved,
+        Stance::Present if is_warning() => Stance::Hypothetical,
+        stance => stance,
     }
 }
 

@@ -8,7 +8,7 @@ use super::context::{Context, Span};
 use super::dates::{self, Tense};
 use super::grammar::Class;
 use super::named::Names;
-use super::phrases::{Table, table};
+use super::phrases::{Cue, Table, table};
 use super::sections::Section;
 use super::units::{self, Unit};
 use super::{dosage, timing};
@@ -58,7 +58,13 @@ pub fn read(ontology: &Ontology, context: &Context, names: &Names, facts: &mut V
         let span = name.start..end;
         let when = timing::occasion(context, names, &span).filter(|when| when.tense != Tense::Duration);
         if !is_goal(context, &name, end) && when.is_none_or(|when| when.tense != Tense::Future) {
-            facts.push(Fact { status: Status::Completed, time: when.and_then(|when| when.time), ..fact });
+            let fact = Fact { status: Status::Completed, time: when.and_then(|when| when.time), ..fact };
+            let mut later = Fact { time: context.written, components: Vec::new(), ..fact.clone() };
+            facts.push(fact);
+            let at = present_value(context, end);
+            if at.and_then(|at| fill(ontology, context, mention.measure, at, None, &mut later)).is_some() {
+                facts.push(later);
+            }
         }
         used.push(span);
     }
@@ -96,12 +102,23 @@ fn value_after(context: &Context, mut next: usize) -> Option<(usize, Option<Comp
                 Link::Below => Some(Comparator::Below),
             };
             next = cue.end;
-        } else if matches!(context.class(next), Some(Class::Auxiliary | Class::Adverb)) {
+        } else if word.text == "|" || matches!(context.class(next), Some(Class::Auxiliary | Class::Adverb)) {
             next += 1;
         } else {
             return None;
         }
     }
+}
+
+/// The word that holds the second value of "was 9.1 in 2022, now 7.2", whose first ends at word `end`.
+fn present_value(context: &Context, end: usize) -> Option<usize> {
+    let start = timing::trailing(context, end).map_or(end, |date| date.end);
+    let is_link =
+        |index| matches!(context.word(index), "," | ";" | "and" | "but" | "it" | "is" | "down" | "up" | "to" | "at");
+    let is_now = |index| matches!(context.word(index), "now" | "today" | "currently");
+    let at = (start..).find(|&index| !is_link(index) && !is_now(index))?;
+    let is_last = context.is_border(at + 1) || units::at(&context.words, at + 1).is_some() || is_now(at + 1);
+    (is_last && ((start..at).any(is_now) || is_now(at + 1))).then_some(at)
 }
 
 /// Gives the fact its value, and the word after it.
@@ -127,14 +144,25 @@ fn fill(
         }
         return Some(units::at(words, at + 3).map_or(at + 3, |unit| unit.end));
     }
-    let unit = units::at(words, at + 1);
-    let end = unit.map_or(at + 1, |unit| unit.end);
+    if let Some((inches, end)) = feet_and_inches(context, at).filter(|_| measures.lookup("height") == Some(measure)) {
+        fact.value = Some(Value::Quantity(Quantity::new(inches, "in")));
+        return Some(end);
+    }
+    let (first, after) = decimal_comma(context, at).unwrap_or((first, at + 1));
+    let unit = unit_after(context, after);
+    let end = unit.map_or(after, |unit| unit.end);
     let is_dose = unit.is_some_and(|unit| unit.meaning != Unit::Measure);
-    // A range, a clock time, a decimal comma, or feet and then inches.
+    // In a table, a range or "10^9/L" may follow the value. Another number may be another day's value.
+    let column = end + usize::from(context.word(end) == "|");
+    let has_range = matches!(context.word(column + 1), "-" | "^") && number(column + 2).is_some();
+    // A range, a clock time, or a number in a form that is not read.
     let is_compound = matches!(context.word(end), "-" | ":" | "," | "'" | "/" | "to")
         && number(end + 1).is_some()
         && (context.touches_previous(end + 1) || context.word(end) == "to")
-        || unit.is_some() && number(end).is_some() && context.date_at(end).is_none();
+        || number(column).is_some()
+            && !has_range
+            && context.date_at(column).is_none()
+            && dates::unit_at(words, column + 1).is_none();
     let is_score = measure.kind() == Kind::Score && context.word(end) == "/";
     let is_count = unit.is_none()
         && (dates::unit_at(words, end).is_some()
@@ -146,6 +174,34 @@ fn fill(
     let unit = unit.map_or_else(String::new, |unit| context.phrase(&(unit.start..unit.end)));
     fact.value = Some(Value::Quantity(Quantity { comparator, ..Quantity::new(first, unit) }));
     Some(end)
+}
+
+/// The unit at word `next`, or past a flag and the bars of a table: "5.9 H | mmol/L".
+fn unit_after(context: &Context, next: usize) -> Option<Cue<Unit>> {
+    let past = |index: usize, marks: &[&str]| index + usize::from(marks.contains(&context.word(index)));
+    let column = past(next, &["|"]);
+    let flagged = past(past(column, &["h", "hh", "l", "ll", "high", "low", "*"]), &["|"]);
+    let unit = units::at(&context.words, flagged);
+    // After "3.1", a lone "L" is a flag and no litre, if a column of ranges follows.
+    let is_flag = flagged > column && context.words.get(flagged).is_some_and(|word| word.number().is_some());
+    unit.or_else(|| units::at(&context.words, column).filter(|_| !is_flag))
+}
+
+/// "4,7 mmol/L". Without its unit it may be two values.
+fn decimal_comma(context: &Context, at: usize) -> Option<(f64, usize)> {
+    let is_joined = context.word(at + 1) == "," && context.touches_previous(at + 1) && context.touches_previous(at + 2);
+    let value = format!("{}.{}", context.word(at), context.word(at + 2));
+    let is_decimal = is_joined && context.word(at + 2).len() <= 2 && unit_after(context, at + 3).is_some();
+    Some((value.parse().ok().filter(|_| is_decimal)?, at + 3))
+}
+
+/// 5'6" or "5 ft 6 in", in inches, and the word after it.
+fn feet_and_inches(context: &Context, at: usize) -> Option<(f64, usize)> {
+    let number = |index: usize| context.words.get(index)?.number();
+    let feet = number(at).filter(|_| matches!(context.word(at + 1), "'" | "′" | "ft" | "foot" | "feet"))?;
+    let inches = number(at + 2).filter(|inches| *inches < 12.0 && feet < 9.0)?;
+    let has_mark = matches!(context.word(at + 3), "\"" | "”" | "″" | "in" | "inch" | "inches");
+    Some((feet * 12.0 + inches, at + 3 + usize::from(has_mark)))
 }
 
 fn is_goal(context: &Context, name: &Span, end: usize) -> bool {

@@ -209,7 +209,11 @@ fn is_wrapped(text: &str, at: usize) -> bool {
     let is_long = before.len() >= WRAPPED_LINE && !before.contains(['\n', '\r']);
     let before = before.trim_end_matches(' ');
     let last = last_word(before);
-    before.ends_with(',')
+    // The cells of a form, each on its own line.
+    let answer = next[..next.floor_char_boundary(8)].lines().next().unwrap_or_default().trim_end();
+    let is_answer = ["no", "yes"].iter().any(|word| answer.eq_ignore_ascii_case(word)) && !before.ends_with('.');
+    is_answer
+        || before.ends_with(',')
         || !last.starts_with(char::is_uppercase) && kind_of(last) == Some(Break::Unfinished)
         || is_long && !before.ends_with(':') && next.starts_with(char::is_lowercase)
 }

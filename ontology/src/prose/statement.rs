@@ -86,6 +86,16 @@ fn is_asking(context: &Context, start: usize) -> bool {
         context.class(start) == Some(Class::Question) && !(context.word(start) == "when" && has_subject(start + 1));
     context.words.iter().rev().take_while(|word| word.is_mark()).any(|word| word.text == "?")
         || is_inverted
+        || has_tag(context)
         || is_open
         || OPENINGS.at(&context.words, start).is_some()
+}
+
+/// "She has lupus, doesn't she".
+fn has_tag(context: &Context) -> bool {
+    let Some(last) = context.words.iter().rposition(|word| !word.is_mark()) else { return false };
+    let verb = last.wrapping_sub(1 + usize::from(context.word_before(last) == "not"));
+    matches!(context.word(last), "she" | "he" | "it" | "they")
+        && context.class(verb) == Some(Class::Auxiliary)
+        && context.word_before(verb) == ","
 }

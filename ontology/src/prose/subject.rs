@@ -61,7 +61,7 @@ fn family() -> Subject {
 pub fn of(context: &Context, span: &Span) -> Subject {
     let before = context.owners().iter().rfind(|owner| owner.start <= span.start).map(|owner| &owner.subject);
     let is_named = before.is_some_and(|subject| *subject != Subject::Patient && *subject != family());
-    match named_after(context, span, is_named).or(before.cloned()) {
+    match possessor(context, span).or_else(|| named_after(context, span, is_named)).or(before.cloned()) {
         Some(subject) => subject,
         // Under the heading, "she has" with no relative in sight is the patient again.
         None if matches!((context.word(0), context.word(1)), ("she" | "he", "has" | "had" | "is" | "takes")) => {
@@ -70,6 +70,14 @@ pub fn of(context: &Context, span: &Span) -> Subject {
         None if context.section == Section::FamilyHistory => family(),
         None => Subject::Patient,
     }
+}
+
+/// "She called about her mother's diabetes."
+fn possessor(context: &Context, span: &Span) -> Option<Subject> {
+    let mark =
+        context.skip_back(span.start, &[Class::Modifier]).checked_sub(1).filter(|&mark| context.word(mark) == "'s")?;
+    let mut people = (mark.saturating_sub(3)..mark).filter_map(|start| person_at(&context.words, start));
+    people.find(|person| person.end == mark).map(|person| person.meaning)
 }
 
 /// "Gout in her father", "gout (father)", "gout, asthma or eczema in the family".

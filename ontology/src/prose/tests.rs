@@ -55,6 +55,11 @@ fn drugs() {
 }
 
 #[test]
+fn forms_general_talk_and_second_thoughts() {
+    check_notes(include_str!("cases/forms.txt"));
+}
+
+#[test]
 fn allergies() {
     check_notes(include_str!("cases/allergies.txt"));
 }
@@ -91,6 +96,12 @@ fn a_denial_holds_over_a_list_too_long_for_one_sentence() {
 }
 
 #[test]
+fn a_long_note_without_line_breaks_or_full_stops_is_read_to_its_end() {
+    let facts = read(&ONTOLOGY, &format!("{}she has asthma", "seen again and doing well ".repeat(8000)), None);
+    assert_eq!(facts.iter().map(brief).collect::<Vec<_>>(), ["Problem asthma"]);
+}
+
+#[test]
 fn spans_are_judged_in_context_and_answered_in_their_order() {
     let text = "Née à Nice. No fever. Her mother has asthma.";
     let spans = [Span { start: 37, end: 43 }, Span { start: 15, end: 20 }];
@@ -119,11 +130,14 @@ fn no_jumble_of_cues_panics_or_points_outside_its_text() {
         include_str!("cases/drugs.txt"),
         include_str!("cases/allergies.txt"),
         include_str!("cases/chat.txt"),
+        include_str!("cases/forms.txt"),
     ];
     let sentences: Vec<_> =
         cases.iter().flat_map(|file| file.lines()).filter(|line| !line.starts_with([' ', '#'])).collect();
     let odd =
         ["\n", "\n- ", ":\n", "é", "’s", "(", ")", "💊", "\r\n\r\n", "99999999999", "1/1/", ".", "\u{a0}", "?", "İ"];
+    let remembered = statement(&ONTOLOGY, "My boat is called Tern. On Fridays she plays bridge in Leeds.", today());
+    let remembered: Vec<_> = remembered.iter().collect();
     let mut random = StdRng::seed_from_u64(5);
     for _ in 0..600 {
         let mut text = String::new();
@@ -142,6 +156,8 @@ fn no_jumble_of_cues_panics_or_points_outside_its_text() {
             }
             let told = statement(&ONTOLOGY, &text, today());
             let _ = personal_question(&text).map(|question| question.answers(&told).len());
+            let alike = |texts: &[&str]| Ok(vec![[1.0].into(); texts.len()]);
+            personal_by_meaning(&ONTOLOGY, &text, &remembered, &alike).unwrap();
             code(&ONTOLOGY, &text, None).unwrap();
             code(&ONTOLOGY, &text, Some(&[Span { start: length / 2, end: length }])).unwrap();
         });

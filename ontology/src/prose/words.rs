@@ -51,6 +51,10 @@ pub fn split(lower: &str, range: Range<usize>) -> Vec<Word<'_>> {
         } else if first.is_alphabetic() {
             length = rest.find(|next: char| !next.is_alphanumeric()).unwrap_or(rest.len());
             text = &rest[..length];
+            if is_bare_denial(text) {
+                words.push(Word { text: without_n(&text[..length - 1]), start, end: start + length - 1 });
+                (start, text, length) = (start + length - 1, "not", 1);
+            }
         } else if matches!(first, '\'' | '’') {
             let letters = rest[length..].bytes().take_while(u8::is_ascii_alphabetic).count();
             let last = words.last_mut().filter(|last| last.end == start);
@@ -96,6 +100,13 @@ fn contraction(ending: &str) -> Option<&'static str> {
     let spelled =
         [("d", "would"), ("ll", "will"), ("m", "am"), ("re", "are"), ("s", "'s"), ("t", "not"), ("ve", "have")];
     spelled.into_iter().find(|(short, _)| *short == ending).map(|(_, long)| long)
+}
+
+/// "Doesnt", typed without its apostrophe.
+fn is_bare_denial(word: &str) -> bool {
+    const VERBS: [&str; 13] =
+        ["are", "ca", "could", "did", "do", "does", "had", "has", "have", "is", "should", "was", "were"];
+    word.strip_suffix("nt").is_some_and(|verb| VERBS.contains(&verb))
 }
 
 /// What stands before "n't".

@@ -4,7 +4,7 @@ use anamnesis_core::{Result, Subject};
 use itertools::Itertools;
 
 use super::meaning::{Embed, likeness};
-use super::notions::{self, Term, Trait};
+use super::notions::{Term, Trait};
 use super::owner;
 use super::question::{self, Asked, PersonalQuestion, Role, Wanted};
 use super::stated::Statement;
@@ -30,7 +30,7 @@ const REWORDING: f32 = 0.5;
 
 pub(super) struct Guard<'a> {
     question: &'a PersonalQuestion,
-    /// The diseases, drugs, tests and acts of care that the question names, in lower case.
+    /// The diseases, drugs and tests that the question names, in lower case.
     clinical: Vec<String>,
     /// "What is my X?": it names its attribute, and does not describe it.
     is_direct: bool,
@@ -41,9 +41,7 @@ impl<'a> Guard<'a> {
         let terms = ontology.terms.mentions(text).into_iter().map(|mention| mention.range);
         let drugs = ontology.drugs.mentions(text).into_iter().map(|mention| mention.range);
         let tests = ontology.measures.mentions(text).into_iter().map(|mention| mention.range);
-        let named = terms.chain(drugs).chain(tests).map(|range| text[range].to_lowercase());
-        let acts = question.terms.iter().filter(|asked| notions::has_trait(&asked.term.text, Trait::Clinical));
-        let clinical = named.chain(acts.map(|asked| asked.term.text.clone())).collect();
+        let clinical = terms.chain(drugs).chain(tests).map(|range| text[range].to_lowercase()).collect();
         let is_plain =
             |asked: &Asked| asked.role == Role::Owned || asked.term.is_idle() || asked.term.has(Trait::Facet);
         let is_direct = question.terms.iter().all(is_plain) && question.terms.iter().any(|one| one.role == Role::Owned);
@@ -58,6 +56,7 @@ impl<'a> Guard<'a> {
             && (!self.is_direct
                 || self.question.subject != Subject::Patient
                 || self.topics().any(|asked| !asked.term.has(Trait::Facet)))
+            && !self.question.is_for_the_chart(statement.fact)
             && self.is_same_subject(statement)
             && self.is_same_occasion(statement)
             && self.is_wanted_kind(statement)
@@ -66,7 +65,7 @@ impl<'a> Guard<'a> {
 
     /// Whether a word of the question is in the statement, or points to it.
     pub fn is_linked(&self, statement: &Statement) -> bool {
-        let telling = || statement.terms.iter().filter(|own| !own.has(Trait::Facet) && own.name != "favorite");
+        let telling = || statement.terms.iter().filter(|own| is_telling(own));
         self.topics().any(|asked| telling().any(|own| asked.names(own)))
     }
 
@@ -156,6 +155,7 @@ impl<'a> Guard<'a> {
             Wanted::When => is_time,
             Wanted::Where => !has(Trait::Date) && !is_named && (is_placed || is_proper || has(Trait::Venue)),
             Wanted::Whereabouts => !has(Trait::Date) && is_placed,
+            Wanted::Number if !self.is_linked(statement) => false,
             Wanted::Number => !has(Trait::Date) && (0..words.len()).any(|index| numbers::at(words, index).is_some()),
         }
     }
@@ -223,7 +223,7 @@ impl<'a> Guard<'a> {
     }
 
     fn is_related(&self, statement: &Statement, embed: Embed) -> Result<bool> {
-        let telling = |term: &&Term| !term.has(Trait::Facet) && term.name != "favorite";
+        let telling = |term: &&Term| is_telling(term);
         let topics = self.topics().map(|asked| &asked.term).filter(telling).map(|term| term.text.clone()).collect_vec();
         if topics.is_empty() {
             return Ok(!self.is_direct && self.topics().next().is_none());
@@ -277,6 +277,11 @@ impl<'a> Guard<'a> {
             Role::Setting | Role::Other => None,
         }
     }
+}
+
+/// "Name", "favourite" and "previous" are said of too many things to link two of them.
+fn is_telling(term: &Term) -> bool {
+    !term.has(Trait::Facet) && !term.has(Trait::Occasion) && term.name != "favorite"
 }
 
 /// Whether each of `sought` is as like one of `others` as it must be. Two notions that the tables tell apart are never

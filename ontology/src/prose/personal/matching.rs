@@ -67,8 +67,28 @@ impl PersonalQuestion {
         self.terms.iter().any(is_meant).then_some(question)
     }
 
+    /// A question about her care is one for the chart, unless the fact is in its very words, or it asks what she must
+    /// avoid or where she gets it.
+    pub(super) fn is_for_the_chart(&self, fact: &Fact) -> bool {
+        let topics = || self.terms.iter().filter(|asked| !asked.term.is_idle());
+        let is_clinical = |asked: &&Asked| notions::has_trait(&asked.term.text, Trait::Clinical);
+        let quote = fact.origin.quote().unwrap_or_default().to_ascii_lowercase();
+        let is_bare_taking =
+            topics().count() == 1 && topics().all(|asked| matches!(&*asked.term.text, "take" | "taking"));
+        let is_avoided =
+            |asked: &Asked| !is_clinical(&asked) && (asked.term.name == "allergy" || asked.hints("allergy"));
+        match fact.kind {
+            FactKind::Allergy => topics().any(|asked| is_clinical(&asked)) && !self.terms.iter().any(is_avoided),
+            _ if fact.concept.label == "pharmacy" && self.wanted == Wanted::Where => false,
+            _ => is_bare_taking || topics().filter(is_clinical).any(|asked| !quote.contains(&asked.term.text)),
+        }
+    }
+
     /// How well the fact answers, if it does.
     fn fit(&self, fact: &Fact) -> Option<isize> {
+        if self.is_for_the_chart(fact) {
+            return None;
+        }
         let label = if fact.kind == FactKind::Allergy { "allergy" } else { &fact.concept.label };
         if let Some(counted) = label.strip_suffix(" count") {
             let is_asked = self.wanted == Wanted::Number && self.terms.iter().all(|asked| asked.term.is_idle());
@@ -128,7 +148,8 @@ impl PersonalQuestion {
             "name" if loose > 0 => false,
             "name" if fact.qualifiers.is_empty() => {
                 let is_someone = self.subject != Subject::Patient && !owner::is_animal(fact.subject);
-                self.wanted == Wanted::Who || is_someone && matches!(self.wanted, Wanted::Anything | Wanted::Which)
+                self.wanted == Wanted::Who
+                    || is_someone && !self.is_past && matches!(self.wanted, Wanted::Anything | Wanted::Which)
             }
             "name" => matches!(self.wanted, Wanted::Who | Wanted::Which),
             "date" | "deadline" | "time" => self.wanted == Wanted::When && (loose == 0 || !fact.qualifiers.is_empty()),

@@ -153,7 +153,10 @@ fn take_subject(words: &[Word], terms: &mut Vec<Term>, wanted: Wanted) -> Subjec
         .enumerate()
         .rev()
         .find_map(|(index, term)| Some((index, term.hints.iter().find_map(|hint| hint.strip_suffix("'s name"))?)));
-    if let Some((index, relation)) = implied.filter(|_| wanted == Wanted::Who) {
+    // "Who manages my calendar?" asks for no manager.
+    let has_object =
+        |verb: usize| terms[verb + 1..].iter().any(|term| role_after(words, term.span.start) == Role::Owned);
+    if let Some((index, relation)) = implied.filter(|(index, _)| wanted == Wanted::Who && !has_object(*index)) {
         if owner::relation(&subject) != relation {
             subject = owner::of(&subject, Subject::Other(relation.into()));
         }

@@ -149,6 +149,18 @@ fn a_question_for_the_chart_costs_no_embedding() {
 }
 
 #[test]
+fn a_question_about_treatment_borrows_no_personal_fact() {
+    let facts = told(&["Her pharmacy is Northgate.", "She is allergic to penicillin.", "She takes her tea black."]);
+    let all: Vec<_> = facts.iter().collect();
+    for question in ["Which pills is she on?", "Which antibiotic was she given?", "What is she taking?"] {
+        let embed = |_: &[&str]| panic!("{question}");
+        assert!(answers(&facts, question).is_empty(), "{question}");
+        assert!(personal_by_meaning(&ONTOLOGY, question, &all, &embed).unwrap().is_empty());
+    }
+    assert_eq!(answers(&facts, "Which antibiotic must she avoid?"), ["penicillin"]);
+}
+
+#[test]
 fn an_unread_sentence_is_kept_whole_unless_it_holds_a_secret() {
     let facts = told(&["On Fridays she plays bridge.", "Behind the clock she hides the door code 4411."]);
     assert!(facts.len() == 1 && is_remark(&facts[0]) && is_multi_valued(&facts[0]) && !is_familiar(&facts[0]));
@@ -166,4 +178,5 @@ fn a_message_parts_into_telling_and_asking() {
     let parts = crate::prose::utterances(message);
     let parts: Vec<_> = parts.iter().map(|part| (&message[part.start..part.range.end], part.is_asking)).collect();
     assert_eq!(parts, [("she has moved.", false), ("Where to?", true)]);
+    assert!(crate::prose::utterances("She has lupus, doesnt she")[0].is_asking);
 }
