@@ -2,13 +2,14 @@
 
 use anamnesis_core::{Content, Feed, PatientId, Person, Record, Reference, Result};
 use anamnesis_memory::handles;
-use anamnesis_store::{Item, Owner, Patient, StoredVersion, Transaction};
+use anamnesis_store::{Item, Owner, StoredVersion, Transaction};
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use crate::erased;
-use crate::same_person::may_be_same;
+use crate::derive::people_in;
+use crate::same_person::{may_be_same, numbers_differ};
 
 const ANOTHER_PERSON: &str = "its id or record number is known, but with another person's name and birth date";
 const CONTESTED: &str = "the patient record that it names is held for review";
@@ -67,7 +68,8 @@ impl Admissions {
     ) -> Result<Destination> {
         let identifying = identifying_handles(feed, record, person);
         let mut candidates = Vec::new();
-        for id in transaction.find_patients(&identifying)?.concat().into_iter().unique() {
+        let found = transaction.find_patients(&identifying)?;
+        for id in found.concat().into_iter().unique() {
             // An erased patient's handles remain, and lead to no chart.
             let Some(patient) = transaction.surviving(id)? else {
                 if erased::is_another(transaction, person, id)? {
@@ -76,7 +78,18 @@ impl Admissions {
                 }
                 return Ok(self.remember(identifying, Destination::Patient(id)));
             };
-            candidates.push((id, fits(transaction, &patient, feed, record, person)?));
+            let known = transaction.person_records(&patient)?;
+            let known = people_in(&known);
+            // A version that was accepted once, perhaps by a reviewer, is not questioned when it is replayed.
+            let fits = known.is_empty()
+                || known.iter().any(|known| may_be_same(known, person))
+                || stored_version(transaction, feed, record)?.is_some();
+            // They share only a family's number, or one that has since been corrected.
+            let is_plainly_another =
+                !fits && !found[0].contains(&id) && known.iter().all(|known| numbers_differ(known, person));
+            if !is_plainly_another {
+                candidates.push((id, fits));
+            }
         }
         let id = match candidates.first() {
             None => match erased::recognise(transaction, person)? {
@@ -199,20 +212,4 @@ fn stored_version(transaction: &mut Transaction<'_>, feed: &Feed, record: &Recor
     let fingerprint = transaction.tenant().fingerprint(record.fingerprint);
     let versions = transaction.versions(&[Reference::from(&record.source).key(feed)])?.concat();
     Ok(versions.into_iter().find(|version| version.fingerprint == fingerprint))
-}
-
-fn fits(
-    transaction: &mut Transaction<'_>,
-    patient: &Patient,
-    feed: &Feed,
-    record: &Record,
-    person: &Person,
-) -> Result<bool> {
-    // A version that was accepted once, perhaps by a reviewer, is not questioned when it is replayed.
-    if stored_version(transaction, feed, record)?.is_some() {
-        return Ok(true);
-    }
-    let known = transaction.person_records(patient)?;
-    Ok(known.is_empty()
-        || known.iter().filter_map(|(_, filed)| filed.person.as_deref()).any(|known| may_be_same(known, person)))
 }

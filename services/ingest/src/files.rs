@@ -19,7 +19,12 @@ pub fn files_in(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
         let is_shown = |name: &str| !name.starts_with(['.', '~']) && name != "__MACOSX";
         let mut found = Vec::new();
         for entry in walk.filter_entry(|entry| entry.depth() == 0 || is_shown(&entry.file_name().to_string_lossy())) {
-            let entry = entry.map_err(Error::invalid)?;
+            let entry = entry.map_err(|error| {
+                error.io_error().map_or_else(
+                    || Error::invalid(&error),
+                    |cause| Error::invalid(cause).at(error.path().unwrap_or(path).display()),
+                )
+            })?;
             if !entry.file_type().is_dir() {
                 found.push(entry.into_path());
             }

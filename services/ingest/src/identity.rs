@@ -1,6 +1,6 @@
 //! Correcting who is who: merging two charts, undoing that, and moving a misfiled record.
 
-use anamnesis_core::{Code, Content, Error, PatientId, Record, RecordId, Reference, Result};
+use anamnesis_core::{Code, Content, Error, Feed, PatientId, Record, RecordId, Reference, Result, SourceId};
 use anamnesis_memory::Platform;
 use anamnesis_store::{Action, Caller, Item, Owner, Patient, Pending, Transaction};
 use serde::{Deserialize, Serialize};
@@ -15,6 +15,25 @@ struct Applied;
 
 impl Item for Applied {
     const KIND: &'static str = "applied_merge";
+}
+
+/// The patient whom a record named before a person moved it. Its later versions stay where it was put.
+#[derive(Serialize, Deserialize)]
+struct MovedFrom(PatientId);
+
+impl Item for MovedFrom {
+    const KIND: &'static str = "moved_record";
+}
+
+pub(crate) fn was_moved_from(
+    transaction: &mut Transaction<'_>,
+    feed: &Feed,
+    source: &SourceId,
+    patient: PatientId,
+) -> Result<bool> {
+    Ok(transaction
+        .get(Owner::Tenant, &Reference::from(source).key(feed))?
+        .is_some_and(|MovedFrom(from)| from == patient))
 }
 
 /// Moves all of `retired` into the chart of `survivor`, to which its id then leads.
@@ -61,7 +80,9 @@ pub fn move_record(
         }
         transaction.check_no_hold(&holder)?;
         let filed = transaction.filed(&holder, &version)?;
-        let versions = transaction.versions(&[Reference::from(&filed.source).key(&filed.feed)])?.concat();
+        let key = Reference::from(&filed.source).key(&filed.feed);
+        transaction.put(Owner::Tenant, &key, &MovedFrom(version.origin))?;
+        let versions = transaction.versions(&[key])?.concat();
         for version in versions.iter().filter(|version| version.patient == holder.id) {
             transaction.move_version(version, &holder, &receiver, to)?;
         }

@@ -36,6 +36,8 @@ use report::Tally;
 /// The media type of what was told in conversation. Its facts come with it, so its text is not read for more.
 pub const TOLD: &str = "text/x-anamnesis-told";
 
+pub const TOLD_FEED: &str = "chat";
+
 /// One run of ingest, from any number of inputs of one feed.
 pub struct Ingest<'a> {
     platform: &'a Platform,
@@ -66,6 +68,11 @@ impl<'a> Ingest<'a> {
     }
 
     fn batch(&mut self, batch: Vec<Read>) -> Result<()> {
+        if self.feed.0 == TOLD_FEED {
+            return Err(Error::invalid(format!(
+                "the feed `{TOLD_FEED}` holds what is told in conversation: choose another name"
+            )));
+        }
         let (mut records, mut rejected) = (Vec::with_capacity(batch.len()), Vec::new());
         for read in batch {
             match read {

@@ -14,9 +14,11 @@ use rustc_hash::FxHashMap;
 use crate::Ingest;
 use crate::admit::{Destination, identifying_handles, person_of, runs_of_one_identity, wanted_handles};
 use crate::derive::{header, people_in, staff_in};
+use crate::identity::was_moved_from;
 use crate::versions::{self, Outcome, Prepared};
 
 const ERASED: &str = "its patient was erased, and is not taken in again";
+const DELETED_PATIENT: &str = "a feed cannot delete a whole chart: erase or merge the patient, then discard this";
 const COLLISION: &str =
     "its id is that of a different record of another patient: send each system as a feed of its own";
 
@@ -46,13 +48,15 @@ impl Ingest<'_> {
 
     fn file_run(&mut self, records: Vec<Record>, mut parked: Vec<Pending>, released: &[Pending]) -> Result<()> {
         let (store, permit) = (&self.platform.store, self.permit);
-        let (listed, records): (Vec<_>, Vec<_>) =
+        let (mut listed, records): (Vec<_>, Vec<_>) =
             records.into_iter().partition(|record| matches!(record.content, Content::Directory(_)));
-        let (people, records): (Vec<_>, Vec<_>) = records.into_iter().partition(|record| person_of(record).is_some());
+        let (people, mut records): (Vec<_>, Vec<_>) =
+            records.into_iter().partition(|record| person_of(record).is_some());
         let people = self.without_known(people)?;
         let has_written = !people.is_empty() || !listed.is_empty();
         if has_written {
             store.write(permit, |transaction| {
+                self.separate_reused(transaction, &mut listed, &mut records)?;
                 self.list(transaction, listed)?;
                 people.into_iter().try_for_each(|record| self.file_person(transaction, record, None, &mut parked))
             })?;
@@ -189,6 +193,12 @@ impl Ingest<'_> {
                     sorted.merges.push(record);
                     continue;
                 }
+                Content::Deletion if record.source.kind() == "Patient" => Destination::Doubtful(DELETED_PATIENT),
+                Content::Deletion if ["Medication", "Location", "Practitioner"].contains(&record.source.kind()) => {
+                    // Records that named it go on doing so.
+                    *self.tally.report.skipped.entry(format!("deleted {}", record.source.kind())).or_default() += 1;
+                    continue;
+                }
                 Content::Clinical { patient, .. } => match destinations.get(patient) {
                     Some(destination) => *destination,
                     None => {
@@ -204,6 +214,10 @@ impl Ingest<'_> {
             let Destination::Patient(origin) = destination else {
                 sorted.parked.push(self.set_aside(destination, self.awaited_by(&record), record));
                 continue;
+            };
+            let origin = match versions.iter().find(|version| version.is_current && version.origin != origin) {
+                Some(current) if was_moved_from(transaction, &self.feed, &record.source, origin)? => current.origin,
+                _ => origin,
             };
             let chart = match charts.entry(origin) {
                 Entry::Occupied(known) => known.into_mut(),

@@ -117,7 +117,10 @@ pub fn resolve(platform: &Platform, caller: &Caller, id: &str, decision: &Decisi
             Decision::Discard => None,
         };
         if let Some(person) = person {
-            transaction.remove::<Contested>(Owner::Tenant, &awaited[0])?;
+            // While the feed has two people under one id, a record that comes alone may be either's.
+            if !matches!(decision, Decision::NewPatient { .. }) {
+                transaction.remove::<Contested>(Owner::Tenant, &awaited[0])?;
+            }
             if patient.is_some() {
                 ingest.file_person(transaction, person, patient, &mut Vec::new())?;
             }

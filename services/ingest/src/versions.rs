@@ -35,7 +35,7 @@ pub(crate) fn write(transaction: &mut Transaction<'_>, prepared: Vec<Prepared<'_
         let outcome = if versions.iter().any(|version| version.fingerprint == sealed.version.fingerprint) {
             Outcome::Unchanged
         } else if let Some(current) = versions.iter().find(|version| version.is_current) {
-            contend(transaction, current, &filed, &mut sealed.version)?
+            contend(transaction, current, &versions, &filed, &mut sealed.version)?
         } else {
             Outcome::Stored
         };
@@ -53,37 +53,67 @@ pub(crate) fn write(transaction: &mut Transaction<'_>, prepared: Vec<Prepared<'_
 fn contend(
     transaction: &mut Transaction<'_>,
     current: &StoredVersion,
+    all: &[StoredVersion],
     filed: &Filed,
     new: &mut StoredVersion,
 ) -> Result<Outcome> {
     let holder = transaction.patient(current.patient)?.ok_or_else(|| Error::internal("a record has no patient"))?;
     let old = transaction.filed(&holder, current)?;
-    let mut old_version = old.version;
-    if old_version.standing == Standing::Withdrawn && filed.version.standing != Standing::Withdrawn {
-        // A deletion carries no time. What the source wrote after we heard of it is a new life of the record.
-        let heard = ClinicalTime::from(old.recorded);
-        old_version.updated = old_version.updated.or(filed
-            .version
-            .updated
-            .filter(|time| time.instant() > heard.instant())
-            .and(Some(heard)));
-    }
-    match filed.version.compare(&old_version) {
-        Ordering::Less => new.is_current = false,
-        Ordering::Equal if current.patient != new.patient && !current.is_person && !says_the_same(&old, filed) => {
-            return Ok(Outcome::Collides);
+    let is_other_chart = current.patient != new.patient && !current.is_person;
+    let mut order = filed.version.compare(&old.version);
+    if old.version.standing == Standing::Withdrawn && filed.version.standing != Standing::Withdrawn {
+        // Withdrawn from one chart and sent for another is how a source refiles a record.
+        if is_other_chart || is_written_anew(transaction, &holder, all, &old, filed)? {
+            order = Ordering::Greater;
         }
+    } else if is_other_chart && !is_same_record(&old, filed, order) {
+        return Ok(Outcome::Collides);
+    }
+    match order {
+        Ordering::Less => new.is_current = false,
         _ => transaction.retire(&holder, current)?,
     }
     Ok(Outcome::Stored)
 }
 
-/// Then the source has only corrected whose record it is.
-fn says_the_same(one: &Filed, other: &Filed) -> bool {
-    let gist = |filed: &Filed| {
-        let facts =
-            filed.facts.iter().map(|fact| (fact.concept.label.clone(), fact.time, fact.value.clone())).collect_vec();
+/// A deletion carries no time or number, but it uses up a number, and we know when we heard of it.
+fn is_written_anew(
+    transaction: &mut Transaction<'_>,
+    holder: &Patient,
+    all: &[StoredVersion],
+    deletion: &Filed,
+    new: &Filed,
+) -> Result<bool> {
+    if deletion.version.updated.is_some() || deletion.version.number.is_some() {
+        return Ok(false);
+    }
+    let own = all.iter().filter(|version| version.patient == holder.id);
+    let numbers: Vec<_> =
+        own.map(|version| transaction.filed(holder, version).map(|filed| filed.version.number)).try_collect()?;
+    let skips_a_number = numbers
+        .into_iter()
+        .flatten()
+        .max()
+        .zip(new.version.number)
+        .is_some_and(|(last, next)| next.saturating_sub(last) > 1);
+    Ok(skips_a_number
+        || new.version.updated.is_some_and(|time| time.instant() > ClinicalTime::from(deletion.recorded).instant()))
+}
+
+/// Whether the source has corrected whose record it is, rather than used its id for another. A version that is ordered
+/// against the other must be about the same things, and one that is not must say just the same.
+fn is_same_record(one: &Filed, other: &Filed, order: Ordering) -> bool {
+    let topics = |filed: &Filed| {
+        filed
+            .facts
+            .iter()
+            .filter(|fact| fact.origin.quote().is_none())
+            .map(|fact| fact.concept.label.clone())
+            .collect_vec()
+    };
+    let content = |filed: &Filed| {
+        let facts = filed.facts.iter().map(|fact| (fact.time, fact.documented, fact.value.clone())).collect_vec();
         (facts, filed.passages.iter().map(|passage| passage.text.restore()).collect_vec())
     };
-    gist(one) == gist(other)
+    topics(one) == topics(other) && (order.is_ne() || content(one) == content(other))
 }

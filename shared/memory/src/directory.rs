@@ -1,6 +1,6 @@
 //! Drugs, places and staff belong to no patient. A chart looks their names up when it is built, so they may arrive in any order.
 
-use anamnesis_core::{Concept, Digest, DirectoryEntry, Fact, Feed, Filed, Link, Result, Role, Version};
+use anamnesis_core::{Concept, Digest, DirectoryEntry, Fact, Feed, Filed, Label, Link, Result, Role, Version};
 use anamnesis_store::{Item, Owner, Transaction};
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -11,6 +11,9 @@ use serde::{Deserialize, Serialize};
 pub struct Listing {
     pub entry: DirectoryEntry,
     pub version: Version,
+    /// They pass to the records that name this drug.
+    #[serde(default)]
+    pub labels: Vec<Label>,
     /// Of every version that has been sent.
     pub fingerprints: Vec<Digest>,
 }
@@ -42,6 +45,14 @@ impl Directory {
         let parts = parts.flatten().collect_vec();
         listings.extend(transaction.get_many(Owner::Tenant, parts)?);
         Ok(Self(listings))
+    }
+
+    pub(crate) fn has_labels(&self) -> bool {
+        self.0.values().any(|listing| !listing.labels.is_empty())
+    }
+
+    pub(crate) fn labels(&self, key: &str) -> &[Label] {
+        self.0.get(key).map_or(&[], |listing| &listing.labels)
     }
 
     fn entry(&self, link: &Link, feed: &Feed) -> Option<&DirectoryEntry> {

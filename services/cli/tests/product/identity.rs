@@ -144,3 +144,38 @@ fn a_stranger_s_message_in_the_middle_of_a_file_is_held_alone() {
         assert_eq!(sodiums(&client, &client.patient(INES)), json!([131.0, 133.0]));
     }
 }
+
+#[test]
+fn an_id_used_again_for_another_patient_takes_nothing_from_the_first() {
+    let product = Product::new();
+    let (_server, client) = product.open();
+    let chart = |who: Value, drug: &str, disorder: &str, updated: &str| {
+        let id = who["id"].as_str().unwrap().to_owned();
+        let by_reference =
+            json!({"medicationCodeableConcept": null, "medicationReference": {"reference": "Medication/1"}});
+        let disorder = with(problem("1", disorder), json!({"meta": {"lastUpdated": updated}}));
+        let drug = json!({"resourceType": "Medication", "id": "1", "code": {"text": drug}});
+        [who, drug, of(&id, with(order(&id, ""), by_reference)), of(&id, disorder)]
+    };
+    client.ingest(&chart(ines(), "warfarin", "Gout", "2025-01-01T00:00:00Z"));
+    for _ in 0..2 {
+        let report = client.ingest(&chart(tomas(), "lithium", "Asthma", "2025-06-01T00:00:00Z"));
+        assert_eq!(report["held"][0]["source"], "Condition/1");
+        let values = |number, question| client.ask(&client.patient(number), question)["values"].clone();
+        assert_eq!(
+            [INES, TOMAS].map(|number| values(number, "Current medications?")),
+            [json!(["warfarin"]), json!(["lithium"])]
+        );
+        assert_eq!(values(INES, "Active problems?"), json!(["Gout"]));
+    }
+}
+
+#[test]
+fn a_record_withdrawn_from_one_chart_can_be_sent_for_another() {
+    let product = Product::new();
+    let (_server, client) = product.open();
+    let result = sodium("1", 131.0, "2025-01-01");
+    client.ingest(&[ines(), tomas(), result.clone(), with(result.clone(), json!({"status": "entered-in-error"}))]);
+    client.ingest(&[of("b", result)]);
+    assert_eq!([INES, TOMAS].map(|number| sodiums(&client, &client.patient(number))), [json!([]), json!([131.0])]);
+}

@@ -233,3 +233,45 @@ fn an_acknowledged_hl7_message_survives_a_kill() {
     drop(server);
     assert!(product.cli(&["ask", "--patient", INES, LAST_SODIUM]).contains("128"));
 }
+
+#[test]
+fn one_feed_s_stop_ends_the_order_that_another_still_lists() {
+    let product = Product::new();
+    let (_server, client) = product.open();
+    client.ingest_from(
+        "ward",
+        &[
+            ines(),
+            with(order("w", "warfarin"), json!({"status": "stopped"})),
+            sodium("s", 133.0, "2025-03-02T02:00:00Z"),
+        ],
+    );
+    client.ingest_from("clinic", &[ines(), order("c", "warfarin"), sodium("t", 133.0, "2025-03-01T21:00:00-05:00")]);
+    let patient = client.patient(INES);
+    assert_eq!(client.ask(&patient, "Current medications?")["values"], json!([]));
+    assert_eq!(client.ask(&patient, "How many sodium results are there?")["values"], json!([1]));
+}
+
+#[test]
+fn a_label_covers_what_belongs_to_its_record() {
+    let product = Product::new();
+    let (_server, client) = product.open();
+    let restricted = |resource| with(resource, json!({"meta": {"security": [{"code": "R"}]}}));
+    let report = json!({"resourceType": "DiagnosticReport", "id": "r", "status": "final", "code": {"text": "Panel"}, "result": [{"reference": "Observation/s"}]});
+    client.ingest(&[
+        ines(),
+        restricted(of("a", json!({"resourceType": "Encounter", "id": "e", "status": "finished"}))),
+        with(problem("p", "Opioid dependence"), json!({"encounter": {"reference": "Encounter/e"}})),
+        with(
+            order("o", "clonidine"),
+            json!({"reasonReference": [{"reference": "Condition/p", "display": "Opioid dependence"}]}),
+        ),
+        restricted(of("a", report)),
+        sodium("s", 121.0, "2026-01-01"),
+    ]);
+    let patient = client.patient(INES);
+    let seen = ["Summarise this patient", "Why is she on clonidine?", LAST_SODIUM]
+        .map(|question| client.ask(&patient, question)["text"].to_string())
+        .concat();
+    assert!(seen.contains("clonidine") && !seen.contains("Opioid") && !seen.contains("121"), "{seen}");
+}

@@ -85,7 +85,10 @@ fn results_name_nobody_and_are_their_submitter_s_alone() {
     client.ingest(&[ines(), note("n", "Ines Vargakis reports wheezing.", "2026-02-01T09:00:00Z")]);
     let rows = json!(results(&client, json!({"question": "Summarise this patient"}))).to_string();
     assert!(!rows.contains("Vargakis") && !rows.contains("1961") && rows.contains("answered"), "{rows}");
-    let job = client.call("POST", "/v1/jobs", json!({"question": "last sodium"}));
+    let job = ended(&client, &client.call("POST", "/v1/jobs", json!({"question": "Any wheezing?"})));
+    client.ingest(&[with(note("n", "", "2026-02-01T09:00:00Z"), json!({"status": "entered-in-error"}))]);
+    let row = client.call("GET", &format!("/v1/jobs/{}/results", job["id"].as_str().unwrap()), Value::Null);
+    assert!(row["error"].is_string() && row["text"].is_null(), "{row}");
     let other = server.client(&product.token("default", "someone-else", "researcher"));
     assert_eq!(other.request("GET", &format!("/v1/jobs/{}/results", job["id"].as_str().unwrap()), &Value::Null).0, 404);
 }

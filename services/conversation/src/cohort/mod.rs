@@ -11,6 +11,7 @@ use anamnesis_store::audit::Note;
 use anamnesis_store::{Action, Caller, ChartPermit, Item, Owner, Transaction};
 use itertools::Itertools;
 use jiff::Timestamp;
+use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
@@ -56,7 +57,14 @@ pub struct Row {
     pub error: Option<String>,
 }
 
-impl Item for Row {
+#[derive(Serialize, Deserialize)]
+struct Stored {
+    row: Row,
+    /// Of the chart that gave it.
+    revision: i64,
+}
+
+impl Item for Stored {
     const KIND: &'static str = "derived.cohort_result";
 }
 
@@ -92,6 +100,18 @@ fn stored(transaction: &mut Transaction<'_>, job: JobId) -> Result<Cohort> {
     transaction.get(Owner::Tenant, &job.to_string())?.ok_or_else(|| Error::not_found("no such cohort job"))
 }
 
+/// Withholds an answer whose evidence has since been corrected, withdrawn or restricted.
+fn still_standing(platform: &Platform, permit: &ChartPermit, Stored { row, revision }: Stored) -> Result<Row> {
+    let Some(answer) = row.answer.as_ref().filter(|_| revision != permit.patient().revision) else { return Ok(row) };
+    let chart = platform.chart_in_passing(permit)?;
+    let (facts, passages) = (chart.facts.iter().map(|fact| fact.id), chart.passages.iter().map(|passage| passage.id));
+    let seen: FxHashSet<_> = facts.chain(passages).chain(chart.person.citations().map(|cited| cited.memory)).collect();
+    if answer.citations.iter().all(|citation| seen.contains(&citation.memory)) {
+        return Ok(row);
+    }
+    Ok(Row { answer: None, error: Some("its evidence has changed since: run the job again".into()), ..row })
+}
+
 /// `None` for a patient who has been erased or merged away, or whom this caller may not study.
 fn open(platform: &Platform, caller: &Caller, patient: PatientId) -> Result<Option<ChartPermit>> {
     match platform.store.chart_permit(caller, Action::Cohort, patient) {
@@ -116,7 +136,7 @@ pub fn run(platform: &Platform, job: &mut Job) -> Result<()> {
                 Err(error) if error.code == Code::Unavailable => return Err(error),
                 Err(error) => Some(Row { patient, answer: None, error: Some(error.message) }),
             };
-            rows.push((patient, row));
+            rows.push((patient, row.map(|row| Stored { row, revision: permit.patient().revision })));
         }
         store.write(&permit, |transaction| {
             for (patient, row) in &rows {
@@ -167,13 +187,17 @@ pub fn results(platform: &Platform, caller: &Caller, id: JobId) -> Result<Vec<Ro
     let mut rows = Vec::new();
     for step in cohort.patients.unwrap_or_default().chunks(STEP) {
         let permits: Vec<_> = step.iter().map(|patient| open(platform, caller, *patient)).flatten_ok().try_collect()?;
+        let stored: Vec<Option<Stored>> = store.read(&permit, |transaction| {
+            permits.iter().map(|permit| transaction.get(Owner::Patient(permit.patient()), &id.to_string())).collect()
+        })?;
+        let mut notes = Vec::new();
+        for (permit, stored) in permits.iter().zip(stored).filter_map(|(permit, stored)| Some((permit, stored?))) {
+            let row = still_standing(platform, permit, stored)?;
+            notes.push(Note::about(permit.patient()).records(row.answer.as_ref().map(cited_records).unwrap_or_default()));
+            rows.push(row);
+        }
         store.write(&permit, |transaction| {
-            for patient in permits.iter().map(ChartPermit::patient) {
-                let Some(row) = transaction.get::<Row>(Owner::Patient(patient), &id.to_string())? else { continue };
-                transaction
-                    .note(Note::about(patient).records(row.answer.as_ref().map(cited_records).unwrap_or_default()));
-                rows.push(row);
-            }
+            notes.into_iter().for_each(|note| transaction.note(note));
             Ok(())
         })?;
     }

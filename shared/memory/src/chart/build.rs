@@ -8,8 +8,8 @@ use anamnesis_core::{
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Chart;
 use super::consolidate::{Entry, join_facts, join_passages};
+use super::{Chart, labels};
 use crate::Directory;
 
 /// What is left of a record once its memories have been taken out.
@@ -27,6 +27,8 @@ impl Chart {
         sees: impl Fn(&Filed) -> bool,
     ) -> Self {
         let person = person(&records);
+        labels::inherit(&mut records, directory);
+        labels::drop_hidden_reasons(&mut records, &sees);
         drop_replaced(&mut records);
         // A label on the patient covers the whole chart.
         let is_open = records.iter().all(|(_, filed)| filed.person.is_none() || sees(filed));

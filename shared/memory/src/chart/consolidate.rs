@@ -2,8 +2,13 @@
 
 use std::collections::hash_map::Entry as Slot;
 
-use anamnesis_core::{ClinicalTime, Concept, Fact, FactKind, Found, Memory, Origin, Passage, Precision, Status, Value};
+use anamnesis_core::{
+    ClinicalTime, Concept, Fact, FactKind, Found, Memory, Origin, Passage, Precision, Quantity, Status, Value,
+};
 use rustc_hash::FxHashMap;
+
+/// Results are compared only within one such span, which keeps the work linear. It is some three years.
+const BUCKET_MS: i64 = 100_000_000_000;
 
 pub(super) struct Entry {
     pub memory: Memory<Fact>,
@@ -19,13 +24,14 @@ pub(super) fn join_facts(mut facts: Vec<Entry>, channels: usize) -> Vec<Entry> {
     if channels > 1 {
         for (first, repeat) in repeats_across_channels(&facts) {
             let (sources, records) = (facts[repeat].memory.sources.clone(), facts[repeat].records.clone());
-            let status = facts[repeat].memory.status;
+            let Fact { status, end, .. } = facts[repeat].memory.body;
             let first = &mut facts[first];
             first.memory.sources.extend(sources);
             first.records.extend(records);
-            if first.memory.status == Status::Unknown {
+            if progress(status) > progress(first.memory.status) {
                 first.memory.body.status = status;
             }
+            first.memory.body.end = first.memory.end.or(end);
             is_kept[repeat] = false;
         }
     }
@@ -62,11 +68,12 @@ fn repeats_across_channels(facts: &[Entry]) -> Vec<(usize, usize)> {
     let mut repeats = Vec::new();
     for (at, entry) in facts.iter().enumerate().filter(|(_, entry)| entry.memory.origin == Origin::Structured) {
         let fact = &entry.memory.body;
-        let day = fact.time.filter(|_| fact.kind != FactKind::Allergy).map(|time| time.day());
         let dose = fact.dosage.as_ref().and_then(|dosage| dosage.dose.as_ref());
-        let candidates = alike
-            .entry((fact.kind, fact.assertion, &fact.subject, day, amount(fact.value.as_ref().or(dose))))
-            .or_default();
+        // Two sources may put one result on different days, by their time zones.
+        let day = fact.time.filter(|_| fact.kind != FactKind::Allergy && fact.value.is_none()).map(|time| time.day());
+        let span = fact.time.filter(|_| fact.value.is_some()).map(|time| time.instant().div_euclid(BUCKET_MS));
+        let key = (fact.kind, fact.assertion, &fact.subject, day, span, amount(fact.value.as_ref().or(dose)));
+        let candidates = alike.entry(key).or_default();
         let is_same = |(first, channels): &&mut (usize, Vec<usize>)| {
             !channels.contains(&entry.channel) && agree(&facts[*first].memory, fact)
         };
@@ -91,16 +98,36 @@ fn amount(value: Option<&Value>) -> Option<String> {
 fn agree(one: &Fact, other: &Fact) -> bool {
     let is_timed = !matches!(one.kind, FactKind::Problem | FactKind::Allergy);
     let parts = |fact: &Fact| itertools::sorted(fact.components.iter().map(|part| amount(part.value.as_ref())));
-    same_concept(&one.concept, &other.concept)
-        && (one.status == other.status || [one.status, other.status].contains(&Status::Unknown))
+    (!is_timed || one.time.zip(other.time).is_some_and(|(one, other)| same_moment(one, other)))
+        && same_concept(&one.concept, &other.concept)
+        && (one.status == other.status || progress(one.status).zip(progress(other.status)).is_some())
+        && same_unit(one, other)
         && one.side == other.side
         && parts(one).eq(parts(other))
-        && (!is_timed || one.time.zip(other.time).is_some_and(|(one, other)| same_moment(one, other)))
+}
+
+/// How far along one life a status is: a source that knows of the end has the later word. `None` for what never happened.
+fn progress(status: Status) -> Option<u8> {
+    match status {
+        Status::Unknown => Some(0),
+        Status::Active | Status::Preliminary => Some(1),
+        Status::OnHold | Status::Completed => Some(2),
+        Status::Stopped | Status::Resolved => Some(3),
+        Status::Planned | Status::Cancelled | Status::NotDone | Status::Prohibited => None,
+    }
+}
+
+fn same_unit(one: &Fact, other: &Fact) -> bool {
+    let (Some(Value::Quantity(one)), Some(Value::Quantity(other))) = (&one.value, &other.value) else { return true };
+    let spellings = |quantity: &Quantity| {
+        [quantity.unit.to_lowercase(), quantity.ucum.as_ref().unwrap_or(&quantity.unit).to_lowercase()]
+    };
+    one.unit.is_empty() || other.unit.is_empty() || spellings(one).iter().any(|unit| spellings(other).contains(unit))
 }
 
 fn same_moment(one: ClinicalTime, other: ClinicalTime) -> bool {
     let minute = |time: ClinicalTime| ClinicalTime::new(time.start, Precision::Minute, None);
-    one.precision.min(other.precision) <= Precision::Day
+    (one.precision.min(other.precision) <= Precision::Day && one.day() == other.day())
         || minute(one) == minute(other)
         || one.instant() == other.instant()
 }

@@ -2,6 +2,7 @@
 
 mod build;
 mod consolidate;
+mod labels;
 
 use std::sync::OnceLock;
 
