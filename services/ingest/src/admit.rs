@@ -7,8 +7,8 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-use crate::erased;
 use crate::derive::people_in;
+use crate::erased;
 use crate::same_person::{may_be_same, numbers_differ};
 
 const ANOTHER_PERSON: &str = "its id or record number is known, but with another person's name and birth date";

@@ -193,7 +193,9 @@ pub fn results(platform: &Platform, caller: &Caller, id: JobId) -> Result<Vec<Ro
         let mut notes = Vec::new();
         for (permit, stored) in permits.iter().zip(stored).filter_map(|(permit, stored)| Some((permit, stored?))) {
             let row = still_standing(platform, permit, stored)?;
-            notes.push(Note::about(permit.patient()).records(row.answer.as_ref().map(cited_records).unwrap_or_default()));
+            notes.push(
+                Note::about(permit.patient()).records(row.answer.as_ref().map(cited_records).unwrap_or_default()),
+            );
             rows.push(row);
         }
         store.write(&permit, |transaction| {

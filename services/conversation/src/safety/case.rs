@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 
 use anamnesis_core::{Assertion, ClinicalTime, Concept, Fact, FactKind, Memory, Status, Subject, Value};
 use anamnesis_memory::Chart;
-use anamnesis_memory::query::{Context, Executor, Score, current_among, drug_conflicts};
+use anamnesis_memory::query::{Context, DRUG_LISTS, Executor, Score, current_among, drug_conflicts};
 use anamnesis_ontology::Ontology;
 use anamnesis_ontology::measures::Measure;
 use itertools::Itertools;
@@ -80,7 +80,7 @@ impl<'a> Case<'a> {
         let mut case =
             Self { chart, ontology, context, drugs, allergies, problems, supposed_results, readings: OnceCell::new() };
         let mut given = Vec::new();
-        for entry in case.entries().collect_vec() {
+        for entry in case.entries(&[FactKind::Allergy, FactKind::Problem, FactKind::DrugGiven]).collect_vec() {
             let was_given =
                 entry.kind == FactKind::DrugGiven && matches!(entry.status, Status::Active | Status::Completed);
             if was_given && days_old(&entry, context).is_some_and(|days| (0.0..=RECENTLY_GIVEN).contains(&days)) {
@@ -90,7 +90,7 @@ impl<'a> Case<'a> {
             }
         }
         // Apart, so that a hidden order never changes which of the shown drugs are current.
-        let shown = current_among(&chart.facts, ontology, context).into_iter().map(Entry::Shown);
+        let shown = current_among(chart.of_kinds(&DRUG_LISTS), ontology, context).into_iter().map(Entry::Shown);
         let hidden = current_among(&chart.hidden, ontology, context).into_iter().map(Entry::Hidden);
         let latest = shown
             .chain(hidden)
@@ -104,10 +104,19 @@ impl<'a> Case<'a> {
         case
     }
 
-    pub fn entries(&self) -> impl Iterator<Item = Entry<'a>> + use<'a> {
+    pub fn entries(&self, kinds: &'static [FactKind]) -> impl Iterator<Item = Entry<'a>> + use<'a> {
         let context = self.context;
-        let known = move |facts: &'a [Memory<Fact>]| facts.iter().filter(move |fact| is_known(fact, context));
-        known(&self.chart.hidden).map(Entry::Hidden).chain(known(&self.chart.facts).map(Entry::Shown))
+        let shown = self.chart.of_kinds(kinds).filter(move |fact| is_known(fact, context));
+        self.hidden(kinds).chain(shown.map(Entry::Shown))
+    }
+
+    fn hidden(&self, kinds: &'static [FactKind]) -> impl Iterator<Item = Entry<'a>> + use<'a> {
+        let context = self.context;
+        self.chart
+            .hidden
+            .iter()
+            .filter(move |fact| kinds.contains(&fact.kind) && is_known(fact, context))
+            .map(Entry::Hidden)
     }
 
     fn file(&mut self, entry: Entry<'a>) {
@@ -170,11 +179,8 @@ impl<'a> Case<'a> {
     }
 
     fn read_results(&self) -> FxHashMap<&'static str, Reading<'a>> {
-        let entries = self
-            .entries()
-            .filter(|entry| entry.kind == FactKind::Result)
-            .chain(self.supposed_results.clone())
-            .collect_vec();
+        let shown = self.chart.last_results(|fact| is_known(fact, self.context)).into_iter().map(Entry::Shown);
+        let entries = self.hidden(&[FactKind::Result]).chain(shown).chain(self.supposed_results.clone()).collect_vec();
         let order = |entry: &Entry| (matches!(entry, Entry::Supposed(_)), when(entry).map(|time| time.instant()));
         let (mut known, mut latest) = (KnownMeasures::default(), FxHashMap::<_, (&Entry, &Value)>::default());
         for entry in &entries {

@@ -39,6 +39,7 @@ pub(super) fn findings<'a>(
         cited.iter().rev().flat_map(|&fact| values(fact).map(move |(concept, value)| (fact, concept, value)));
     let readings = readings.map(|(fact, concept, value)| (fact, known.of(concept, ontology), &concept.label, value));
     let latest = readings.unique_by(|(_, measure, label, _)| measure.map(Measure::name).ok_or(*label)).collect_vec();
+    let last_results = chart.last_results(|fact| is_known(fact, context));
     let mut findings = Vec::new();
     for (fact, measure, label, value) in latest {
         let reading = format!("{label} {value}{}", Entry::Shown(fact).dated());
@@ -58,13 +59,11 @@ pub(super) fn findings<'a>(
         let Some(measure) = measure else { continue };
         let limit = ontology.rulebook().result_stale_after(measure);
         if let Some((limit, _)) = limit.zip(days_old(fact, context)).filter(|(limit, days)| days > limit) {
-            let mut later = chart
-                .facts
-                .iter()
-                .rev()
-                .take_while(|other| other.id != fact.id)
-                .filter(|other| is_known(other, context));
-            if !later.any(|other| values(other).any(|(concept, _)| known.of(concept, ontology) == Some(measure))) {
+            let mut later = last_results.iter().rev().take_while(|other| other.id != fact.id);
+            let is_last = last_results.iter().any(|other| other.id == fact.id);
+            if is_last
+                && !later.any(|other| values(other).any(|(concept, _)| known.of(concept, ontology) == Some(measure)))
+            {
                 let text = format!("{reading} is the latest, and is over {limit} days old.");
                 findings.push(Finding::alert(AlertKind::Outdated, text, [fact]));
             }

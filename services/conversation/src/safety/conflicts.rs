@@ -19,10 +19,15 @@ impl<'a> Case<'a> {
         let is_report = |fact: &&Memory<Fact>| {
             let is_taken =
                 fact.assertion == Assertion::Present && matches!(fact.status, Status::Active | Status::Unknown);
-            fact.kind == FactKind::DrugReported && is_taken && fact.dosage.is_some() && is_known(fact, self.context)
+            is_taken && fact.dosage.is_some() && is_known(fact, self.context)
         };
         let said = |fact: &Fact| fact.documented.or(fact.time).map(|time| time.instant());
-        let reports = self.chart.facts.iter().filter(is_report).sorted_by_key(|fact| (said(fact), fact.recorded)).rev();
+        let reports = self
+            .chart
+            .of_kinds(&[FactKind::DrugReported])
+            .filter(is_report)
+            .sorted_by_key(|fact| (said(fact), fact.recorded))
+            .rev();
         let reports = reports
             .unique_by(|fact| &fact.concept.label)
             .map(|fact| (fact, Drug::charted(Entry::Shown(fact), self.ontology)));

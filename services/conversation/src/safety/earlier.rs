@@ -1,6 +1,7 @@
 //! What drugs that are not current say about a new one: orders not to give it, why it was stopped, and what may return.
 
 use anamnesis_core::{AlertKind, DetailKind, Fact, FactKind, Status};
+use anamnesis_memory::query::DRUG_LISTS;
 use anamnesis_ontology::safety::Level;
 use itertools::Itertools;
 
@@ -14,7 +15,7 @@ const STOPPED_LATELY: &str = "was stopped in the past five weeks";
 
 impl<'a> Case<'a> {
     pub fn check_earlier(&self, drugs: &[Drug<'a>]) -> Vec<Finding<'a>> {
-        let entries = self.entries().filter(|entry| self.state_of(entry).is_some()).collect_vec();
+        let entries = self.entries(&DRUG_LISTS).filter(|entry| self.state_of(entry).is_some()).collect_vec();
         let latest = entries.into_iter().rev().unique_by(|entry| (entry.concept.label.clone(), entry.status));
         let earlier = latest.map(|entry| Drug::charted(entry, self.ontology)).collect_vec();
         drugs

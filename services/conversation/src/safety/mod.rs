@@ -51,7 +51,7 @@ pub fn alerts_for(citations: &[Citation], chart: &Chart, ontology: &Ontology, co
         return Vec::new();
     }
     let ids: FxHashSet<_> = citations.iter().map(|citation| citation.memory).collect();
-    let facts = chart.facts.iter().filter(|fact| ids.contains(&fact.id)).collect_vec();
+    let facts = chart.with_ids(&ids);
     let mut findings = cited::findings(&facts, chart, ontology, context);
     let is_reviewed = |kind| matches!(kind, FactKind::Allergy | FactKind::DrugOrder | FactKind::DrugReported);
     let reviewed: FxHashSet<_> = facts.iter().filter(|fact| is_reviewed(fact.kind)).map(|fact| fact.id).collect();

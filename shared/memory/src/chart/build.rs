@@ -72,6 +72,7 @@ impl Chart {
             passages: join_passages(passages),
             hidden,
             incomplete,
+            shelves: OnceLock::new(),
             catalog: OnceLock::new(),
             index: OnceLock::new(),
             tags: OnceLock::new(),

@@ -13,6 +13,9 @@ use super::window::is_after;
 use super::{Context, words};
 use crate::Chart;
 
+/// The kinds of fact that say what is being taken.
+pub const DRUG_LISTS: [FactKind; 2] = [FactKind::DrugOrder, FactKind::DrugReported];
+
 /// A report that says the opposite of the order that decides.
 pub struct DrugConflict<'a> {
     pub order: &'a Memory<Fact>,
@@ -22,7 +25,7 @@ pub struct DrugConflict<'a> {
 }
 
 pub fn current_drugs<'a>(chart: &'a Chart, ontology: &Ontology, now: ClinicalTime) -> Vec<&'a Memory<Fact>> {
-    current_among(&chart.facts, ontology, &Context::at(now))
+    current_among(chart.of_kinds(&DRUG_LISTS), ontology, &Context::at(now))
 }
 
 /// As [`current_drugs`], over any facts and with a cut.
@@ -53,7 +56,7 @@ pub fn drug_conflicts<'a>(chart: &'a Chart, ontology: &Ontology, context: &Conte
             is_ordered,
         })
     };
-    Ledger::new(&chart.facts, ontology, context).reports.into_iter().filter_map(conflict).collect()
+    Ledger::new(chart.of_kinds(&DRUG_LISTS), ontology, context).reports.into_iter().filter_map(conflict).collect()
 }
 
 struct Ledger<'a> {
@@ -65,12 +68,12 @@ struct Ledger<'a> {
 impl<'a> Ledger<'a> {
     fn new(facts: impl IntoIterator<Item = &'a Memory<Fact>>, ontology: &Ontology, context: &Context) -> Self {
         let counts = |fact: &&Memory<Fact>| {
-            matches!(fact.kind, FactKind::DrugOrder | FactKind::DrugReported)
+            DRUG_LISTS.contains(&fact.kind)
                 && fact.subject == Subject::Patient
                 && matches!(fact.assertion, Assertion::Present | Assertion::Absent)
                 && fact.status != Status::Planned
-// A list of products in a note says neither that they are taken nor that they were stopped.
- && (fact.status != Status::Unknown || fact.origin.quote().is_none())
+                // A list of products in a note says neither that they are taken nor that they were stopped.
+                && (fact.status != Status::Unknown || fact.origin.quote().is_none())
                 && (context.as_of.is_none() || !context.hides(fact.time.or(fact.documented).unwrap_or(fact.recorded.into())))
         };
         let (orders, mut reports): (Vec<_>, Vec<_>) =

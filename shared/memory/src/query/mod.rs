@@ -28,7 +28,7 @@ use anamnesis_ontology::Ontology;
 
 pub use catalog::Catalog;
 pub use compare::Compared;
-pub use current::{DrugConflict, current_among, current_drugs, drug_conflicts};
+pub use current::{DRUG_LISTS, DrugConflict, current_among, current_drugs, drug_conflicts};
 pub use fields::Datum;
 pub use names::{Fit, Naming};
 pub use plan::{
