@@ -52,7 +52,7 @@ impl Coding {
 pub struct Concept {
     /// The name that the source gave.
     pub label: String,
-    #[serde(skip_serializing_if = "is_default")]
+    #[serde(skip_serializing_if = "is_default", deserialize_with = "crate::snug")]
     pub codings: Vec<Coding>,
 }
 

@@ -32,13 +32,13 @@ pub struct Fact {
     pub value: Option<Value>,
     #[serde(skip_serializing_if = "is_default")]
     pub normal: Option<Range>,
-    #[serde(skip_serializing_if = "is_default")]
+    #[serde(skip_serializing_if = "is_default", deserialize_with = "crate::snug")]
     pub components: Vec<Component>,
     #[serde(skip_serializing_if = "is_default")]
     pub dosage: Option<Box<Dosage>>,
-    #[serde(skip_serializing_if = "is_default")]
+    #[serde(skip_serializing_if = "is_default", deserialize_with = "crate::snug")]
     pub details: Vec<Detail>,
-    #[serde(skip_serializing_if = "is_default")]
+    #[serde(skip_serializing_if = "is_default", deserialize_with = "crate::snug")]
     pub links: Vec<Link>,
     #[serde(skip_serializing_if = "is_default")]
     pub origin: Origin,

@@ -44,3 +44,8 @@ macro_rules! opaque_debug {
 pub fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
 }
+
+/// For `deserialize_with`: a list of one would else keep room for four, and a large chart has such lists by the million.
+fn snug<'de, D: serde::Deserializer<'de>, T: serde::Deserialize<'de>>(deserializer: D) -> Result<Vec<T>, D::Error> {
+    <Box<[T]> as serde::Deserialize>::deserialize(deserializer).map(Vec::from)
+}

@@ -14,7 +14,7 @@ pub struct Filed {
     pub source: SourceId,
     /// The media type that it came in.
     pub format: String,
-    #[serde(skip_serializing_if = "is_default")]
+    #[serde(skip_serializing_if = "is_default", deserialize_with = "crate::snug")]
     pub aliases: Vec<Reference>,
     #[serde(skip_serializing_if = "is_default")]
     pub replaces: Vec<Reference>,
@@ -26,9 +26,9 @@ pub struct Filed {
     pub recorded: Timestamp,
     #[serde(skip_serializing_if = "is_default")]
     pub person: Option<Box<Person>>,
-    #[serde(skip_serializing_if = "is_default")]
+    #[serde(skip_serializing_if = "is_default", deserialize_with = "crate::snug")]
     pub facts: Vec<Fact>,
-    #[serde(skip_serializing_if = "is_default")]
+    #[serde(skip_serializing_if = "is_default", deserialize_with = "crate::snug")]
     pub passages: Vec<Passage>,
 }
 

@@ -32,7 +32,12 @@ impl Chart {
         drop_replaced(&mut records);
         // A label on the patient covers the whole chart.
         let is_open = records.iter().all(|(_, filed)| filed.person.is_none() || sees(filed));
-        let (mut facts, mut passages, mut hidden, mut incomplete) = (Vec::new(), Vec::new(), Vec::new(), !is_open);
+        let (mut facts, mut passages, mut hidden, mut incomplete) = (
+            Vec::with_capacity(records.iter().map(|(_, filed)| filed.facts.len()).sum()),
+            Vec::new(),
+            Vec::new(),
+            !is_open,
+        );
         let (mut headers, mut channels) = (Vec::with_capacity(records.len()), Vec::new());
         for (id, mut filed) in records {
             let is_seen = is_open && sees(&filed);
