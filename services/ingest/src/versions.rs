@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use anamnesis_core::{ClinicalTime, Error, Filed, Reference, Result, Standing};
+use anamnesis_core::{ClinicalTime, Error, Filed, Reference, Result, Standing, Version};
 use anamnesis_store::{Patient, SealedRecord, StoredVersion, Transaction};
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
@@ -27,21 +27,29 @@ pub(crate) fn write(transaction: &mut Transaction<'_>, prepared: Vec<Prepared<'_
         prepared.iter().map(|record| Reference::from(&record.filed.source).key(&record.filed.feed)).collect_vec();
     let stored = transaction.versions(&keys)?;
     let (mut outcomes, mut rows, mut seen) = (Vec::new(), Vec::new(), FxHashSet::default());
-    for ((Prepared { patient, filed, mut sealed }, key), mut versions) in prepared.into_iter().zip(&keys).zip(stored) {
+    for ((Prepared { patient, mut filed, mut sealed }, key), mut versions) in
+        prepared.into_iter().zip(&keys).zip(stored)
+    {
         if !seen.insert(key) {
             transaction.insert_records(std::mem::take(&mut rows))?;
             versions = transaction.versions(&[key])?.concat();
         }
+        let own_labels = filed.labels.len();
         let outcome = if versions.iter().any(|version| version.fingerprint == sealed.version.fingerprint) {
             Outcome::Unchanged
         } else if let Some(current) = versions.iter().find(|version| version.is_current) {
-            contend(transaction, current, &versions, &filed, &mut sealed.version)?
+            contend(transaction, current, &versions, &mut filed, &mut sealed.version)?
         } else {
             Outcome::Stored
         };
         if outcome == Outcome::Stored {
             transaction.chart_changed(patient, Some(sealed.version.id));
+            let version = sealed.version.clone();
             rows.push(sealed);
+            if filed.labels.len() > own_labels {
+                transaction.insert_records(std::mem::take(&mut rows))?;
+                transaction.refile(patient, &version, &filed)?;
+            }
         }
         outcomes.push(outcome);
     }
@@ -54,7 +62,7 @@ fn contend(
     transaction: &mut Transaction<'_>,
     current: &StoredVersion,
     all: &[StoredVersion],
-    filed: &Filed,
+    filed: &mut Filed,
     new: &mut StoredVersion,
 ) -> Result<Outcome> {
     let holder = transaction.patient(current.patient)?.ok_or_else(|| Error::internal("a record has no patient"))?;
@@ -68,6 +76,11 @@ fn contend(
         }
     } else if is_other_chart && !is_same_record(&old, filed, order) {
         return Ok(Outcome::Collides);
+    }
+    // Silence lifts a restriction only in a version that is dated or numbered as later, and never from a patient.
+    let is_dated_later = Version { standing: old.version.standing, ..filed.version }.compare(&old.version).is_gt();
+    if filed.labels.is_empty() && (current.is_person || !is_dated_later) {
+        filed.labels = old.labels;
     }
     match order {
         Ordering::Less => new.is_current = false,

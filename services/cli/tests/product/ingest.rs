@@ -269,6 +269,7 @@ fn a_label_covers_what_belongs_to_its_record() {
         restricted(of("a", report)),
         sodium("s", 121.0, "2026-01-01"),
     ]);
+    client.ingest(&[of("a", json!({"resourceType": "Encounter", "id": "e", "status": "unknown"}))]);
     let patient = client.patient(INES);
     let seen = ["Summarise this patient", "Why is she on clonidine?", LAST_SODIUM]
         .map(|question| client.ask(&patient, question)["text"].to_string())
