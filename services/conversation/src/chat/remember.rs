@@ -58,6 +58,7 @@ impl Remembered {
 }
 
 #[derive(Serialize, ToSchema)]
+#[schema(as = MemoryReceipt)]
 pub struct Receipt {
     pub remembered: Vec<Remembered>,
     /// How many sentences were left out because they hold a credential.

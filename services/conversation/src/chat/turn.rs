@@ -225,7 +225,10 @@ impl Draft {
     ) -> Result<()> {
         let (platform, caller, patient) = (chat.platform, chat.permit.caller(), chat.permit.patient().id);
         self.orders = actions::propose_each(platform, caller, patient, wanted)?;
-        let Some(decision) = decision else { return Ok(self.parts.extend(self.orders.iter().map(Order::answer))) };
+        let Some(decision) = decision else {
+            self.parts.extend(self.orders.iter().map(Order::answer));
+            return Ok(());
+        };
         if proposed.is_empty() {
             self.say("The last message proposed no order. Nothing was sent.");
         }
