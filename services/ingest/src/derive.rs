@@ -37,17 +37,16 @@ impl<'a> Coder<'a> {
 
     pub fn derive(&self, feed: &Feed, record: &Record, masker: &Masker) -> Filed {
         let mut filed = header(feed, record);
-        if let (Content::Clinical { facts, notes, replaces, .. }, false) =
-            (&record.content, record.version.standing == Standing::Withdrawn)
-        {
-            filed.replaces = replaces.clone();
+        let Content::Clinical { facts, notes, replaces, .. } = &record.content else { return filed };
+        filed.replaces = replaces.clone();
+        if record.version.standing != Standing::Withdrawn {
             filed.facts = facts
                 .iter()
                 .map(|fact| Fact { concept: self.code(fact.kind, &fact.concept), ..fact.clone() })
                 .collect();
             for note in notes {
                 let text = drop_secrets(&note.text);
-                if record.original.media_type != crate::TOLD {
+                if record.original.media_type != crate::TOLD && !note.is_rendering {
                     filed.facts.extend(prose::read(self.ontology, &text, note.time));
                 }
                 filed.passages.extend(passages(note, &text, masker));

@@ -70,6 +70,9 @@ pub struct Note {
     /// One turn of a conversation, not a document.
     #[serde(skip_serializing_if = "is_default")]
     pub is_message: bool,
+    /// It only displays coded entries, without their negation or status, so no facts are read from it.
+    #[serde(skip_serializing_if = "is_default")]
+    pub is_rendering: bool,
 }
 
 /// The source record itself, complete enough to be read again on its own.

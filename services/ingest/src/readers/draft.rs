@@ -27,6 +27,13 @@ impl Draft {
         Self { source, aliases: Vec::new(), version, labels: Vec::new(), content, can_recur }
     }
 
+    /// Hides the records of the same chart that have one of these names.
+    pub fn replace(&mut self, earlier: impl IntoIterator<Item = Reference>) {
+        if let Content::Clinical { replaces, .. } = &mut self.content {
+            replaces.extend(earlier);
+        }
+    }
+
     /// `text` is an input that gives this record when it is read with `options`.
     pub fn finish(self, media_type: &str, text: String, options: Options) -> Record {
         let Self { source, aliases, version, labels, mut content, can_recur } = self;
@@ -53,6 +60,11 @@ pub fn clinical(patient: &[Reference], fact: Option<Fact>, note: Option<Note>) -
 
 pub fn source_id(kind: &str, key: &[&str]) -> SourceId {
     SourceId::new(kind, &Digest::of(key.join("\0")).to_string())
+}
+
+/// A name by which a later record can replace an earlier one that has another id.
+pub fn alias(kind: &str, key: &[&str]) -> Reference {
+    Reference::Id(source_id(kind, key).0)
 }
 
 /// Keeps apart the records of one input that have the same key.

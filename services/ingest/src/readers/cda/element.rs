@@ -51,6 +51,11 @@ impl<'a> Element<'a> {
         self.node.children().filter(Node::is_element).map(move |node| Self { node, ..self })
     }
 
+    /// Itself first.
+    pub fn descendants(self) -> impl Iterator<Item = Self> {
+        self.node.descendants().filter(Node::is_element).map(move |node| Self { node, ..self })
+    }
+
     /// Every element at a path such as `participant/participantRole`, where `*` is any name.
     pub fn all(self, path: &str) -> Vec<Self> {
         path.split('/').fold(vec![self], |found, name| {
@@ -81,8 +86,16 @@ impl<'a> Element<'a> {
         matches!(self.attribute("negationInd"), Some("true" | "1"))
     }
 
+    pub fn is_void(self) -> bool {
+        matches!(self.code("statusCode"), "nullified" | "obsolete")
+    }
+
     pub fn id(self) -> String {
-        let part = |name| self.first("id").and_then(|id| id.attribute(name)).unwrap_or_default();
+        self.identifier("id")
+    }
+
+    pub fn identifier(self, path: &str) -> String {
+        let part = |name| self.first(path).and_then(|id| id.attribute(name)).unwrap_or_default();
         format!("{}^{}", part("root"), part("extension"))
     }
 

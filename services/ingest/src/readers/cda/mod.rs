@@ -2,12 +2,11 @@
 
 mod element;
 mod entries;
+mod labels;
 mod narrative;
 mod person;
 
-use anamnesis_core::{
-    ClinicalTime, Content, Error, Fact, Label, Name, Note, Reference, Result, Standing, Subject, Version,
-};
+use anamnesis_core::{ClinicalTime, Error, Fact, Label, Name, Note, Reference, Result, Standing, Subject, Version};
 use itertools::Itertools;
 use quick_xml::events::Event;
 
@@ -19,6 +18,12 @@ use entries::Section;
 
 const MEDIA_TYPE: &str = "application/cda+xml";
 const NOTE_ACTIVITY: &str = "202";
+/// Sections whose narrative says more than their entries: course, present illness, plan, examination, assessment.
+const PROSE_SECTIONS: &[&str] = &["8648-8", "10164-2", "18776-5", "29545-1", "51847-2", "51848-0"];
+/// Stands for a section's entries in the original of the narrative that displays them.
+const RENDERED: &str = r#"<entry typeCode="DRIV"/>"#;
+/// How many of the versions before it a document replaces by number alone.
+const EARLIER_VERSIONS: u64 = 16;
 
 pub fn read(input: Input) -> Result<Vec<Read>> {
     let bytes = read_all(input.bytes, RECORD_BYTES)?;
@@ -76,6 +81,10 @@ struct Chart {
     document: String,
     /// The document that this one replaces.
     parent: Option<String>,
+    /// Its `setId` and `versionNumber`.
+    edition: Option<(String, u64)>,
+    /// How many facts it has given so far.
+    facts: usize,
     /// The XML of the header's parts that every record needs.
     header: String,
     ids: Ids,
@@ -105,11 +114,15 @@ impl Chart {
         let xml = |element: Element, names: &[&str]| {
             element.children().filter(|child| names.contains(&child.name())).map(Element::xml).join("")
         };
-        let facts = xml(root, &["id", "effectiveTime", "confidentialityCode", "relatedDocument"]);
+        let facts =
+            xml(root, &["id", "effectiveTime", "confidentialityCode", "setId", "versionNumber", "relatedDocument"]);
         let with_patient = |role: String| format!("{facts}<recordTarget>{role}</recordTarget>");
         let replacement =
             root.all("relatedDocument").into_iter().find(|link| link.attribute("typeCode") == Some("RPLC"));
+        let number = root.first("versionNumber").and_then(|number| number.attribute("value")?.parse().ok());
         let mut chart = Self {
+            edition: Some(root.identifier("setId")).filter(|set| set != "^").zip(number),
+            facts: 0,
             patient,
             written: root.start(),
             author: root.names("author/assignedAuthor/assignedPerson/name").first().map(ToString::to_string),
@@ -131,60 +144,78 @@ impl Chart {
         let draft = chart.patient.draft(person, chart.version(Standing::Final));
         chart.reads.push(draft.finish(MEDIA_TYPE, original, Options::default()).into());
 
-        let labels = label(root).collect_vec();
+        let labels = labels::joined(&labels::own(root), root.all("component/*").into_iter().flat_map(labels::own));
         for section in root.all("component/structuredBody/component/section") {
             chart.section(section, &labels)?;
         }
         if let Some(body) = root.first("component/nonXMLBody/text") {
             let title = root.first("title").map(Element::xml).unwrap_or_default();
-            let xml = format!("{title}<component><nonXMLBody>{}</nonXMLBody></component>", body.xml());
-            chart.note(attached(body), root.text("title"), &labels, &xml)?;
+            let xml = format!(
+                "{title}<component><nonXMLBody>{}{}</nonXMLBody></component>",
+                labels::xml(&labels),
+                body.xml()
+            );
+            chart.note(attached(body), root.text("title"), false, &labels, &xml)?;
         }
         Ok(chart.reads)
     }
 
     fn version(&self, standing: Standing) -> Version {
-        Version { updated: self.written, number: None, standing }
+        Version { updated: self.written, number: self.edition.as_ref().map(|(_, number)| *number), standing }
     }
 
     fn section(&mut self, section: Element, inherited: &[Label]) -> Result<()> {
-        let labels = inherited.iter().cloned().chain(label(section)).unique().collect_vec();
+        let statements = section.all("entry/*");
+        let annotations = statements.iter().copied().filter(|statement| labels::is_annotation(*statement));
+        let labels = labels::own(section).into_iter().chain(annotations.flat_map(labels::within));
+        let labels = labels::joined(inherited, labels);
         let code = section.first("code").map(Element::xml).unwrap_or_default();
-        let marks = labels
-            .iter()
-            .map(|label| format!("<confidentialityCode code=\"{}\"/>", quick_xml::escape::escape(&label.0)));
-        let opening = format!("<component><structuredBody><component><section>{code}{}", marks.format(""));
+        let opening =
+            |labels: &[Label]| format!("<component><structuredBody><component><section>{code}{}", labels::xml(labels));
         let closing = "</section></component></structuredBody></component>";
+
+        let (kind, facts_before) = (section.code("code"), self.facts);
+        for statement in &statements {
+            let labels = &labels::joined(&labels, labels::within(*statement));
+            let around = Around {
+                section: Section { code: kind, written: self.written },
+                labels,
+                opening: opening(labels) + "<entry>",
+                closing: format!("</entry>{closing}"),
+                outer: Vec::new(),
+            };
+            self.statement(*statement, &around)?;
+        }
+        let denies = || statements.iter().flat_map(|entry| entry.descendants()).any(|e| e.is_negated() || e.is_void());
+        let is_rendering = self.facts > facts_before && (!PROSE_SECTIONS.contains(&kind) || denies())
+            || section.all("entry").iter().any(|e| e.attribute("typeCode") == Some("DRIV") && !e.node.has_children());
 
         let title = section.text("title").or_else(|| section.concept("code").map(|concept| concept.label));
         let narrative = section.first("text").map(|text| narrative::text(text.node)).filter(|text| !text.is_empty());
         // The heading tells whose history it is, and whether a drug is taken or not tolerated.
         let headed = narrative.map(|text| title.iter().map(|title| format!("{title}:")).chain([text]).join("\n"));
         let own = ["title", "text"].into_iter().filter_map(|name| section.first(name)).map(Element::xml).join("");
-        self.note(headed, title, &labels, &[&opening, &own, closing].concat())?;
-
-        let around = Around {
-            section: Section { code: section.code("code"), written: self.written },
-            labels: &labels,
-            opening: format!("{opening}<entry>"),
-            closing: format!("</entry>{closing}"),
-            outer: Vec::new(),
-        };
-        section.all("entry/*").into_iter().try_for_each(|statement| self.statement(statement, &around))?;
+        // The narrative shows what each entry says, so it takes the labels of them all.
+        let of_all = labels::joined(&labels, statements.iter().copied().flat_map(labels::within));
+        let xml = [opening(&of_all).as_str(), &own, if is_rendering { RENDERED } else { "" }, closing].concat();
+        self.note(headed, title, is_rendering, &of_all, &xml)?;
         section.all("component/section").into_iter().try_for_each(|inner| self.section(inner, &labels))
     }
 
     fn statement(&mut self, statement: Element, around: &Around) -> Result<()> {
         let xml = |inner: &str| [&around.opening, inner, &around.closing].concat();
+        if labels::is_annotation(statement) {
+            return Ok(());
+        }
         if statement.has_template(NOTE_ACTIVITY) {
             // One that only refers to its section's narrative is already kept.
             let text = statement.first("text").filter(|text| text.attribute("representation") == Some("B64"));
             let title = statement.concept("code").map(|concept| concept.label);
-            return self.note(text.and_then(attached), title, around.labels, &xml(&statement.xml()));
+            return self.note(text.and_then(attached), title, false, around.labels, &xml(&statement.xml()));
         }
         if let Some(fact) = entries::fact(statement, &around.outer, &around.section) {
-            let is_void = |statement: &Element| matches!(statement.code("statusCode"), "nullified" | "obsolete");
-            let is_withdrawn = around.outer.iter().chain([&statement]).any(is_void);
+            let is_withdrawn = around.outer.iter().chain([&statement]).any(|statement| statement.is_void());
+            self.facts += 1;
             self.fact(fact, statement, is_withdrawn, around.labels, &xml(&statement.xml()))?;
         }
         if !entries::is_container(statement) {
@@ -224,12 +255,20 @@ impl Chart {
         self.keep(Draft::new(source, version, draft::clinical(&self.patient.references, Some(fact), None)), labels, xml)
     }
 
-    fn note(&mut self, text: Option<String>, title: Option<String>, labels: &[Label], xml: &str) -> Result<()> {
+    fn note(
+        &mut self,
+        text: Option<String>,
+        title: Option<String>,
+        is_rendering: bool,
+        labels: &[Label],
+        xml: &str,
+    ) -> Result<()> {
         let Some(text) = text else { return Ok(()) };
         let written = self.written.map(|time| time.to_string()).unwrap_or_default();
         let key = [&self.patient.source.0, &self.document, &written, title.as_deref().unwrap_or_default()];
         let source = self.ids.next("DocumentReference", &key);
-        let note = Note { text, title, time: self.written, author: self.author.clone(), ..Note::default() };
+        let note =
+            Note { text, title, time: self.written, author: self.author.clone(), is_rendering, ..Note::default() };
         let content = draft::clinical(&self.patient.references, None, Some(note));
         let author = self.author.as_deref().map(quick_xml::escape::escape).unwrap_or_default();
         let author = format!(
@@ -239,12 +278,14 @@ impl Chart {
     }
 
     fn keep(&mut self, mut draft: Draft, labels: &[Label], xml: &str) -> Result<()> {
-        let name =
-            |document: &str| Reference::from(&draft::source_id("Composition", &[&self.patient.source.0, document]));
+        let name = |document: &str| draft::alias("Composition", &[&self.patient.source.0, document]);
         draft.labels = labels.to_vec();
         draft.aliases.push(name(&self.document));
-        if let Content::Clinical { replaces, .. } = &mut draft.content {
-            replaces.extend(self.parent.as_deref().map(name));
+        draft.replace(self.parent.as_deref().map(name));
+        if let Some((set, number)) = &self.edition {
+            let version = |number: u64| name(&format!("{set}\0{number}"));
+            draft.aliases.push(version(*number));
+            draft.replace((number.saturating_sub(EARLIER_VERSIONS)..*number).map(version));
         }
         let original = format!("<ClinicalDocument>{}{xml}</ClinicalDocument>", self.header);
         self.room =
@@ -262,11 +303,6 @@ struct Around<'a> {
     opening: String,
     closing: String,
     outer: Vec<Element<'a>>,
-}
-
-fn label(element: Element) -> impl Iterator<Item = Label> {
-    let codes = element.all("confidentialityCode").into_iter().filter_map(|label| label.attribute("code"));
-    codes.filter(|code| *code != "N").map(|code| Label(code.into()))
 }
 
 fn attached(body: Element) -> Option<String> {

@@ -9,12 +9,14 @@ use serde_json::value::RawValue;
 
 use super::json::{self, Json};
 use super::references::type_and_id;
-use super::{Head, MEDIA_TYPE, read_resource, resource};
+use super::{Head, MEDIA_TYPE, labels, read_resource, resource};
 use crate::readers::limits::{PARTS, RECORD_BYTES, too_many};
 use crate::readers::{BATCH, Read, Sink, gathered};
 
 /// How many bundles may lie one inside another.
 const DEPTH: usize = 4;
+/// How many labels a bundle may pass on to each of its entries.
+const LABELS: usize = 64;
 
 #[derive(Deserialize)]
 struct Bundle<'a> {
@@ -50,10 +52,14 @@ pub struct Names<'a> {
     by_url: FxHashMap<String, String>,
     /// Each `Type/id` whose server the bundle names: the same id on another server is another resource.
     placed: FxHashSet<String>,
+    /// The servers that its entries are on.
+    servers: FxHashSet<String>,
     binaries: FxHashMap<String, &'a str>,
+    /// Those of the bundle, of the bundles around it, and of the Composition that makes it a document.
+    pub labels: Vec<String>,
 }
 
-pub fn read(text: &str, name: &str, depth: usize, sink: &mut Sink) -> Result<()> {
+pub fn read(text: &str, name: &str, depth: usize, inherited: &[String], sink: &mut Sink) -> Result<()> {
     if depth == DEPTH {
         return Err(Error::invalid(format!("bundles are nested deeper than the limit of {DEPTH}")).at(name));
     }
@@ -64,7 +70,9 @@ pub fn read(text: &str, name: &str, depth: usize, sink: &mut Sink) -> Result<()>
     let written = bundle.meta.as_ref().and_then(|meta| meta.text("lastUpdated")).or(bundle.timestamp.as_deref());
     let written = written.and_then(|time| time.parse().ok());
     let mut entries: Vec<_> = bundle.entry.unwrap_or_default().into_par_iter().map(Entry::parse).enumerate().collect();
-    let names = Names::of(&mut entries.iter_mut().filter_map(|(_, entry)| entry.as_mut().ok()).collect::<Vec<_>>());
+    let mut names = Names::of(&mut entries.iter_mut().filter_map(|(_, entry)| entry.as_mut().ok()).collect::<Vec<_>>());
+    let parsed = entries.iter().filter_map(|(_, entry)| entry.as_ref().ok());
+    names.labels = shared_labels(bundle.meta.as_ref(), parsed, inherited).map_err(|error| error.at(name))?;
     entries.sort_by_key(|(_, entry)| !entry.as_ref().is_ok_and(|entry| entry.kind == "Patient"));
 
     let read_entry = |(at, entry): &(usize, Result<Entry>)| {
@@ -72,7 +80,7 @@ pub fn read(text: &str, name: &str, depth: usize, sink: &mut Sink) -> Result<()>
         let reads = entry.as_ref().map_err(Clone::clone).and_then(|entry| match entry.kind.as_str() {
             _ if entry.request.text("method") == Some("DELETE") => Ok(vec![entry.deletion(written)?.into()]),
             "" => Ok(Vec::new()),
-            "Bundle" => Ok(collect(entry.text, &place(), depth + 1)),
+            "Bundle" => Ok(collect(entry.text, &place(), depth + 1, &names.labels)),
             kind if !resource::is_read(kind) => Ok(vec![Read::skipped(kind)]),
             _ => read_resource(entry.text, entry.id.as_deref(), entry.urn(), &names, &place),
         });
@@ -81,9 +89,25 @@ pub fn read(text: &str, name: &str, depth: usize, sink: &mut Sink) -> Result<()>
     entries.chunks(BATCH).try_for_each(|batch| sink(batch.par_iter().flat_map_iter(read_entry).collect()))
 }
 
+fn shared_labels<'a>(
+    meta: Option<&Json>,
+    entries: impl Iterator<Item = &'a Entry<'a>>,
+    inherited: &[String],
+) -> Result<Vec<String>> {
+    let mut codes = inherited.to_vec();
+    codes.extend(labels::passed_on(meta.unwrap_or(&Json::Null), "security.code").map_err(|error| error.at("meta"))?);
+    for composition in entries.filter(|entry| entry.kind == "Composition") {
+        codes.extend(labels::passed_on(&json::parse(composition.text)?, "confidentiality meta.security.code")?);
+    }
+    codes.sort_unstable();
+    codes.dedup();
+    if codes.len() > LABELS { Err(too_many("security labels", LABELS)) } else { Ok(codes) }
+}
+
 /// A bundle that is only a part of its input.
-pub fn collect(text: &str, place: &str, depth: usize) -> Vec<Read> {
-    gathered(|sink| read(text, place, depth, sink)).unwrap_or_else(|error| vec![Read::rejected(place, error)])
+pub fn collect(text: &str, place: &str, depth: usize, inherited: &[String]) -> Vec<Read> {
+    gathered(|sink| read(text, place, depth, inherited, sink))
+        .unwrap_or_else(|error| vec![Read::rejected(place, error)])
 }
 
 impl<'a> Entry<'a> {
@@ -107,8 +131,11 @@ impl<'a> Entry<'a> {
         stated.map(Into::into).or(searched)
     }
 
+    /// Another server's records name a patient by the full URL.
     fn urn(&self) -> Option<&str> {
-        self.full_url.as_deref().filter(|url| url.starts_with("urn:"))
+        self.full_url
+            .as_deref()
+            .filter(|url| url.starts_with("urn:") || self.kind == "Patient" && server(url).is_some())
     }
 
     fn deletion(&self, updated: Option<ClinicalTime>) -> Result<Record> {
@@ -150,6 +177,7 @@ impl<'a> Names<'a> {
         let Some(url) = &entry.full_url else { return };
         if url.starts_with("http") {
             self.placed.extend(name.clone());
+            self.servers.extend(server(url).map(Into::into));
         }
         self.by_url.insert(url.clone(), name.unwrap_or_default());
     }
@@ -162,13 +190,17 @@ impl<'a> Names<'a> {
 
     fn resolve<'s>(&'s self, url: &'s str) -> Option<&'s str> {
         let unversioned = url.split_once("/_history/").map_or(url, |(url, _)| url);
-        let is_ours = |name: &&str| *name == unversioned || !self.placed.contains(*name);
+        let is_elsewhere = !self.servers.is_empty() && server(unversioned).is_some_and(|it| !self.servers.contains(it));
+        let is_ours = |name: &&str| {
+            *name == unversioned || !(self.placed.contains(*name) || is_elsewhere && name.starts_with("Patient/"))
+        };
         self.by_url.get(unversioned).map(String::as_str).or_else(|| type_and_id(url).filter(is_ours))
     }
 
     /// Makes each reference `Type/id`, and moves each Binary of the bundle into the attachment that points to it.
-    pub fn rewrite(&self, json: &mut Json) {
-        let mut room = RECORD_BYTES;
+    /// Returns the labels of those.
+    pub fn rewrite(&self, json: &mut Json) -> Vec<String> {
+        let (mut room, mut codes) = (RECORD_BYTES, Vec::new());
         json.for_each_object(&mut |object| {
             if let Some(url) = object.text("reference")
                 && let Some(name) = self.resolve(url).filter(|name| *name != url)
@@ -178,7 +210,10 @@ impl<'a> Names<'a> {
                 && let Some(binary) = object.text("url").and_then(|url| self.binaries.get(self.resolve(url)?))
                 && let Some(left) = room.checked_sub(binary.len())
                 && let Ok(binary) = json::parse::<Json>(binary)
+                && let Ok(own) = labels::passed_on(&binary, "meta.security.code")
+                && codes.len() + own.len() <= LABELS
             {
+                codes.extend(own);
                 room = left;
                 for field in ["contentType", "data"] {
                     if let Some(text) = binary.text(field) {
@@ -187,5 +222,12 @@ impl<'a> Names<'a> {
                 }
             }
         });
+        codes
     }
+}
+
+/// What comes before `Type/id` in an absolute URL, without its scheme.
+fn server(url: &str) -> Option<&str> {
+    let (_, address) = url.split_once("://")?;
+    address.strip_suffix(type_and_id(address)?)
 }

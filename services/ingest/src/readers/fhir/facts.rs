@@ -9,8 +9,29 @@ use itertools::Itertools;
 
 use super::element::Element;
 use super::layouts::{self, Layout, SHARED_DETAILS, SHARED_LINKS, STATUSES};
+use super::references::type_and_id;
 use super::{directory, dosage};
 use crate::readers::{absence, relatives, systems};
+
+/// The types that, as the focus of an observation, leave it a result of the patient's own.
+const OWN_FOCUS: &[&str] = &[
+    "AllergyIntolerance",
+    "BodyStructure",
+    "CarePlan",
+    "Condition",
+    "DiagnosticReport",
+    "Encounter",
+    "Goal",
+    "ImagingStudy",
+    "Immunization",
+    "MedicationAdministration",
+    "MedicationRequest",
+    "MedicationStatement",
+    "Observation",
+    "Procedure",
+    "ServiceRequest",
+    "Specimen",
+];
 
 pub fn state(resource: Element) -> (Status, Standing) {
     let known = |code: &str| STATUSES.iter().find(|(known, ..)| known.eq_ignore_ascii_case(code));
@@ -112,9 +133,39 @@ fn condition(resource: Element, fact: &mut Fact) {
     }
     fact.documented = fact.documented.or_else(|| resource.extension("assertedDate")?.time("valueDateTime"));
     add_onset_age(fact, resource);
+    if fact.kind == FactKind::Problem && fact.time.is_none() {
+        let words = resource.text("onsetString");
+        fact.time = words.and_then(|words| words.parse().ok());
+        let is_undated = fact.time.is_none() && (words.is_some() || resource.first("onsetAge onsetRange").is_some());
+        // The day it was written down would otherwise stand in for an onset that is known to be another.
+        if let Some(recorded) = fact.documented.take_if(|_| is_undated) {
+            let value = Concept::named(format!("recorded {}", recorded.day().spelled()));
+            fact.details.push(Detail { kind: DetailKind::Comment, value });
+        }
+    }
+}
+
+/// Whom or what an observation is about, if not the patient in whose chart it lies.
+fn other_focus(resource: Element) -> Option<Subject> {
+    let patient = resource.first("subject").map(|subject| subject.references("Patient")).unwrap_or_default();
+    resource.all("focus").into_iter().find_map(|focus| {
+        let name = focus.name().unwrap_or_default().to_lowercase();
+        if ["fetus", "foetus", "embryo"].iter().any(|word| name.contains(word)) {
+            return Some(Subject::Other("fetus".into()));
+        }
+        let in_url = || type_and_id(focus.text("reference")?)?.split('/').next();
+        let kind =
+            focus.contained().and_then(|inner| inner.text("resourceType")).or_else(in_url).or(focus.text("type"));
+        let is_own = kind.is_some_and(|kind| OWN_FOCUS.contains(&kind))
+            || focus.references("Patient").iter().any(|name| patient.contains(name));
+        (!is_own).then(|| Subject::Other(if kind == Some("Device") { "device" } else { "someone else" }.into()))
+    })
 }
 
 fn observation(resource: Element, fact: &mut Fact) {
+    if resource.has("focus") {
+        fact.subject = other_focus(resource).unwrap_or_default();
+    }
     if fact.status == Status::Cancelled {
         return;
     }

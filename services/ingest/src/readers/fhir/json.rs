@@ -42,11 +42,22 @@ impl<'a> Json<'a> {
     }
 
     pub fn set(&mut self, name: &'a str, text: String) {
-        let Self::Object(fields) = self else { return };
-        match fields.binary_search_by(|(key, _)| key.as_ref().cmp(name)) {
-            Ok(at) => fields[at].1 = Self::Text(text.into()),
-            Err(at) => fields.insert(at, (name.into(), Self::Text(text.into()))),
+        if let Some(field) = self.field(name, Self::Null) {
+            *field = Self::Text(text.into());
         }
+    }
+
+    /// An object's field, which becomes `empty` if it is missing.
+    pub fn field(&mut self, name: &'a str, empty: Self) -> Option<&mut Self> {
+        let Self::Object(fields) = self else { return None };
+        let at = fields.binary_search_by(|(key, _)| key.as_ref().cmp(name)).unwrap_or_else(|at| {
+            fields.insert(at, (name.into(), Self::Null));
+            at
+        });
+        if matches!(fields[at].1, Self::Null) {
+            fields[at].1 = empty;
+        }
+        Some(&mut fields[at].1)
     }
 
     pub fn for_each_object(&mut self, visit: &mut impl FnMut(&mut Self)) {

@@ -6,6 +6,7 @@ mod dosage;
 mod element;
 mod facts;
 mod json;
+mod labels;
 mod layouts;
 mod notes;
 mod patient;
@@ -71,7 +72,7 @@ pub fn read_document(input: Input, sink: &mut Sink) -> Result<()> {
     let bytes = read_all(input.bytes, DOCUMENT_BYTES).map_err(|error| error.at(name))?;
     let text = utf8(&bytes).map_err(|error| error.at(name))?;
     match Head::parse(text) {
-        Ok(head) if head.kind() == Ok("Bundle") => bundle::read(text, name, 0, sink),
+        Ok(head) if head.kind() == Ok("Bundle") => bundle::read(text, name, 0, &[], sink),
         Err(_) if text.trim().split_once('\n').is_some_and(|(first, _)| Head::parse(first).is_ok()) => {
             read_lines(Input { bytes: Box::new(text.as_bytes()), ..input }, sink)
         }
@@ -134,7 +135,7 @@ fn read_one(text: &str, place: &dyn Fn() -> String) -> Result<Vec<Read>> {
         return Ok(Vec::new());
     }
     Ok(match head.kind()? {
-        "Bundle" => bundle::collect(text, &place(), 0),
+        "Bundle" => bundle::collect(text, &place(), 0, &[]),
         kind if !resource::is_read(kind) => vec![Read::skipped(kind)],
         _ => read_resource(text, None, None, &Names::default(), place)
             .unwrap_or_else(|error| vec![Read::rejected(place(), error)]),
@@ -144,7 +145,7 @@ fn read_one(text: &str, place: &dyn Fn() -> String) -> Result<Vec<Read>> {
 /// An original's references are final: only its bundle could tell which of them lead to another server.
 pub fn read_stored(text: &str, name: &str) -> Result<Vec<Read>> {
     match Head::parse(text)?.kind()? {
-        "Bundle" => Ok(bundle::collect(text, name, 0)),
+        "Bundle" => Ok(bundle::collect(text, name, 0, &[])),
         _ => resource::read(&json::parse(text)?, None, &|| name.into()),
     }
 }
@@ -161,10 +162,14 @@ fn read_resource(
         return Err(too_large(RECORD_BYTES));
     }
     let mut json: Json = json::parse(text)?;
-    names.rewrite(&mut json);
+    let of_binaries = names.rewrite(&mut json);
     if matches!(json.get("id"), None | Some(Json::Null)) || json.text("id").is_some_and(|id| id.trim().is_empty()) {
         let id = id.map_or_else(|| Digest::of(json.canonical()).to_string(), Into::into);
         json.set("id", id);
+    }
+    // A label on a patient would close the whole chart, and one on a drug or place would reach other charts.
+    if json.text("resourceType").is_some_and(|kind| kind != "Patient" && !directory::TYPES.contains(&kind)) {
+        labels::add(&mut json, [of_binaries.as_slice(), names.labels.as_slice()].concat())?;
     }
     Ok(resource::read(&json, urn, place).unwrap_or_else(|error| {
         let original = Some(resource::original(&json, urn));

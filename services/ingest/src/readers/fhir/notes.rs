@@ -1,6 +1,6 @@
 //! The prose of documents, reports and messages.
 
-use anamnesis_core::{Error, Note, Reference, Result};
+use anamnesis_core::{ClinicalTime, Error, Note, Reference, Result};
 use itertools::Itertools;
 
 use super::element::Element;
@@ -18,12 +18,22 @@ pub fn read(resource: Element, kind: &str) -> Vec<Note> {
             documents(texts, Note { time, ..heading(resource, "code", "resultsInterpreter performer") })
         }
         "DocumentReference" => {
-            let time = resource.time("content.attachment.creation date context.period.end context.period.start");
+            let time = clinical_time(resource);
             let heading = heading(resource, "type description content.attachment.title", "author");
             documents(attachments(resource, "content.attachment").into_iter(), Note { time, ..heading })
         }
         _ => Vec::new(),
     }
+}
+
+/// `date` is often when a note was scanned or indexed, so it counts only within the care that the note describes.
+fn clinical_time(resource: Element) -> Option<ClinicalTime> {
+    let written = resource.time("content.attachment.creation date");
+    let first = resource.time("context.period.start context.period.end");
+    let Some((first, last)) = first.zip(resource.time("context.period.end context.period.start")) else {
+        return written;
+    };
+    written.filter(|time| (first.day().start..last.day().end()).contains(&time.start)).or(Some(last))
 }
 
 /// A note's `superseded` status alone hides nothing: only a successor that names it does.

@@ -1,10 +1,10 @@
 //! One resource becomes one record.
 
-use anamnesis_core::{Content, Digest, Label, Original, Record, Reference, Result, SourceId, Standing, Version};
+use anamnesis_core::{Content, Digest, Original, Record, Reference, Result, SourceId, Standing, Version};
 
 use super::element::{Element, Reading};
 use super::json::Json;
-use super::{MEDIA_TYPE, directory, facts, layouts, notes, patient};
+use super::{MEDIA_TYPE, directory, facts, labels, layouts, notes, patient};
 use crate::readers::Read;
 use crate::readers::original::Context;
 
@@ -35,7 +35,7 @@ pub fn read(json: &Json, urn: Option<&str>, place: &dyn Fn() -> String) -> Resul
     let mut aliases = if is_named_by_identifier { resource.identifiers(kind) } else { Vec::new() };
     aliases.extend(urn.map(|urn| Reference::Id(urn.into())));
     let merges = if kind == "Patient" { patient::merges(resource, &Reference::from(&source)) } else { Vec::new() };
-    let labels = resource.texts("meta.security.code").into_iter().map(Label).collect();
+    let labels = labels::of(resource);
     let unread = reading.finish()?;
 
     let original = original(json, urn);

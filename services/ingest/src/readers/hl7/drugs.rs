@@ -6,7 +6,7 @@ use anamnesis_core::{
 
 use super::field::{Field, Segment};
 use super::{Chart, find, order_number};
-use crate::readers::draft::{add_details, add_names, key_of};
+use crate::readers::draft::{add_details, add_names, key_of, type_of};
 use crate::readers::{look_up, measure};
 
 /// ORC-1, where it changes the order's status.
@@ -26,7 +26,8 @@ pub fn read(chart: &mut Chart, segments: &[Segment]) {
     for group in segments.chunk_by(|_, next| next.name() != "ORC") {
         let orc = find(group, "ORC");
         let is_drug_order = ["RXE", "RXO"].iter().any(|name| find(group, name).is_present());
-        if is_drug_order || orc.is_present() && matches!(chart.kind(), "OMP" | "RDE") {
+        let is_bare = chart.kind() == "ORM" && group.len() == 1 && ends_by_number(orc);
+        if is_drug_order || is_bare || orc.is_present() && matches!(chart.kind(), "OMP" | "RDE") {
             order(chart, group);
         }
         for event in group.chunk_by(|_, next| !matches!(next.name(), "RXA" | "RXD")) {
@@ -43,12 +44,26 @@ pub fn order_status(orc: Segment) -> Status {
     look_up(CONTROLS, orc.field(1).code()).or(look_up(ORDER_STATUSES, orc.field(5).code())).unwrap_or(Status::Active)
 }
 
+fn ends_by_number(orc: Segment) -> bool {
+    matches!(order_status(orc), Status::Stopped | Status::Cancelled) && !orc.field(2).or(orc.field(3)).code().is_empty()
+}
+
+/// The drug must not stay current, and this message alone cannot say which drug it was.
+fn withdraw(chart: &mut Chart, orc: Segment) {
+    orc.field(1).report_unread("a stop that names no drug withdraws its order; send RXE or RXO to keep it as stopped");
+    let source = chart.id(type_of(FactKind::DrugOrder), &[&order_number(orc.field(2).or(orc.field(3)))]);
+    chart.keep(chart.draft(source, Standing::Withdrawn, None, None), &[orc]);
+}
+
 fn order(chart: &mut Chart, group: &[Segment]) {
     let segments = ["ORC", "RXO", "RXE", "TQ1", "RXR"].map(|name| find(group, name));
     let [orc, rxo, rxe, tq1, rxr] = segments;
     // What the pharmacy encoded outranks what was requested.
     let (drug, first) = if rxe.field(2).is_empty() { (rxo, 1) } else { (rxe, 2) };
     let Some(concept) = drug.field(first).concept() else {
+        if ends_by_number(orc) {
+            return withdraw(chart, orc);
+        }
         return chart.reject("RXE-2: the order names no drug; send RXE or RXO with every change to an order");
     };
     let timing = rxe.field(1).or(orc.field(7));

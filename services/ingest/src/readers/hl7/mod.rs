@@ -3,13 +3,15 @@
 mod drugs;
 mod field;
 mod history;
+mod labels;
 pub mod message;
 mod person;
 mod results;
+mod succession;
 mod visit;
 
 use anamnesis_core::{
-    ClinicalTime, Content, Error, Fact, Label, Link, Note, Reference, Result, Role, SourceId, Standing, Version,
+    ClinicalTime, Content, Error, Fact, Link, Note, Reference, Result, Role, SourceId, Standing, Version,
 };
 use itertools::Itertools;
 use rayon::prelude::*;
@@ -70,10 +72,12 @@ fn read_message(text: &str, place: &str) -> Result<Vec<Read>> {
             Ok(vec![Read::skipped(format!("HL7 {kind}"))])
         };
     }
-    let header = [header[0], find(header, "EVN")];
+    if matches!(header[0].field(11).code(), "D" | "T") {
+        header[0].field(11).report_unread("it is marked as training or debugging, and is filed like any other");
+    }
     let mut reads = Vec::new();
     for group in groups {
-        reads.extend(Chart::read(&header, group, place)?);
+        reads.extend(Chart::read(header, group, place)?);
     }
     reads.sort_by_key(|read| !matches!(read, Read::Record(record) if matches!(record.content, Content::Patient(_))));
     let unread = reading.unread.take().into_iter().unique();
@@ -89,8 +93,10 @@ fn find<'a>(segments: &[Segment<'a>], name: &str) -> Segment<'a> {
 /// What one message says of one patient.
 struct Chart<'a> {
     msh: Segment<'a>,
-    /// MSH, EVN, PID and PV1, without which none of its records can be read again.
-    context: [Segment<'a>; 4],
+    evn: Segment<'a>,
+    pv1: Segment<'a>,
+    /// MSH, EVN, PID, PV1 and each ARV, without which none of its records can be read again.
+    context: Vec<Segment<'a>>,
     /// When the event was recorded, or else the message sent.
     written: Option<ClinicalTime>,
     patient: Patient,
@@ -103,8 +109,18 @@ struct Chart<'a> {
 
 impl<'a> Chart<'a> {
     /// `segments` run from a PID to the next.
-    fn read(&[msh, evn]: &[Segment<'a>; 2], segments: &[Segment<'a>], place: &'a str) -> Result<Vec<Read>> {
-        let (pid, pv1) = (segments[0], find(segments, "PV1"));
+    fn read(header: &[Segment<'a>], segments: &[Segment<'a>], place: &'a str) -> Result<Vec<Read>> {
+        let (msh, evn, pid, pv1) = (header[0], find(header, "EVN"), segments[0], find(segments, "PV1"));
+        let is_restriction = |segment: &Segment| segment.name() == "ARV";
+        if header.iter().chain(segments).copied().filter(is_restriction).count() > labels::RESTRICTIONS {
+            return Err(too_many("ARV segments", labels::RESTRICTIONS));
+        }
+        let (personal, of_visit) =
+            segments.split_at(segments.iter().position(|s| s.name() == "PV1").unwrap_or(segments.len()));
+        let mut context = Vec::new();
+        for (leading, following) in [(&[msh, evn][..], header), (&[pid][..], personal), (&[pv1][..], of_visit)] {
+            context.extend(leading.iter().copied().chain(following.iter().copied().filter(is_restriction)));
+        }
         let facility = person::authority(|part| msh.field(4).component(part));
         let kin: Vec<_> = segments.iter().copied().filter(|segment| segment.name() == "NK1").collect();
         let person = person::person(pid, &kin, facility.as_deref());
@@ -113,8 +129,8 @@ impl<'a> Chart<'a> {
         let visit = pv1.field(19).or(pid.field(18)).component(1).text();
         let encounter = visit.map(|visit| draft::source_id("Encounter", &[&patient.source.0, &visit]));
         let written = msh.field(7).time().or_else(|| evn.field(2).time());
-        let (context, ids, reads) = ([msh, evn, pid, pv1], Ids::default(), Vec::new());
-        let mut chart = Self { msh, context, written, patient, encounter, place, ids, reads };
+        let (ids, reads) = (Ids::default(), Vec::new());
+        let mut chart = Self { msh, evn, pv1, context, written, patient, encounter, place, ids, reads };
 
         // A laboratory's brief copy of the demographics must not displace the registration desk's.
         let version = chart.version(if chart.kind() == "ADT" { Standing::Final } else { Standing::Preliminary });
@@ -134,7 +150,7 @@ impl<'a> Chart<'a> {
     }
 
     fn event(&self) -> &'a str {
-        self.msh.field(9).component(2).or(self.context[1].field(1)).code()
+        self.msh.field(9).component(2).or(self.evn.field(1)).code()
     }
 
     /// A preliminary version has no time, so that it never outranks a final one by arriving late.
@@ -160,15 +176,13 @@ impl<'a> Chart<'a> {
 
     /// `segments` are those that the record was read from.
     fn keep(&mut self, mut draft: Draft, segments: &[Segment]) {
-        let confidentiality = |segment: &Segment| match segment.name() {
-            "ORC" => segment.field(28).component(1).text(),
-            "TXA" => segment.field(18).component(1).text(),
-            "DG1" => (segment.field(18).code() == "Y").then(|| "R".into()),
-            _ => None,
+        let all = || self.context.iter().chain(segments.iter().filter(|segment| segment.name() != "ARV"));
+        draft.labels = match draft.content {
+            Content::Patient(_) if self.kind() == "ADT" => labels::of_patient(&self.context),
+            Content::Patient(_) => Vec::new(),
+            _ => all().filter_map(labels::of).unique().collect(),
         };
-        draft.labels = segments.iter().filter_map(confidentiality).unique().map(Label).collect();
-        let text =
-            self.context.iter().chain(segments).filter(|s| s.is_present()).map(|segment| segment.text).join("\r");
+        let text = all().filter(|segment| segment.is_present()).map(|segment| segment.text).join("\r");
         self.reads.push(draft.finish(MEDIA_TYPE, text, Options::default()).into());
     }
 

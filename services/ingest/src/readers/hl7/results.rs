@@ -1,14 +1,15 @@
 //! OBX: results, the reports that they belong to, and documents.
 
 use anamnesis_core::{
-    Concept, Content, DetailKind, Fact, FactKind, Link, Note, Quantity, Range, Reference, Role, SourceId, Standing,
-    Status, Value,
+    ClinicalTime, Concept, DetailKind, Fact, FactKind, Link, Note, Quantity, Range, Reference, Role, SourceId,
+    Standing, Status, Value,
 };
 use itertools::Itertools;
 
 use super::field::{Field, Segment};
+use super::succession::{self, Occasion, moment};
 use super::{Chart, drugs, find, order_number};
-use crate::readers::draft::{Draft, Ids, add_details, add_names, source_id, type_of};
+use crate::readers::draft::{Ids, add_details, add_names, alias, source_id, type_of};
 use crate::readers::{look_up, measure, systems, text};
 
 /// OBX-11 and OBR-25.
@@ -75,6 +76,17 @@ impl Order<'_> {
         format!("{number}\0{}", self.obr.field(4).code())
     }
 
+    /// Two laboratories may use one number, unless it names its own namespace.
+    fn filled_key(self, chart: &Chart) -> String {
+        let has_namespace = !self.obr.field(3).or(self.orc.field(3)).component(2).is_empty();
+        format!("{}\0{}", if has_namespace { "" } else { chart.msh.field(4).raw() }, self.key())
+    }
+
+    /// What a cancellation calls the results of one collection or, without a time, those that are preliminary.
+    fn results(self, chart: &Chart, collected: Option<ClinicalTime>) -> Reference {
+        alias("ServiceRequest", &[&self.filled_key(chart), &moment(collected)])
+    }
+
     fn is_numbered(self) -> bool {
         [self.obr, self.orc].iter().any(|segment| !segment.field(2).or(segment.field(3)).code().is_empty())
     }
@@ -91,13 +103,16 @@ impl Order<'_> {
 }
 
 /// Keeps each result, and returns their ids and the group's prose.
-fn observations(chart: &mut Chart, order: Order, group: &[Segment]) -> (Vec<SourceId>, String) {
+fn observations<'a>(chart: &mut Chart, order: Order, group: &[Segment<'a>]) -> (Vec<SourceId>, String) {
     let commented = group.chunk_by(|_, next| matches!(next.name(), "NTE" | "PRT" | "SID" | "TCD"));
     let commented = commented.filter(|segments| segments[0].name() == "OBX").collect_vec();
     let key = |obx: Segment| {
         (obx.field(3).code().to_owned(), if obx.field(2).code() == "ST" { obx.field(4).lines() } else { String::new() })
     };
     let counts = commented.iter().map(|segments| key(segments[0])).counts();
+    let test = |obx: Segment<'a>| (obx.field(3).code(), obx.field(4).raw());
+    let times = commented.iter().map(|segments| (test(segments[0]), segments[0].field(14).raw())).unique();
+    let times = times.counts_by(|(test, _)| test);
     let (mut members, mut lines) = (Vec::new(), Vec::new());
     for segments in commented {
         let (obx, is_document) = (segments[0], group[0].name() == "TXA");
@@ -116,7 +131,7 @@ fn observations(chart: &mut Chart, order: Order, group: &[Segment]) -> (Vec<Sour
             _ => (None, true),
         };
         if is_result {
-            members.extend(result(chart, order, segments));
+            members.extend(result(chart, order, segments, times[&test(obx)] > 1));
         }
         if let Some(prose) = prose.filter(|_| !is_withdrawn) {
             // A short answer means little without its question.
@@ -132,7 +147,7 @@ fn comments<'a>(segments: &'a [Segment]) -> impl Iterator<Item = String> + 'a {
     segments.iter().filter(|segment| segment.name() == "NTE").filter_map(|nte| nte.field(3).text())
 }
 
-fn result(chart: &mut Chart, order: Order, segments: &[Segment]) -> Option<SourceId> {
+fn result(chart: &mut Chart, order: Order, segments: &[Segment], is_one_of_series: bool) -> Option<SourceId> {
     let obx = segments[0];
     let Some(concept) = obx.field(3).concept() else {
         chart.reject("OBX-3: the result does not say what was observed");
@@ -159,14 +174,17 @@ fn result(chart: &mut Chart, order: Order, segments: &[Segment]) -> Option<Sourc
     let comment = Some(comments(segments).join("\n")).filter(|text| !text.is_empty());
     add_details(&mut fact, DetailKind::Comment, comment.map(Concept::named));
 
-    let occasion = fact.time.or(chart.written).filter(|_| !order.is_numbered()).map(|time| time.to_string());
-    let key = [&order.key(), obx.field(3).code(), obx.field(4).raw(), &occasion.unwrap_or_default()];
-    let source = chart.id("Observation", &key);
+    let occasion = Occasion { observed: fact.time, collected: order.obr.field(7).time(), is_one_of_series };
+    let key = [&order.filled_key(chart), obx.field(3).code(), obx.field(4).raw()].join("\0");
+    let time = fact.time.or(chart.written.filter(|_| !order.is_numbered()));
+    let source = chart.id("Observation", &[&key, &moment(time)]);
     let mut draft = chart.draft(source.clone(), standing, Some(fact), None);
     if order.is_numbered() && !Ids::is_repeat(&source) {
-        // After a merge, a correction comes under another record number than the result that it corrects.
-        let name = Reference::from(&source_id("Observation", &[chart.msh.field(4).raw(), &key.join("\0")]));
-        if standing > Standing::Final { replace(&mut draft, name) } else { draft.aliases.push(name) }
+        succession::name(&mut draft, &key, &occasion);
+    }
+    if order.is_numbered() {
+        draft.aliases.extend(occasion.collected.map(|time| order.results(chart, Some(time))));
+        draft.aliases.extend((standing == Standing::Preliminary).then(|| order.results(chart, None)));
     }
     let context = match chart.kind() {
         "OUL" if chart.event() != "R24" => [order.spm, order.obr, order.orc],
@@ -175,12 +193,6 @@ fn result(chart: &mut Chart, order: Order, segments: &[Segment]) -> Option<Sourc
     };
     chart.keep(draft, &[&context, segments].concat());
     Some(source)
-}
-
-fn replace(draft: &mut Draft, earlier: Reference) {
-    if let Content::Clinical { replaces, .. } = &mut draft.content {
-        replaces.push(earlier);
-    }
 }
 
 fn value(obx: Segment, unit: &str) -> Option<Value> {
@@ -248,8 +260,15 @@ fn report(chart: &mut Chart, order: Order, group: &[Segment], members: Vec<Sourc
     let before_results = group.iter().position(|segment| segment.name() == "OBX").unwrap_or(group.len());
     let text = comments(&group[..before_results]).chain([prose]).join("\n").trim().to_owned();
     let note = Note { text, title: Some(fact.concept.label.clone()), time: fact.time, ..Note::default() };
-    let source = chart.id(type_of(fact.kind), &[&order.key()]);
-    let draft = chart.draft(source, standing, Some(fact), Some(note).filter(|note| !note.text.is_empty()));
+    let (key, time) = if is_request { (order.key(), None) } else { (order.filled_key(chart), fact.time) };
+    let source = chart.id(type_of(fact.kind), &[&key, &moment(time)]);
+    let mut draft = chart.draft(source, standing, Some(fact), Some(note).filter(|note| !note.text.is_empty()));
+    if !is_request && order.is_numbered() && !Ids::is_repeat(&draft.source) {
+        succession::name(&mut draft, &key, &Occasion { observed: time, collected: time, is_one_of_series: false });
+        if status == Status::Cancelled && before_results == group.len() {
+            draft.replace([order.results(chart, obr.field(7).time())]);
+        }
+    }
     let outside = [order.orc, order.spm].into_iter().filter(|own| !find(group, own.name()).is_present());
     chart.keep(draft, &outside.chain(group.iter().copied()).collect_vec());
 }
@@ -277,8 +296,6 @@ fn document(chart: &mut Chart, group: &[Segment], text: String) {
         ..Note::default()
     };
     let mut draft = chart.draft(source, standing, None, Some(note));
-    if let Some(parent) = parent.filter(|_| chart.event() == "T10") {
-        replace(&mut draft, Reference::from(&parent));
-    }
+    draft.replace(parent.filter(|_| chart.event() == "T10" && !is_cancelled).as_ref().map(Reference::from));
     chart.keep(draft, group);
 }

@@ -56,7 +56,7 @@ fn merge(chart: &mut Chart, mrg: Segment, authority: Option<&str>) {
 }
 
 fn encounter(chart: &mut Chart, status: Status, pv2: Segment) {
-    let [_, evn, _, pv1] = chart.context;
+    let (evn, pv1) = (chart.evn, chart.pv1);
     if !pv1.is_present() || pv1.field(2).code() == "N" {
         return;
     }

@@ -8,7 +8,7 @@ mod sheet;
 
 use std::fmt;
 
-use anamnesis_core::{Error, FactKind, Precision, Result, SourceId, Standing, Version};
+use anamnesis_core::{Error, FactKind, Precision, Result, SourceId, Standing, Value, Version};
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 use serde::Serialize;
@@ -54,7 +54,10 @@ pub fn read(input: Input, format: Format, sink: &mut Sink) -> Result<()> {
     let bytes = read_all(input.bytes, DOCUMENT_BYTES).map_err(|error| error.at(input.name))?;
     let sheets = sheets(&bytes, input.name, format, input.options)?;
     let (tables, others) = tables(&sheets, input.name, input.options)?;
-    in_batches(tables.iter().flat_map(Table::reads).chain(others), sink)
+    in_batches(
+        tables.iter().flat_map(Table::reads).chain(tables.iter().filter_map(Table::unchecked)).chain(others),
+        sink,
+    )
 }
 
 pub fn describe(bytes: &[u8], name: &str, format: Format, options: &Options) -> Result<Vec<TableDescription>> {
@@ -227,26 +230,48 @@ impl Table<'_> {
     fn fact(&self, cells: &Cells, kind: FactKind, ids: &mut Ids) -> Result<Draft> {
         let (patient, (fact, standing)) = (cells.patient()?, cells.fact(kind)?);
         let order = cells.get("order").unwrap_or_default();
-        // Two results of one day are two results, unless a time or an order number shows one to correct the other.
-        let is_pinned = !order.is_empty()
-            || cells.get("status").is_some()
-            || fact.time.is_some_and(|time| time.precision > Precision::Day);
-        let what = (
-            &patient,
-            order,
-            plain(draft::key_of(&fact.concept)),
-            fact.time,
-            fact.value.as_ref().filter(|_| !is_pinned),
-        );
-        let what = serde_json::to_string(&what).map_err(Error::internal)?;
+        let is_pinned = !order.is_empty() || fact.time.is_some_and(|time| time.precision > Precision::Day);
+        let key = |value: Option<&Value>| {
+            serde_json::to_string(&(&patient, order, plain(draft::key_of(&fact.concept)), fact.time, value))
+        };
+        let (bare, valued) = (key(None).map_err(Error::internal)?, key(fact.value.as_ref()).map_err(Error::internal)?);
+        // Two results of one day are two results, unless a time, an order number or a status shows a correction.
+        let by_value = !is_pinned && fact.value.is_some() && matches!(standing, Standing::Final | Standing::Withdrawn);
+        let (name, what) = (draft::type_of(kind), if by_value { &valued } else { &bare });
         let source = match cells.get("id").filter(|_| self.layout.is_synthea) {
-            Some(id) => SourceId::new(draft::type_of(kind), id),
-            None if standing == Standing::Final => ids.next(draft::type_of(kind), &[&what]),
+            Some(id) => SourceId::new(name, id),
+            None if standing == Standing::Final => ids.next(name, &[what]),
             // A correction or a withdrawal is a version of the row that it repeats, also within one file.
-            None => draft::source_id(draft::type_of(kind), &[&what]),
+            None => draft::source_id(name, &[what]),
         };
         let content = draft::clinical(&patient, Some(fact), None);
-        Ok(Draft::new(source, Version { standing, ..Version::default() }, content))
+        let mut draft = Draft::new(source, Version { standing, ..Version::default() }, content);
+        if kind == FactKind::Result && !is_pinned && cells.get("status").is_some() {
+            let [preliminary, finished, with_value] = [("preliminary", &bare), ("final", &bare), ("value", &valued)]
+                .map(|(state, key)| draft::alias(name, &[state, key]));
+            match standing {
+                Standing::Preliminary => draft.aliases.extend([preliminary, with_value]),
+                Standing::Final if by_value => {
+                    // A correction is taken for one of the day's first result in a file.
+                    draft.aliases.extend((!Ids::is_repeat(&ids.next("Day", &[&bare]))).then_some(finished));
+                    draft.replace([preliminary]);
+                }
+                Standing::Withdrawn if by_value => draft.replace([with_value]),
+                _ => {
+                    draft.aliases.push(with_value);
+                    draft.replace([finished]);
+                }
+            }
+        }
+        Ok(draft)
+    }
+
+    /// Only the record number decides whose row it is, which a user who sends names too should know.
+    fn unchecked(&self) -> Option<Read> {
+        let names_people = ["birth", "family", "given", "name"].iter().any(|field| self.layout.has(field));
+        let reason = "names and birth dates are not compared with the chart: each row is filed by its record number";
+        (matches!(self.layout.rows, Rows::Facts(_)) && names_people)
+            .then(|| Read::Unread { source: self.name.clone(), reason: reason.into() })
     }
 
     fn describe(&self) -> TableDescription {

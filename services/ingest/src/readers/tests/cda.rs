@@ -128,3 +128,44 @@ fn entities_depth_and_damage_are_refused() {
     assert_eq!(refusal("d.xml", "<a>\n<Thistlewood></a>"), "d.xml: line 2: not well-formed XML");
     assert!(refusal("d.xml", "<Patient/>").contains("not C-CDA"));
 }
+
+#[test]
+fn an_entrys_label_covers_it_and_the_narrative_but_not_its_neighbours() {
+    let annotation = r#"<organizer><component><observation><code code="SECCLASSOBS"/><value code="R"/></observation></component></organizer>"#;
+    let labelled = format!("{}<entryRelationship>{annotation}</entryRelationship>", snomed("1", "Gout"));
+    let section = |gout: &str, more: &str| {
+        let entries = concern("active", "", gout) + &concern("active", "", &snomed("2", "Acne"));
+        accepted("d.xml", document(&[("11450-4", format!("<text>Gout, acne</text>{entries}{more}"))])).labels()
+    };
+    assert_eq!(section(&labelled, ""), ["Patient", "Condition R", "Condition", "DocumentReference R"]);
+    let whole = section(&snomed("1", "Gout"), &format!("<entry>{annotation}</entry>"));
+    assert_eq!(whole, ["Patient", "Condition R", "Condition R", "DocumentReference R"]);
+}
+
+#[test]
+fn a_narrative_that_displays_entries_gives_no_facts_of_its_own() {
+    let gout = |attributes| {
+        concern(
+            "active",
+            attributes,
+            &format!(r#"<templateId root="2.16.840.1.113883.10.20.22.4.4"/>{}"#, snomed("1", "Gout")),
+        )
+    };
+    let is_rendering = |code, entries: String| {
+        accepted("d.xml", document(&[(code, format!("<text>Gout</text>{entries}"))])).notes()[0].is_rendering
+    };
+    assert!(is_rendering("11450-4", gout("")) && is_rendering("51848-0", gout(r#"negationInd="true""#)));
+    assert!(!is_rendering("11450-4", String::new()) && !is_rendering("51848-0", gout("")));
+}
+
+#[test]
+fn a_later_version_of_a_set_replaces_the_earlier_in_any_order() {
+    let version = |set: &str, number: u8, name: &str| {
+        let header = format!(r#"<setId root="{set}"/><versionNumber value="{number}"/><recordTarget>"#);
+        let text = document(&[("11450-4", concern("active", "", &snomed(name, name)))]);
+        accepted("d.xml", text.replace("<recordTarget>", &header)).records
+    };
+    let records = [version("2.9", 3, "Acne"), version("2.9", 1, "Gout"), version("2.8", 1, "Mumps")].concat();
+    let chart = Outcome { records, ..Outcome::default() }.current();
+    assert_eq!(chart.facts().iter().map(|fact| &fact.concept.label).collect::<Vec<_>>(), ["Acne", "Mumps"]);
+}

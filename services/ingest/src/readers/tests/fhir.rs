@@ -224,3 +224,84 @@ fn what_cannot_be_parsed_gives_nothing() {
     let deep = format!(r#"{{"resourceType":"Patient","a":{}{}}}"#, "[".repeat(5000), "]".repeat(5000));
     assert!(try_read("p.json", deep, &Options::default()).unwrap().rejected[0].contains("nested deeper"));
 }
+
+#[test]
+fn a_label_reaches_the_record_wherever_it_is_put() {
+    let meta = json!({"security": [{"code": "R"}]});
+    let patient = json!({"resourceType": "Patient", "id": "p"});
+    let ferritin = result(json!({"id": "o"}));
+    let plain = bundle(&[patient.clone(), ferritin.clone()]);
+    let mut labelled: Value = plain.parse().unwrap();
+    labelled["meta"] = meta.clone();
+    let nested =
+        json!({"resourceType": "Bundle", "meta": meta, "entry": [{"resource": plain.parse::<Value>().unwrap()}]});
+    let document = bundle(&[json!({"resourceType": "Composition", "confidentiality": "R"}), patient, ferritin]);
+    let unlabelled = accepted("b.json", plain).record("Observation").fingerprint;
+    for text in [labelled.to_string(), nested.to_string(), document] {
+        let outcome = accepted("b.json", text);
+        assert_eq!(outcome.labels(), ["Patient", "Observation R"]);
+        assert!(outcome.record("Observation").fingerprint != unlabelled);
+    }
+    let parts = bundle(&[
+        about("DocumentReference", json!({"securityLabel": [{"coding": [{"code": "V"}]}]})),
+        about("DocumentReference", json!({"content": [{"attachment": {"url": "Binary/b"}}]})),
+        json!({"resourceType": "Binary", "id": "b", "meta": meta, "contentType": "text/plain", "data": "SGk="}),
+        result(json!({"contained": [{"resourceType": "Specimen", "id": "s", "meta": meta}]})),
+    ]);
+    assert_eq!(accepted("b.json", parts).labels(), ["DocumentReference V", "DocumentReference R", "Observation R"]);
+}
+
+#[test]
+fn a_result_with_another_focus_is_not_the_patients() {
+    for (focus, whose) in [
+        (json!({"reference": "BodyStructure/b", "display": "Fetus A"}), Subject::Other("fetus".into())),
+        (json!({"reference": "RelatedPerson/r"}), Subject::Other("someone else".into())),
+        (json!({"reference": "Patient/q"}), Subject::Other("someone else".into())),
+        (json!({"reference": "Patient/p"}), Subject::Patient),
+        (json!({"reference": "Condition/c"}), Subject::Patient),
+    ] {
+        assert!(accepted("b.json", bundle(&[result(json!({"focus": [focus]}))])).fact("Ferritin").subject == whose);
+    }
+}
+
+#[test]
+fn a_patient_on_another_server_than_the_bundles_keeps_the_full_url() {
+    for (server, name) in [("a", "Patient/p"), ("b", "https://b.example/Patient/p")] {
+        let mut sent = result(json!({"id": "o"}));
+        sent["subject"]["reference"] = format!("https://{server}.example/Patient/p").into();
+        let entry = json!({"fullUrl": "https://a.example/Observation/o", "resource": sent});
+        let outcome = accepted("b.json", json!({"resourceType": "Bundle", "entry": [entry]}).to_string());
+        assert_eq!(json!(outcome.records[0].content)["clinical"]["patient"], json!([name]));
+    }
+}
+
+#[test]
+fn the_time_of_writing_does_not_stand_in_for_a_clinical_time() {
+    let gout = |field: &str, onset: Value| {
+        let fields = json!({"code": {"text": "Gout"}, "recordedDate": "2020-01-01", field: onset});
+        let fact = accepted("b.json", bundle(&[about("Condition", fields)])).fact("Gout").clone();
+        fact.time.or(fact.documented).map(|time| time.to_string())
+    };
+    assert_eq!(gout("onsetAge", json!({"value": 40, "unit": "years"})), None);
+    assert_eq!(gout("onsetString", json!("childhood")), None);
+    assert_eq!(gout("onsetString", json!("1998")).unwrap(), "1998");
+    for (written, time) in [("2024-05-01", "2022-03-12"), ("2022-03-11", "2022-03-11")] {
+        let note = json!({"date": written, "context": {"period": {"start": "2022-03-10", "end": "2022-03-12"}},
+            "content": [{"attachment": {"data": "SGk="}}]});
+        let outcome = accepted("b.json", bundle(&[about("DocumentReference", note)]));
+        assert_eq!(outcome.notes()[0].time.unwrap().to_string(), time);
+    }
+}
+
+#[test]
+fn a_bare_class_is_named_and_a_picture_is_no_value() {
+    let picture = json!({"contentType": "image/png", "data": "SGk="});
+    let resources = [
+        about("Encounter", json!({"class": {"system": systems::ACT_CODE, "code": "EMER"}})),
+        about("Media", json!({"content": picture})),
+        result(json!({"valueAttachment": picture})),
+    ];
+    let outcome = accepted("b.json", bundle(&resources));
+    assert_eq!(outcome.fact("emergency").details(DetailKind::Class).next().unwrap().label, "emergency");
+    assert!(outcome.values().is_empty() && outcome.skipped == ["Media"]);
+}

@@ -172,3 +172,57 @@ fn a_notice_does_not_blank_its_document_and_a_replacement_names_its_parent() {
     assert_eq!(json!(second.records[1].content)["clinical"]["replaces"], json!([first.records[1].source]));
     assert_eq!(document("MDM^T11", "TXA|1|DS||||||||||D1", &[]).records[1].version.standing, Standing::Withdrawn);
 }
+
+#[test]
+fn an_access_restriction_labels_what_its_message_says() {
+    let labels = |kind, segments: &[&str]| accepted("m.hl7", message(kind, 1, segments)).labels();
+    let (obx, pv1) = ("OBX|1|NM|2951-2^Sodium^LN||140", "PV1|1|I|||||||||||||||||V1");
+    assert_eq!(labels("ORU^R01", &["ARV|1|A|HIV", OBR, obx]), ["Patient", "Observation R", "DiagnosticReport R"]);
+    assert_eq!(labels("ORU^R01", &["ARV|1|D|R", OBR, obx]), ["Patient", "Observation", "DiagnosticReport"]);
+    assert_eq!(labels("ADT^A01", &["ARV|1|A|ALL", pv1]), ["Patient R", "Encounter R"]);
+    assert_eq!(labels("ADT^A01", &[pv1, "ARV|1|A|ALL"]), ["Patient", "Encounter R"]);
+    let plain = result(1, "NM", "1", "F");
+    assert!(observation(plain.replace("||ORU", "|R|ORU")).fingerprint != observation(plain).fingerprint);
+}
+
+#[test]
+fn results_under_one_order_are_told_apart_by_time_and_laboratory() {
+    let sent = |minute, results: &[(&str, &str, &str)]| {
+        let obr = OBR.replace("202402010730", results[0].2);
+        let obx =
+            results.iter().map(|(value, status, time)| format!("OBX|1|NM|NA^Sodium||{value}||||||{status}|||{time}"));
+        message("ORU^R01", minute, &[&obr, &obx.collect::<Vec<_>>().join("\r")])
+    };
+    let shown = |messages: &[&str]| accepted("m.hl7", messages.concat()).current().values();
+    let (early, late, next_day) = ("202402010730", "202402011000", "202402020730");
+    let first = &sent(1, &[("120", "F", early)]);
+    assert_eq!(shown(&[first, &sent(2, &[("130", "F", late)])]), ["120", "130"]);
+    assert_eq!(
+        shown(&[first, &sent(2, &[("130", "F", next_day)]), &sent(3, &[("131", "C", next_day)])]),
+        ["120", "131"]
+    );
+    assert_eq!(shown(&[first, &sent(2, &[("130", "F", early)]).replace("LAB|EAST", "LAB|WEST")]), ["120", "130"]);
+    assert_eq!(shown(&[first, &sent(2, &[("121", "C", late)])]), ["121"], "its time was corrected too");
+    assert_eq!(shown(&[&sent(0, &[("119", "P", late)]), first]), ["120"]);
+    let series = &sent(1, &[("120", "F", early), ("130", "F", late)]);
+    assert_eq!(shown(&[series, &sent(2, &[("131", "C", late)])]), ["120", "131"]);
+
+    let under_survivor = sent(2, &[("120", "W", early)]).replace("0042", "0043");
+    let cancelled = message("ORU^R01", 2, &[&format!("{OBR}{}X", "|".repeat(18))]);
+    for withdrawal in [under_survivor, sent(2, &[("", "D", "")]), cancelled] {
+        assert_eq!(shown(&[first, &withdrawal]), [""; 0]);
+    }
+}
+
+#[test]
+fn a_stop_that_names_no_drug_still_ends_its_order() {
+    let order = message("RDE^O11", 1, &["ORC|NW|R1", "RXE||^Warfarin", "ORC|NW|R2", "RXE||^Digoxin"]);
+    let chart = accepted("m.hl7", order + &message("RDE^O11", 2, &["ORC|DC|R1"])).current();
+    assert!(chart.facts().len() == 1 && chart.fact("Digoxin").status == Status::Active);
+    assert!(chart.unread[0].contains("names no drug"));
+}
+
+#[test]
+fn a_training_message_is_reported() {
+    assert!(accepted("m.hl7", result(1, "NM", "1", "F").replace("|P|", "|T|")).unread[0].contains("MSH-11"));
+}

@@ -58,6 +58,32 @@ fn refusal(name: &str, bytes: impl AsRef<[u8]>) -> String {
 }
 
 impl Outcome {
+    /// What a chart shows: the latest version of each record, less those that another replaces.
+    fn current(mut self) -> Self {
+        let mut latest: Vec<Record> = Vec::new();
+        for record in self.records {
+            match latest.iter_mut().find(|known| known.source == record.source) {
+                Some(known) if record.version.compare(&known.version).is_ge() => *known = record,
+                Some(_) => {}
+                None => latest.push(record),
+            }
+        }
+        let replaced = latest.iter().flat_map(|record| match &record.content {
+            Content::Clinical { replaces, .. } => replaces.clone(),
+            _ => Vec::new(),
+        });
+        let replaced: Vec<_> = replaced.collect();
+        latest.retain(|record| !record.aliases.iter().any(|name| replaced.contains(name)));
+        self.records = latest;
+        self
+    }
+
+    /// Each record's type and labels.
+    fn labels(&self) -> Vec<String> {
+        let codes = |record: &Record| record.labels.iter().map(|label| format!(" {}", label.0)).collect::<Vec<_>>();
+        self.records.iter().map(|record| format!("{}{}", record.source.kind(), codes(record).concat())).collect()
+    }
+
     fn facts(&self) -> Vec<&Fact> {
         let clinical = self.records.iter().filter_map(|record| match &record.content {
             Content::Clinical { facts, .. } => Some(facts),

@@ -89,11 +89,25 @@ fn an_ambiguous_number_is_settled_by_its_table_or_rejected() {
 }
 
 #[test]
-fn a_corrected_row_is_a_version_and_a_second_final_one_is_not() {
-    let rows = ["6.9,final", "4.2,corrected", "5.0,final"].map(|row| format!("1,2024-01-01,Iron,{row}\n")).concat();
-    let records = accepted("t.csv", format!("MRN,Date,Test,Result,Status\n{rows}")).records;
-    assert!(records[1].source == records[0].source && records[1].version.compare(&records[0].version).is_gt());
-    assert!(records[2].source != records[0].source);
+fn a_corrected_row_replaces_a_result_and_a_second_final_one_does_not() {
+    let shown = |files: &[&[&str]]| {
+        let read = |rows: &&[&str]| {
+            let rows: Vec<_> = rows.iter().map(|row| format!("1,2024-01-01,Iron,{row}\n")).collect();
+            accepted("t.csv", format!("MRN,Date,Test,Result,Status\n{}", rows.concat())).records
+        };
+        Outcome { records: files.iter().flat_map(read).collect(), ..Outcome::default() }.current().values()
+    };
+    assert_eq!(shown(&[&["6.9,final", "4.2,corrected", "5.1,final"]]), ["4.2", "5.1"]);
+    assert_eq!(shown(&[&["6.9,final"], &["5.1,final"]]), ["6.9", "5.1"]);
+    assert_eq!(shown(&[&["6.9,preliminary"], &["5.1,final"]]), ["5.1"]);
+    assert_eq!(shown(&[&["6.9,final", "5.1,final"], &["5.1,void"]]), ["6.9"]);
+    assert_eq!(shown(&[&["6.9,final"], &["4.2,corrected"], &["4.2,void"]]), [""; 0]);
+}
+
+#[test]
+fn names_beside_results_are_reported_as_unchecked() {
+    let outcome = accepted("t.csv", "MRN,Name,Date,Test,Result\n1,Ines Thistlewood,2024-01-01,Iron,9\n");
+    assert!(outcome.records.len() == 1 && outcome.unread[0].contains("not compared"));
 }
 
 #[test]

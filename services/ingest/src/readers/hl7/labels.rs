@@ -1,0 +1,42 @@
+//! Security labels: those of a whole message, and those of one order, document or diagnosis.
+
+use anamnesis_core::Label;
+
+use super::field::Segment;
+
+/// How many ARV segments a patient may have. Each record's original repeats them.
+pub const RESTRICTIONS: usize = 16;
+
+/// The values of ARV-3 that restrict nothing.
+const OPEN: &[&str] = &["L", "M", "N", "NO", "OI", "U"];
+/// The values that, said of the patient at registration, close the whole chart.
+const WHOLE_CHART: &[&str] = &["ALL", "R", "V"];
+
+pub fn of(segment: &Segment) -> Option<Label> {
+    let code = match segment.name() {
+        "ARV" => restriction(segment).map(|code| if code == "V" { "V" } else { "R" }.into()),
+        "DG1" => (segment.field(18).code() == "Y").then(|| "R".into()),
+        // MSH-8 may hold a password, which must not become a label.
+        "MSH" => [8, 26]
+            .map(|at| segment.field(at).code())
+            .into_iter()
+            .find(|code| matches!(*code, "R" | "V"))
+            .map(Into::into),
+        "ORC" => segment.field(28).component(1).text(),
+        "TXA" => segment.field(18).component(1).text(),
+        _ => None,
+    };
+    code.map(Label)
+}
+
+/// An ARV after PV1 is about that visit alone.
+pub fn of_patient(segments: &[Segment]) -> Vec<Label> {
+    let personal = segments.iter().take_while(|segment| segment.name() != "PV1");
+    let closes = |segment: &&Segment| restriction(segment).is_some_and(|code| WHOLE_CHART.contains(&code));
+    personal.filter(closes).filter_map(of).collect()
+}
+
+fn restriction<'a>(segment: &Segment<'a>) -> Option<&'a str> {
+    let is_in_force = segment.name() == "ARV" && segment.field(2).code() != "D";
+    Some(segment.field(3).code()).filter(|code| is_in_force && !OPEN.contains(code))
+}
