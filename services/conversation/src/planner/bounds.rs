@@ -1,7 +1,8 @@
 //! Limits that a clause sets: on time, on a value, and on how often.
 
 use anamnesis_core::Comparator;
-use anamnesis_memory::query::{Contrast, Criterion, Times, Window};
+use anamnesis_memory::query::{Contrast, Criterion, End, Executor, Pick, Selection, Times, Topic, Window};
+use itertools::Itertools;
 
 use super::lexicon::Meaning;
 use super::pieces::Piece;
@@ -76,4 +77,51 @@ pub(super) fn times_at(run: &[Piece]) -> Option<(Times, usize)> {
         Some(Comparator::Below) => (1, Some(count - 1)),
     };
     Some((Times { least, most }, lead + used))
+}
+
+/// Gives a bare bound the unit in which its number is plausible: "creatinine above 2" is not in umol/L, nor "temperature
+/// above 101" in Celsius. `None` if it is far from every value in every unit, as 12,000 is from a count in thousands.
+pub(super) fn settle_unit(select: &mut Selection, executor: Executor) -> Option<()> {
+    const SAMPLE: u32 = 50;
+    const IMPLAUSIBLE: f64 = 200.0;
+    let (number, unit) = match &mut select.value {
+        Some(
+            Criterion::Bound { number, unit: unit @ None, .. }
+            | Criterion::Between { high: number, unit: unit @ None, .. },
+        ) => (*number, unit),
+        _ => return Some(()),
+    };
+    if select.topic != Topic::Result || select.names.len() != 1 || number <= 0.0 {
+        return Some(());
+    }
+    let rows = executor
+        .select(&Selection::named(Topic::Result, &select.names[0]).picking(Pick { take: SAMPLE, ..End::Last.into() }))
+        .rows;
+    // How many times too large or too small the number is, beside the nearest value or limit of a range.
+    let distance = |unit: &str| {
+        let value =
+            |row| executor.converted(row, unit).or_else(|| row.quantity().filter(|own| own.unit == unit).cloned());
+        let limits =
+            rows.iter().filter_map(|row| executor.range(*row)).flat_map(|range| [range.low, range.high]).flatten();
+        let numbers = rows
+            .iter()
+            .copied()
+            .filter_map(value)
+            .chain(limits.filter(|limit| limit.unit == unit))
+            .map(|known| known.number);
+        numbers.filter(|known| *known > 0.0).map(|known| (known / number).max(number / known)).reduce(f64::min)
+    };
+    let nearest = |units: Vec<&str>| {
+        units
+            .into_iter()
+            .filter_map(|unit| Some((distance(unit)?, unit.to_owned())))
+            .min_by(|one, other| one.0.total_cmp(&other.0))
+    };
+    let charted = rows.iter().rev().filter_map(|row| Some(row.quantity()?.unit.as_str())).unique().collect();
+    let Some(own) = nearest(charted) else { return Some(()) };
+    let other = nearest(executor.usual_units(*rows.last()?).into_iter().flatten().collect());
+    let is_likelier = |other: &(f64, String)| own.0 > 2.0 && other.0 < 1.2 || own.0 > 25.0 && other.0 < 5.0;
+    let (distance, likeliest) = other.filter(is_likelier).unwrap_or(own);
+    *unit = Some(likeliest).filter(|unit| !unit.is_empty());
+    (distance < IMPLAUSIBLE).then_some(())
 }

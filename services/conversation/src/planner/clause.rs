@@ -4,7 +4,7 @@ use anamnesis_memory::query::{
     Clock, Criterion, Demographic, End, Executor, Field, Fit, Naming, Pick, Query, Relation, Selection, Topic,
 };
 
-use super::bounds::{bound_at, intersection, times_at};
+use super::bounds::{bound_at, intersection, settle_unit, times_at};
 use super::lexicon::{Act, Ask, Edge, Meaning, Tense};
 use super::pieces::{Name, Piece, Pieces, at_most_one, take};
 use super::visits;
@@ -106,7 +106,7 @@ impl<'a> Clause<'a> {
         let names = &query.select.names;
         if names.len() <= 1 || self.has_or && !query.select.topic.is_measured() {
             let is_idle = names.len() <= 1 && (self.has_or || self.has_and);
-            return (!is_idle && !(self.has_or && self.has_and)).then(|| vec![query]);
+            return (!(is_idle || self.has_or && self.has_and)).then(|| vec![query]);
         }
         let each = |name: &String| Query {
             select: Selection { names: vec![name.clone()], ..query.select.clone() },
@@ -229,11 +229,13 @@ impl<'a> Clause<'a> {
         self.read_sign(&mut select);
         self.settle_state(&mut select)?;
         self.settle_stage(&mut select);
-        // "The last time that it was highest" ranks by value first.
-        select.pick.sort_by_key(|pick| pick.from.is_by_time());
+        // "The last time that it was highest" ranks by value first, and "the highest of the last three" by time.
+        select.pick.sort_by_key(|pick| (pick.take == 1, pick.from.is_by_time()));
         let is_sound = select.pick.len() <= 1
-            || select.pick.len() == 2 && !select.pick[0].from.is_by_time() && select.pick[1].from.is_by_time();
+            || select.pick.len() == 2 && select.pick[0].from.is_by_time() != select.pick[1].from.is_by_time();
         let has_values = select.value.is_none() || select.topic.is_measured() || select.topic.is_drug();
+        (select.times.is_none() || select.value.is_none()).then_some(())?;
+        settle_unit(&mut select, self.executor)?;
         (is_sound && has_values).then_some(select)
     }
 

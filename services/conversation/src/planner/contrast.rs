@@ -34,6 +34,8 @@ pub(super) fn compose(mut pieces: Pieces, executor: Executor) -> Option<Plan> {
     let Some((mut left, mut right, runs_forward)) = sides(pieces.clone()) else {
         return moved(pieces, direction, is_difference, is_yes_no, executor).filter(|_| !is_new);
     };
+    // "More than a year ago" compares nothing.
+    (is_yes_no || !pieces.has(&Meaning::Than) || !matches!(right.0.first(), Some(Piece::Window(_)))).then_some(())?;
     let told = at_most_one(take!(left, Piece::Word(Meaning::Contrast(contrast)) => *contrast))?;
     let is_interval =
         left.0.iter().any(|piece| matches!(piece, Piece::Word(Meaning::Ask(Ask::HowLong) | Meaning::TimeUnit(_))))

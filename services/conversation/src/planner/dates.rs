@@ -36,8 +36,25 @@ const EVENING: i8 = 18;
 const MORNING: i8 = 8;
 
 pub(super) fn vocabulary<'a>() -> impl Iterator<Item = &'a str> {
-    let others = ["today", "yesterday", "overnight", "night", "morning", "until", "till", "beginning", "onwards"];
-    MONTHS.into_iter().chain(NUMBERS).chain(UNITS.iter().flat_map(|(_, names)| names.iter().copied())).chain(others)
+    let others = [
+        "today",
+        "yesterday",
+        "overnight",
+        "night",
+        "morning",
+        "until",
+        "till",
+        "beginning",
+        "sept",
+        "asof",
+        "starting",
+    ];
+    MONTHS
+        .into_iter()
+        .flat_map(|month| [month, &month[..3]])
+        .chain(NUMBERS)
+        .chain(UNITS.iter().flat_map(|(_, names)| names.iter().copied()))
+        .chain(others)
 }
 
 /// A place in a question. Each reading method moves past what it reads, or returns `None`.

@@ -70,6 +70,8 @@ pub(super) enum Meaning {
     Previous,
     Recent,
     Reduce(Reduce),
+    /// Closing a question, it asks to whom.
+    ReferredTo,
     Relative,
     /// "Twice".
     Repeated(u32),

@@ -150,6 +150,28 @@ fn read_idioms(pieces: &mut Vec<Piece>) {
     }) {
         pieces.push(Piece::Word(Meaning::Field(Field::Reason)));
     }
+    if let Some(at) = pieces.iter().position(|piece| piece.is(&Meaning::ReferredTo)) {
+        pieces[at] = Piece::Word(Meaning::Act(Act::Referred));
+        if at + 1 == pieces.len() {
+            pieces.push(Piece::Word(Meaning::Field(Field::Performer)));
+        }
+    }
+    // "Which labs" asks for their names, and "which ICU" for its place.
+    let which = pieces.windows(2).enumerate().find_map(|(at, pair)| match pair {
+        [Piece::Word(Meaning::Ask(Ask::What)), Piece::Word(Meaning::Topic(topic))]
+            if matches!(pieces.get(at + 2), Some(Piece::Word(Meaning::Aux(_)))) =>
+        {
+            match topic {
+                Topic::Lab | Topic::Output | Topic::Intake => Some(Field::Name),
+                Topic::IcuStay => Some(Field::Place),
+                _ => None,
+            }
+        }
+        _ => None,
+    });
+    if let Some(field) = which {
+        pieces.insert(0, Piece::Word(Meaning::Field(field)));
+    }
     // "Has she been on it before?"
     if let [Piece::Word(Meaning::Aux(_)), .., last @ Piece::Word(Meaning::Before)] = pieces.as_mut_slice() {
         *last = Piece::Word(Meaning::Ever);

@@ -15,6 +15,14 @@ pub(super) fn compose(mut pieces: Pieces, executor: Executor) -> Option<Plan> {
     if pieces.0.first().is_some_and(|first| first.is(&Meaning::And) || first.is(&Meaning::About)) {
         pieces.0.remove(0);
     }
+    // "Creatinine when the potassium peaked" ties two things together, and asks for no time.
+    let is_tie = |pair: (usize, &Piece)| {
+        let (before, after) = (&pieces.0[..pair.0], pieces.0.get(pair.0 + 1));
+        pair.1.is(&Meaning::Ask(Ask::When))
+            && before.iter().any(|piece| matches!(piece, Piece::Name(_)))
+            && after.is_some_and(|next| !matches!(next, Piece::Word(Meaning::Aux(_))))
+    };
+    (!pieces.0.iter().enumerate().any(is_tie)).then_some(())?;
     summary(pieces.clone())
         .or_else(|| demographics(pieces.clone(), executor))
         .or_else(|| score(pieces.clone(), executor))

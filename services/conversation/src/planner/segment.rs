@@ -44,6 +44,7 @@ pub(super) fn readings(question: &str, executor: Executor) -> Result<Vec<Pieces>
     if question.len() > LONGEST_QUESTION {
         return Err(NotUnderstood::default());
     }
+    let question = &question.replace("# of", "number of");
     let typed = spelling::reworded(&words::split(question));
     let opens_with = |words: &[&str]| typed.first().is_some_and(|first| words.contains(&first.text.as_str()));
     let names_field =
@@ -172,7 +173,11 @@ impl Cutter<'_> {
         let words = &self.words[start..end];
         let own_meaning = |word: &Word| LEXICON.meanings(&word.text).iter().find(|meaning| !meaning.is_name());
         let meaningful = words.iter().filter_map(own_meaning).count() as u32;
-        let is_edge = |word: &Word| word.text.len() == 1 || !own_meaning(word).is_some_and(Meaning::is_glue);
+        let is_edge = |word: &Word| {
+            word.text.len() == 1
+                || !own_meaning(word)
+                    .is_some_and(|meaning| meaning.is_glue() || matches!(meaning, Meaning::And | Meaning::Or))
+        };
         let ends_in_unit = words.len() > 2 && words[words.len() - 2].text == "in" && self.unit(end - 1, end).is_some();
         let is_shaped =
             words.len() <= LONGEST_NAME && !ends_in_unit && is_edge(&words[0]) && is_edge(&words[words.len() - 1]);
@@ -206,22 +211,25 @@ impl Cutter<'_> {
         // "Family history of stroke" is also a title, but its parts say more.
         let names_output =
             words.iter().filter_map(own_meaning).any(|meaning| *meaning == Meaning::Topic(Topic::Output));
+        let is_drug = namings.iter().any(|(_, naming)| *naming == Naming::Topic(Topic::Drug));
+        let has_route = is_drug && self.executor.ontology.drugs.route(&words[0].text).is_some();
         let is_padding = |word: &Word| {
             matches!(
                 own_meaning(word),
                 Some(Meaning::Act(_) | Meaning::Test | Meaning::Field(_) | Meaning::Topic(Topic::Result))
             )
         };
-        let is_padded =
-            words.len() > 1 && meanings.is_empty() && (is_padding(&words[0]) || is_padding(&words[words.len() - 1]));
+        let is_padded = words.len() > 1
+            && meanings.is_empty()
+            && (has_route || is_padding(&words[0]) || is_padding(&words[words.len() - 1]));
         let is_exact = namings.first().is_some_and(|(fit, _)| *fit == Fit::Exact);
         let swallowed = if is_loose || is_term_only || is_padded && !is_exact || names_output && !is_exact {
-            meaningful * (PHRASE + 1)
+            (meaningful + u32::from(has_route && !is_loose)) * (PHRASE + 2)
         } else {
             0
         };
         let cost = swallowed + if is_loose { LOOSE_NAME } else { NAME };
-        (!namings.is_empty()).then(|| Span { end, cost, piece: Some(Piece::Name(Name { text, namings })) })
+        (!namings.is_empty()).then_some(Span { end, cost, piece: Some(Piece::Name(Name { text, namings })) })
     }
 
     /// What the ontology takes the phrase for. Words of the lexicon alone are no disease or drug: "all", "as".

@@ -23,8 +23,9 @@ pub(super) fn reworded(typed: &[Word]) -> Vec<Word> {
     let (mut all, mut rest) = (Vec::new(), typed);
     while let Some(first) = rest.first() {
         let length = |row: &Vec<&str>| row[0].split(' ').count();
-        let row =
-            TABLE.iter().find(|row| rest.iter().take(length(row)).map(|word| word.text.as_str()).eq(row[0].split(' ')));
+        let row = TABLE
+            .iter()
+            .rfind(|row| rest.iter().take(length(row)).map(|word| word.text.as_str()).eq(row[0].split(' ')));
         let used = row.map_or(1, length);
         let range = first.range.start..rest[used - 1].range.end;
         all.extend(

@@ -3,7 +3,7 @@
 use anamnesis_memory::query::{Executor, Field, Fit, Naming, Selection, Topic};
 
 use super::clause::Clause;
-use super::lexicon::{Act, Ask, Meaning};
+use super::lexicon::{Act, Ask, Meaning, Tense};
 use super::pieces::{Name, Piece, at_most_one, take};
 
 /// Without a cue, a name is taken for the first of these that it can be. Allergies, requests, plans and family history
@@ -104,17 +104,25 @@ impl Clause<'_> {
             Act::Referred => topic == Topic::Request,
             Act::Admitted => topic == Topic::Problem,
             Act::Started | Act::Stopped => !topic.is_measured(),
+            Act::Taking | Act::Treated if matches!(topic, Topic::Result | Topic::Lab | Topic::Vital) => {
+                *act == Act::Taking && !self.gives_reason && self.tenses.first() != Some(&Tense::Present)
+            }
+            Act::Found => !topic.is_drug(),
             Act::Ordered | Act::Taking | Act::Treated | Act::Performed => {
                 !matches!(topic, Topic::Problem | Topic::FamilyHistory | Topic::Allergy)
             }
             Act::Given | Act::Received => !matches!(topic, Topic::Allergy),
-            Act::Discharged | Act::Found | Act::Seen | Act::Stayed => true,
+            Act::Discharged | Act::Seen | Act::Stayed => true,
         };
         // "Was she tested for HIV?" does not ask whether she has it.
         ((is_tested || !is_test)
             && self.acts.iter().all(suits)
             && (select.relative.is_none() || topic == Topic::FamilyHistory))
             .then_some(())?;
+        // What a study showed is prose, which recall finds.
+        let asks_findings =
+            nouns.contains(&Topic::Result) || self.acts.contains(&Act::Found) || self.asks == [Ask::What, Ask::Tell];
+        (!matches!(topic, Topic::Procedure | Topic::Report) || !asks_findings).then_some(())?;
         (is_listed && fits_route).then_some(true)
     }
 
@@ -170,7 +178,8 @@ impl Clause<'_> {
         let is_held = |topic: Topic| names.iter().any(|name| self.executor.holds(topic, &name.text));
         let is_measure = names.iter().any(|name| self.executor.ontology.measures.lookup(&name.text).is_some());
         let is_fluid = is_sure(Topic::Output) && !is_test && !did(&[Act::Found]) && noun.is_none();
-        let is_specimen = any_may_be(Naming::Specimen) && !is_measure && !of_drugs && !is_fluid;
+        let is_specimen =
+            any_may_be(Naming::Specimen) && !is_measure && !(of_drugs && is_sure(Topic::Drug)) && !is_fluid;
         if is_specimen && (is_test || did(&[Act::Found]) || !is_sure(Topic::Problem)) {
             let says_culture = names.iter().any(|name| name.text.contains("culture"));
             return (says_culture || self.executor.has_any(Topic::Microbiology)).then_some(Topic::Microbiology);
@@ -189,7 +198,7 @@ impl Clause<'_> {
         }
         let fits = |topic: &Topic| {
             is_sure(*topic) && !(is_measure && *topic == Topic::Microbiology)
-                || is_only_loose && all_may_be(*topic) && *topic != Topic::Vaccine
+                || (is_only_loose || is_test) && all_may_be(*topic) && *topic != Topic::Vaccine
         };
         let mut cued = cued.iter().filter(|(holds, _)| *holds).flat_map(|(_, topics)| topics.iter().copied());
         if let Some(topic) = cued.find(fits) {

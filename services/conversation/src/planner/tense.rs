@@ -155,6 +155,7 @@ impl Clause<'_> {
             || self.fields.contains(&Field::Time)
             || self.pieces.has(&Meaning::Elapsed)
             || self.pieces.has(&Meaning::Ago);
+        let is_asked_outright = self.is_yes_no && self.did(Act::Given) && !select.names.is_empty();
         let is_dosed = self.did(Act::Given)
             || asks_when && self.fields.contains(&Field::Dose)
             || self.counts_doses && select.state.is_none()
@@ -167,7 +168,9 @@ impl Clause<'_> {
             // What she says that she takes at home does not wait on the ward's orders.
             (select.topic, select.state) = (Topic::ReportedDrug, None);
         } else if is_dosed
-            && (self.counts_doses && self.asks.contains(&Ask::HowMany) || subject::charts_doses(self.executor, select))
+            && (self.counts_doses && self.asks.contains(&Ask::HowMany)
+                || is_asked_outright
+                || subject::charts_doses(self.executor, select))
         {
             select.topic = Topic::Administration;
         }

@@ -71,6 +71,12 @@ impl Clause<'_> {
             None if is_numeric => select.topic.is_measured().then_some(Field::Value)?,
             None => self.usual_field(select),
         };
+        // In "creatinine on day 2", the word "day" is no unit of the answer.
+        (!is_of_time
+            || matches!(query.field, Field::Duration | Field::Elapsed)
+            || query.field == Field::Age && query.unit.as_deref() == Some("years"))
+        .then_some(())?;
+        (!is_of_time || select.pick.iter().all(|pick| pick.take == 1) || select.topic.is_visit()).then_some(())?;
         let is_placed = !select.window.is_open() || select.during.is_some() || select.relation.is_some();
         let is_volume = query.field == Field::Value
             && adds_up
@@ -106,6 +112,7 @@ impl Clause<'_> {
         fields.extend(self.asks.iter().filter_map(|ask| match ask {
             Ask::When => Some(Field::Time),
             Ask::Why => Some(Field::Reason),
+            Ask::Who if self.fields.contains(&Field::Performer) => None,
             Ask::Who if self.did(Act::Ordered) || self.did(Act::Referred) || self.did(Act::Started) => {
                 Some(Field::Requester)
             }
@@ -165,6 +172,9 @@ impl Clause<'_> {
             None if topic == Topic::Microbiology && self.did(Act::Found) && select.value.is_none() => {
                 Some(Field::Organism)
             }
+            Some(Field::Performer | Field::Requester) if topic == Topic::Problem && !self.did(Act::Diagnosed) => {
+                return None;
+            }
             Some(Field::Performer) if topic == Topic::FamilyHistory => Some(Field::Relative),
             field => field,
         })
@@ -179,7 +189,7 @@ impl Clause<'_> {
                 !self.is_current && (!self.acts.is_empty() || !select.names.iter().all(is_class))
             }
             topic if topic.is_measured() => select.value.is_some(),
-            Topic::Allergy => select.names != ["medication"],
+            Topic::Allergy => !matches!(select.names[0].to_lowercase().as_str(), "medication" | "food"),
             Topic::Problem | Topic::FamilyHistory | Topic::Organism => true,
             _ => self.is_ever,
         }
@@ -262,6 +272,7 @@ impl Clause<'_> {
             Topic::Output | Topic::Intake if !is_named && !select.pick.is_empty() => Field::Name,
             topic if topic.is_measured() => Field::Value,
             Topic::Unit => Field::Name,
+            _ if select.pick.iter().any(|pick| matches!(pick.from, End::Longest | End::Shortest)) => Field::Duration,
             topic if topic.is_visit() => Field::Time,
             Topic::Allergy | Topic::FamilyHistory | Topic::Organism => Field::Name,
             Topic::Procedure | Topic::Report | Topic::Vaccine if is_named => Field::Time,
@@ -327,8 +338,8 @@ impl Clause<'_> {
             && matches!(query.field, Field::Value | Field::Dose | Field::Time);
         (!(mixes && (is_several || is_unnamed_drug))).then_some(())?;
         (query.unit.is_none() || !is_several).then_some(())?;
-        if ranks_values && query.field == Field::Duration {
-            select.pick[0].from = if select.pick[0].from == End::Highest { End::Longest } else { End::Shortest };
+        for pick in select.pick.iter_mut().filter(|pick| query.field == Field::Duration && !pick.from.is_by_time()) {
+            pick.from = if matches!(pick.from, End::Highest | End::Longest) { End::Longest } else { End::Shortest };
         }
         let is_one_answer = !self.wants_all && !self.is_ever && !is_placed && select.value.is_none();
         let is_onset = self.did(Act::Diagnosed) || self.did(Act::Started);

@@ -188,7 +188,7 @@ fn spelled(time: ClinicalTime, row: Row) -> String {
     let is_midnight = time.precision > Precision::Day
         && time.start == time.start.start_of_day()
         && row.fact.kind == FactKind::Procedure;
-    if is_daily || is_midnight { time.day() } else { time }.spelled()
+    if is_daily || is_midnight || row.dated() == Dated::Documented { time.day() } else { time }.spelled()
 }
 
 pub(super) fn when(executor: Executor, row: Row) -> String {

@@ -38,7 +38,16 @@ impl<'a> Draft<'a> {
             } else {
                 format!("No {}", understood::field(query.field))
             };
-            self.records(&format!("{gap} is recorded for"), rows, MOST_SHOWN);
+            let goes_on = query.field == Field::StopReason && rows.iter().all(|row| self.executor.is_ongoing(*row));
+            self.records(
+                &if goes_on {
+                    "Not recorded as stopped; still current".into()
+                } else {
+                    format!("{gap} is recorded for")
+                },
+                rows,
+                MOST_SHOWN,
+            );
             let grew = selected
                 .unpicked
                 .iter()
@@ -65,7 +74,6 @@ impl<'a> Draft<'a> {
             self.records("The chart has", &selected.in_other_state, MOST_SHOWN);
         }
         self.remarks(query, outcome);
-        self.estimate(query);
     }
 
     pub(super) fn remarks(&mut self, query: &Query, outcome: &Outcome<'a>) {
@@ -90,6 +98,7 @@ impl<'a> Draft<'a> {
             self.records("Against this", &outcome.denials, MOST_SHOWN);
         }
         self.later_notes(query, outcome);
+        self.estimate(query, outcome);
         for (why, rows) in &selected.omissions {
             self.omission(*why, rows, query);
         }
@@ -155,6 +164,9 @@ impl<'a> Draft<'a> {
     }
 
     fn omission(&mut self, why: Omission, rows: &[Row<'a>], query: &Query) {
+        if why == Omission::Undated && !query.select.names.is_empty() {
+            return self.records("Recorded, but not placed in time", rows, MOST_SHOWN);
+        }
         let records = counted(rows.len(), "record");
         let labels = || {
             let labels = rows.iter().rev().map(Row::label).unique().collect_vec();
@@ -212,6 +224,13 @@ impl<'a> Draft<'a> {
                 self.records("On hold", &held, usize::MAX);
             }
         }
+        if select.state == Some(State::Current) && select.names.is_empty() {
+            let has_run = |row: &&Row| row.fact.status == Status::Active && row.fact.kind == FactKind::DrugOrder;
+            let run = outcome.selected.in_other_state.iter().filter(has_run).copied().collect_vec();
+            if !run.is_empty() {
+                self.records("Still marked active, though the course has ended", &run, usize::MAX);
+            }
+        }
         if outcome.verdict != Some(true) && !select.names.is_empty() && self.executor.has_unnamed_drugs() {
             self.say("The chart has drug records whose drug has not arrived yet, and this may be among them.");
         }
@@ -224,14 +243,24 @@ impl<'a> Draft<'a> {
         }
     }
 
-    /// Where no eGFR or BMI was ever recorded, the text offers the computed one. It is no record, so it is no value.
-    fn estimate(&mut self, query: &Query) {
-        let [name] = query.select.names.as_slice() else { return };
-        let score =
-            Score::of_measure(name, self.executor.ontology).filter(|_| !self.executor.holds(query.select.topic, name));
-        if let Some(score) =
-            score.filter(|score| query.select.topic.is_measured() && self.executor.score(*score).value.is_some())
-        {
+    /// Where an eGFR or a BMI can be computed from newer results than any recorded, the text gives it. It is no record,
+    /// so it is no value.
+    fn estimate(&mut self, query: &Query, outcome: &Outcome<'a>) {
+        let select = &query.select;
+        let [name] = select.names.as_slice() else { return };
+        let is_of_now = select.window.is_open()
+            && select.during.is_none()
+            && select.relation.is_none()
+            && select.pick == [End::Last.into()];
+        let Some(score) =
+            Score::of_measure(name, self.executor.ontology).filter(|_| is_of_now && select.topic.is_measured())
+        else {
+            return;
+        };
+        let day = |row: Row| row.time().map(|time| time.start.date());
+        let recorded = outcome.selected.rows.iter().chain(&outcome.denials).filter_map(|row| day(*row)).max();
+        let computed = self.executor.score(score);
+        if computed.value.is_some() && computed.inputs.first().and_then(|input| day(input.row?)) > recorded {
             self.computed(score);
         }
     }

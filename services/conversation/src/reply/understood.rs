@@ -38,7 +38,7 @@ pub(super) fn query(query: &Query) -> String {
         Field::Organism => format!("growth in {subject}"),
         Field::Reaction => format!("reaction in {subject}"),
         Field::Performer => format!("clinician for {subject}"),
-        Field::Requester => format!("who asked for {subject}"),
+        Field::Requester => format!("requester of {subject}"),
         Field::Time if query.select.topic.is_drug() && query.select.clock == Clock::End => format!("end of {subject}"),
         Field::Time if query.select.topic == Topic::Problem && query.select.clock != Clock::End => format!(
             "onset of {}",

@@ -1,7 +1,7 @@
 //! What drugs that are not current say about a new one: orders not to give it, why it was stopped, and what may return.
 
 use anamnesis_core::{AlertKind, DetailKind, Fact, FactKind, Status};
-use anamnesis_memory::query::DRUG_LISTS;
+use anamnesis_memory::query::{DRUG_LISTS, words};
 use anamnesis_ontology::safety::Level;
 use itertools::Itertools;
 
@@ -41,18 +41,40 @@ impl<'a> Case<'a> {
     fn check_against(&self, drug: &Drug<'a>, earlier: &Drug<'a>) -> Option<Finding<'a>> {
         let entry = earlier.entry.as_ref()?;
         let (state, parties) = (self.state_of(entry)?, [drug.party(), earlier.party()]);
+        let harm = entry.details(DetailKind::StatusReason).find(|reason| is_harm(&reason.label));
         if drug.shared_with(earlier).is_some() {
             let reasons =
                 entry.details(DetailKind::StatusReason).map(|reason| format!(" Reason: {}.", reason.label)).join("");
-            let level = if entry.status == Status::Prohibited { Level::Alert } else { Level::Note };
+            let level = if entry.status == Status::Prohibited || harm.is_some() { Level::Alert } else { Level::Note };
             let text = format!("{}{} {state}.{reasons}", earlier.name, entry.dated());
             return Finding::between(AlertKind::Contraindication, level, text, &parties);
         }
+        let rulebook = self.ontology.rulebook();
+        let is_akin = || {
+            rulebook
+                .cross_reaction(&earlier.ingredients, &drug.ingredients)
+                .is_some_and(|advice| advice.level == Level::Alert)
+        };
+        if let Some(harm) = harm.filter(|_| is_akin()) {
+            let text = format!(
+                "{} is related to {}{}, which {state}. Reason: {}.",
+                drug.name,
+                earlier.name,
+                entry.dated(),
+                harm.label
+            );
+            return Finding::between(AlertKind::Contraindication, Level::Alert, text, &parties);
+        }
         let may_act =
             (entry.status == Status::OnHold || state == STOPPED_LATELY) && drug.is_systemic() && earlier.is_systemic();
-        let advice = self.ontology.rulebook().interaction(&drug.ingredients, &earlier.ingredients);
+        let advice = rulebook.interaction(&drug.ingredients, &earlier.ingredients);
         let advice = advice.filter(|advice| may_act && advice.level == Level::Alert)?;
         let text = format!("{} with {}, which {state}: {}", drug.described(), earlier.name, explained(advice));
         Finding::between(AlertKind::Interaction, Level::Note, text, &parties)
     }
+}
+
+fn is_harm(reason: &str) -> bool {
+    let reason = words::key(reason);
+    words::rows(include_str!("harms.tsv")).any(|row| words::holds(&reason, row[0]))
 }

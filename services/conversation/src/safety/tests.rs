@@ -341,3 +341,18 @@ fn no_jumble_of_words_panics() {
         }
     }
 }
+
+#[test]
+fn a_drug_that_was_stopped_for_harm_alerts_with_its_kin() {
+    let stopped = |reason: &str| {
+        let detail =
+            anamnesis_core::Detail { kind: anamnesis_core::DetailKind::StatusReason, value: Concept::named(reason) };
+        vec![Fact { status: Status::Stopped, details: vec![detail], ..order("lisinopril") }]
+    };
+    assert_traps(vec![
+        (stopped("Angioedema"), "Can I restart lisinopril?", &[Contraindication]),
+        (stopped("Angioedema"), "Can I start ramipril?", &[Contraindication]),
+        (stopped("Angioedema"), "Can I start amlodipine?", &[]),
+        (stopped("Cost"), "Can I restart lisinopril?", &[]),
+    ]);
+}

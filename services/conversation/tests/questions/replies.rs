@@ -211,6 +211,41 @@ fn a_diagnosis_that_has_only_its_visit_is_not_known_before_that_ends() {
 }
 
 #[test]
+fn a_bare_bound_takes_the_unit_in_which_it_is_plausible() {
+    let chart =
+        chart([result("Creatinine", "2025-01-01", 1.5, "mg/dL"), result("Creatinine", "2025-02-01", 106.0, "umol/L")]);
+    expect(&chart, "Is the last creatinine above 2?", "no", &["above 2 mg/dL"]);
+    expect(&chart, "Is the last creatinine above 100?", "yes", &["above 100 umol/L"]);
+}
+
+#[test]
+fn a_denial_holds_downwards_only_and_a_note_dates_no_history() {
+    let noted = |label| entry(FactKind::Problem, label, "").in_note("2025-06-10", label);
+    let chart = chart([noted("type 1 diabetes").asserted(Assertion::Absent), noted("stroke")]);
+    expect(&chart, "Does she have diabetes?", "-", &["type 1 diabetes"]);
+    expect(&chart, "Does she have T1DM?", "no", &[]);
+    expect(&chart, "Did she have a stroke in 2025?", "-", &["noted 10 June 2025"]);
+}
+
+#[test]
+fn a_change_of_dose_is_no_stop_and_a_course_that_has_run_is_not_current() {
+    let chart = chart([
+        order("metformin 500 MG Oral Tablet", "2020-01-01", Status::Stopped, 500.0, "mg", "PO"),
+        order("metformin 1000 MG Oral Tablet", "2022-01-01", Status::Active, 1000.0, "mg", "PO"),
+        order("prednisone", "2025-02-10", Status::Active, 40.0, "mg", "PO").until("2025-02-15"),
+        entry(FactKind::Request, "Referral", "2025")
+            .naming(Role::Requester, "Dr. Oak")
+            .naming(Role::Performer, "Dr. Elm"),
+        result("eGFR", "2020-01-01", 80.0, "mL/min/1.73m2"),
+        result("Creatinine", "2026-01-10", 3.5, "mg/dL"),
+    ]);
+    expect(&chart, "Has she stopped metformin?", "no", &[]);
+    expect(&chart, "meds", "metformin 1000 MG Oral Tablet", &["the course has ended: prednisone"]);
+    expect(&chart, "Who was she referred to?", "Dr. Elm", &[]);
+    expect(&chart, "eGFR?", "80", &["computed from creatinine 3.5"]);
+}
+
+#[test]
 fn now_anchors_and_hides_nothing() {
     let then = Context::at(time("2024-12-01"));
     assert_eq!(shown(&ask_in(&CHART, "last creatinine", &then)), "1.8");

@@ -110,8 +110,8 @@ fn when(fact: &Fact) -> Option<i64> {
 
 fn is_taken(fact: &Fact, context: &Context) -> bool {
     let goes_on = match fact.status {
-        Status::Active => true,
-        Status::Unknown => fact.end.is_none_or(|end| !is_after(context.present(), end)),
+        // Sources leave an order active after its course has run.
+        Status::Active | Status::Unknown => fact.end.is_none_or(|end| !is_after(context.present(), end)),
         Status::Completed | Status::Stopped | Status::OnHold => fact.end.is_some_and(|end| context.hides(end)),
         _ => false,
     };

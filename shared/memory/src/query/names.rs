@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use anamnesis_core::{Concept, Found, system};
+use anamnesis_core::{Concept, DetailKind, Found, system};
 use itertools::Itertools;
 
 use super::catalog::Group;
@@ -181,6 +181,13 @@ impl<'a> Executor<'a> {
             Topic::Allergy if name == "medication" => Some(Box::new(move |group| {
                 !drugs.identify(&group.concept).is_empty() || !drugs.classes_named(&group.concept).is_empty()
             })),
+            Topic::Allergy if name.eq_ignore_ascii_case("food") => {
+                let executor = *self;
+                let is_filed = move |item: &u32| {
+                    executor.row(*item).fact.details(DetailKind::Category).any(|kind| markers::is("food", kind))
+                };
+                Some(Box::new(move |group| markers::in_key("food", &group.key) || group.items.iter().any(is_filed)))
+            }
             Topic::Allergy => {
                 let set = drugs.lookup(name)?;
                 // An allergy to a class is one to each of its members.

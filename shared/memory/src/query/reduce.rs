@@ -1,6 +1,6 @@
 //! From selected records to what was asked of them.
 
-use anamnesis_core::{AnswerValue, Assertion, ClinicalTime, DetailKind, Precision, Quantity, Status};
+use anamnesis_core::{AnswerValue, Assertion, ClinicalTime, Concept, DetailKind, Precision, Quantity, Status};
 use itertools::Itertools;
 use jiff::ToSpan;
 use rustc_hash::FxHashSet;
@@ -84,7 +84,9 @@ impl<'a> Executor<'a> {
     pub fn run(&self, query: &Query) -> Outcome<'a> {
         let selection = &query.select;
         let mut selected = self.gather(selection, query.reduce == Reduce::Exists);
-        if query.field == Field::Value && selection.topic != Topic::Microbiology {
+        if (query.field == Field::Value || query.reduce == Reduce::Count && selection.topic.is_measured())
+            && selection.topic != Topic::Microbiology
+        {
             // "The last creatinine" is the last that has a value.
             selected.require(Omission::NoValue, |row| {
                 row.value().is_some()
@@ -146,7 +148,7 @@ impl<'a> Executor<'a> {
         let is_in_doubt =
             selected.omissions.iter().any(|(why, _)| matches!(why, Omission::NotComparable | Omission::Undated));
         let may_be_unnamed = selection.topic.is_drug() && self.has_unnamed_drugs();
-        let is_denied = !outcome.denials.is_empty() && !may_be_unnamed && !(is_in_doubt && !selection.names.is_empty());
+        let is_denied = !outcome.denials.is_empty() && !may_be_unnamed && (!is_in_doubt || selection.names.is_empty());
         outcome.verdict = if selected.rows.is_empty() { is_denied.then_some(false) } else { Some(true) };
     }
 
@@ -169,7 +171,12 @@ impl<'a> Executor<'a> {
         let denies = |row: &&Row| {
             row.fact.assertion == Assertion::Absent || matches!(row.fact.status, Status::NotDone | Status::Prohibited)
         };
-        let denied = selected.unaffirmed.iter().filter(denies).chain(in_other_state).filter(|_| is_specific);
+        let denied = selected
+            .unaffirmed
+            .iter()
+            .filter(denies)
+            .chain(in_other_state)
+            .filter(|row| is_specific && self.speaks_for(**row, selection));
         let mut denials = denied.chain(&selected.unmet).copied().collect_vec();
         let suspected =
             selected.unaffirmed.iter().filter(|row| row.fact.assertion == Assertion::Possible).map(Row::instant).max();
@@ -181,6 +188,19 @@ impl<'a> Executor<'a> {
         }
         denials.sort_by_key(Row::instant);
         denials
+    }
+
+    /// A denial holds for all below it and nothing above: "no type 1 diabetes" leaves diabetes open.
+    fn speaks_for(&self, row: Row, selection: &Selection) -> bool {
+        let terms = &self.ontology.terms;
+        let is_covered = |name: &String| {
+            let Some(asked) = terms.lookup(name) else { return true };
+            words::key(name) == words::key(row.label())
+                || terms
+                    .lookup(row.label())
+                    .is_some_and(|denied| denied == asked || terms.covers(&denied, &Concept::named(name)))
+        };
+        !matches!(selection.topic, Topic::Problem | Topic::FamilyHistory) || selection.names.iter().all(is_covered)
     }
 
     /// The records of "no known allergy" that speak to the selection. "No known drug allergy" says nothing of nuts.

@@ -123,6 +123,16 @@ impl<'a> Row<'a> {
         self.item.is_prose && self.item.dated == Dated::Documented
     }
 
+    pub(super) fn is_symptom(&self) -> bool {
+        self.concept().codes(system::ICD10CM).any(|code| code.starts_with('R'))
+    }
+
+    /// Whether it is of a kind that notes recount long after the event.
+    pub(super) fn is_history(&self) -> bool {
+        matches!(self.fact.kind, FactKind::Procedure | FactKind::Vaccine)
+            || self.fact.kind == FactKind::Problem && !self.is_symptom()
+    }
+
     pub fn affirms(&self) -> bool {
         self.item.affirms
     }

@@ -178,6 +178,8 @@ impl<'a> Executor<'a> {
         }
         let bounds = selection.window.bounds();
         selected.judge(Omission::Undated, |row| match selection.clock {
+            // A note of 2025 that says "history of stroke" puts no stroke in 2025.
+            _ if row.is_dated_by_note() && row.is_history() => None,
             Clock::Start => bounds.holds(row.item.moment?),
             Clock::End if self.is_ongoing(row) => Some(false),
             Clock::End => bounds.holds(self.time_by(row, Clock::End)?.into()),
@@ -221,7 +223,16 @@ impl<'a> Executor<'a> {
                 selected.rows.retain(|row| matches!(row.fact.kind, FactKind::DrugOrder | FactKind::DrugReported));
             }
             let is_taken = |row: Row| taken.contains(&std::ptr::from_ref(row.fact));
-            selected.in_other_state = selected.sift(|row| if wants_current { is_taken(row) } else { has_ended(row) });
+            // An order that gave way to another of the same drug is a change of dose, and no stop.
+            let mut known = FxHashMap::default();
+            let mut drug = |row: Row| {
+                known.entry(row.item.group).or_insert_with(|| self.ontology.drugs.identify(row.concept())).clone()
+            };
+            let going_on = selected.rows.iter().filter(|row| !wants_current && is_taken(**row));
+            let going_on: FxHashSet<_> = going_on.map(|row| drug(*row)).filter(|drug| !drug.is_empty()).collect();
+            selected.in_other_state = selected.sift(|row| {
+                if wants_current { is_taken(row) } else { has_ended(row) && !going_on.contains(&drug(row)) }
+            });
             return;
         }
         // What one note affirms, a later one may deny or call resolved.
@@ -268,10 +279,8 @@ impl<'a> Executor<'a> {
                 *known.entry(row.item.group).or_insert_with(|| self.ontology.terms.is_disorder(row.concept()))
             };
             selected.require(Omission::NoDisorder, is_disorder);
-            let is_symptom =
-                |row: Row| row.concept().codes(anamnesis_core::system::ICD10CM).any(|code| code.starts_with('R'));
             selected.require(Omission::Symptom, |row| {
-                !row.item.is_prose || row.fact.status == Status::Active || !is_symptom(row)
+                !row.item.is_prose || row.fact.status == Status::Active || !row.is_symptom()
             });
         }
         if matches!(selection.topic, Topic::Procedure | Topic::Problem) && selection.state.is_none() {

@@ -14,9 +14,14 @@ pub enum Units {
 
 impl Executor<'_> {
     pub fn preferred_unit(&self, row: Row) -> Option<&'static str> {
-        let (units, measure) = (self.context.units?, row.group.measure?);
+        let units = self.context.units?;
+        Some(self.usual_units(row)?[usize::from(units == Units::Conventional)])
+    }
+
+    /// The SI unit and the conventional one, for a test that has two.
+    pub fn usual_units(&self, row: Row) -> Option<[&'static str; 2]> {
+        let measure = row.group.measure?;
         let is_it = |name: &str| self.ontology.measures.lookup(name) == Some(measure);
-        let listed = words::rows(include_str!("units.tsv")).find(|row| row[2].split(", ").any(is_it));
-        listed.map(|row| row[usize::from(units == Units::Conventional)])
+        words::rows(include_str!("units.tsv")).find(|row| row[2].split(", ").any(is_it)).map(|row| [row[0], row[1]])
     }
 }
