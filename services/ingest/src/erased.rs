@@ -24,7 +24,7 @@ pub(crate) fn is_another(transaction: &mut Transaction<'_>, person: &Person, era
 
 /// Leaves out the unreadable records that name an erased patient, so that their text is not kept.
 pub(crate) fn without_theirs(transaction: &mut Transaction<'_>, parked: Vec<Pending>) -> Result<Vec<Pending>> {
-    if !parked.iter().any(|pending| pending.state == PendingState::Rejected) || !transaction.has_erased()? {
+    if !parked.iter().any(|pending| pending.state == PendingState::Rejected) || !transaction.may_have_erased()? {
         return Ok(parked);
     }
     let others = parked.into_iter().map(|pending| Ok((!names_erased(transaction, &pending)?).then_some(pending)));

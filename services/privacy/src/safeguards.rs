@@ -2,9 +2,7 @@
 
 use anamnesis_core::{Error, PatientId, Result};
 use anamnesis_store::audit::Note;
-use anamnesis_store::{
-    AccessPolicy, Action, Caller, Grant, Hold, Item, Owner, Patient, Safeguards, Store, Transaction,
-};
+use anamnesis_store::{AccessPolicy, Action, Caller, Grant, Hold, Safeguards, Store};
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -88,7 +86,7 @@ pub fn change(store: &Store, caller: &Caller, patient: PatientId, change: &Chang
         // A hold or an opt-out must stay with each patient, should a merge be undone.
         let is_of_chart = matches!(change, Change::Grant { .. } | Change::Withdraw { .. });
         for member in transaction.members_of(chart)?.iter().filter(|member| !is_of_chart || member.id == chart.id) {
-            update(transaction, member, |safeguards| change.apply(safeguards))?;
+            transaction.change_safeguards(member, |safeguards| change.apply(safeguards))?;
         }
         transaction.note(Note::about(chart).concerning(change.summary()).exchange(chart, change, &())?);
         transaction.safeguards_in_force(chart)
@@ -103,7 +101,7 @@ pub fn break_glass(store: &Store, caller: &Caller, patient: PatientId, reason: &
     store.write(&permit, |transaction| {
         let until =
             Timestamp::now() + SignedDuration::from_mins(transaction.setting::<AccessPolicy>()?.glass_minutes.into());
-        update(transaction, chart, |safeguards| {
+        transaction.change_safeguards(chart, |safeguards| {
             safeguards.broken_glass.retain(|_, until| Timestamp::now() < *until);
             safeguards.broken_glass.insert(caller.subject.clone(), until);
             Ok(())
@@ -111,14 +109,4 @@ pub fn break_glass(store: &Store, caller: &Caller, patient: PatientId, reason: &
         transaction.note(Note::about(chart).exchange(chart, &reason, &until)?);
         Ok(until)
     })
-}
-
-fn update(
-    transaction: &mut Transaction<'_>,
-    patient: &Patient,
-    change: impl FnOnce(&mut Safeguards) -> Result<()>,
-) -> Result<()> {
-    let mut safeguards = transaction.safeguards(patient)?;
-    change(&mut safeguards)?;
-    transaction.put(Owner::Patient(patient), Safeguards::KIND, &safeguards)
 }

@@ -12,7 +12,7 @@ pub fn revoke(store: &Store, caller: &Caller, subject: &str) -> Result<()> {
     store.write(&permit, |transaction| {
         transaction.note(Note::default().concerning(format!("{subject} revoked")));
         let revocation = Revocation { subject: subject.into(), since: Timestamp::now(), is_reinstated: false };
-        transaction.put(Owner::Tenant, subject, &revocation)
+        transaction.put_revocation(&revocation)
     })
 }
 
@@ -22,7 +22,7 @@ pub fn reinstate(store: &Store, caller: &Caller, subject: &str) -> Result<()> {
         let revoked =
             transaction.get(Owner::Tenant, subject)?.ok_or_else(|| Error::not_found("this user is not revoked"))?;
         transaction.note(Note::default().concerning(format!("{subject} reinstated")));
-        transaction.put(Owner::Tenant, subject, &Revocation { is_reinstated: true, ..revoked })
+        transaction.put_revocation(&Revocation { is_reinstated: true, ..revoked })
     })
 }
 

@@ -1,7 +1,7 @@
 //! The erasure ledger: a folder beside the root key, so that it outlives any copy of the database.
 //!
-//! An entry holds only random ids and keyed hashes. It is written before its transaction commits, and a database that
-//! has not carried it out does so when it is next opened.
+//! An entry holds only random ids, keyed hashes and sealed values. It is written before its transaction commits, and a
+//! database that has not carried it out does so when it is next opened.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -12,6 +12,7 @@ use diesel::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::database::{Connection, failure};
+use crate::decisions::Decision;
 use crate::encoding::{decode, encode};
 use crate::erasure::Erasure;
 use crate::forgetting::Forgotten;
@@ -25,6 +26,7 @@ pub(crate) enum Deed {
     Patients(Erasure),
     Memories(Forgotten),
     Tenant,
+    Decision(Decision),
 }
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -46,14 +48,15 @@ fn unusable(path: &Path, cause: impl std::fmt::Display) -> Error {
 
 impl Transaction<'_> {
     pub(crate) fn enter_in_ledger(&mut self, deed: &Deed) -> Result<()> {
-        let name = format!("{}.{}.json", self.tenant.id, RecordId::random());
+        let name =
+            format!("{}.{:020}.{}.json", self.tenant.id, jiff::Timestamp::now().as_nanosecond(), RecordId::random());
         self.mark_carried_out(&name)?;
         let file = folder(self.root).join(name);
         write_whole(&file, &encode(deed), false).map_err(|error| unusable(&file, error))
     }
 
-    /// Whether anything of this tenant's was ever erased or forgotten.
-    pub fn has_erased(&mut self) -> Result<bool> {
+    /// False only if no patient of this tenant was ever erased.
+    pub fn may_have_erased(&mut self) -> Result<bool> {
         let own = ledger::table.filter(ledger::tenant.eq(self.tenant.id.as_bytes())).select(ledger::id);
         Ok(sql!(self.connection, |c| own.first::<String>(c).optional())?.is_some())
     }
@@ -69,7 +72,9 @@ impl Transaction<'_> {
 impl Store {
     pub(crate) fn catch_up_with_ledger(&self) -> Result<()> {
         let folder = folder(&self.root);
-        let files = files_in(&folder).map_err(|error| unusable(&folder, error))?;
+        let mut files = files_in(&folder).map_err(|error| unusable(&folder, error))?;
+        // By tenant, then by time.
+        files.sort();
         if files.is_empty() {
             return Ok(());
         }
@@ -95,7 +100,11 @@ impl Store {
         };
         let bytes = std::fs::read(file).map_err(|error| unusable(file, error))?;
         let deed: Deed = decode(&bytes).map_err(|error| unusable(file, error))?;
-        let action = if matches!(deed, Deed::Memories(_)) { Action::Forget } else { Action::Erase };
+        let action = match &deed {
+            Deed::Patients(_) | Deed::Tenant => Action::Erase,
+            Deed::Memories(_) => Action::Forget,
+            Deed::Decision(decision) => decision.patient.map_or(Action::Revoke, |_| Action::Safeguard),
+        };
         let caller = Caller { subject: "erasure ledger".into(), client: "store".into(), ..Caller::default() };
         self.write_unaudited(&Permit::unchecked(caller, action, self.tenant(&name)?), |transaction| {
             if !transaction.mark_carried_out(entry)? {
@@ -104,6 +113,7 @@ impl Store {
             match &deed {
                 Deed::Patients(erasure) => transaction.erase(erasure).map(drop),
                 Deed::Memories(forgotten) => transaction.forget_again(forgotten),
+                Deed::Decision(decision) => transaction.decide_again(decision),
                 Deed::Tenant => return transaction.erase_tenant().map(drop),
             }?;
             transaction.put_on_record()

@@ -7,6 +7,7 @@ mod backup;
 
 mod access;
 pub mod audit;
+mod decisions;
 mod encoding;
 mod erasure;
 mod forgetting;

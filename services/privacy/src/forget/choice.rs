@@ -2,15 +2,13 @@
 
 use std::collections::BTreeSet;
 
-use anamnesis_core::{Error, Fact, FactKind, Filed, MemoryId, Origin, Passage, Result};
+use anamnesis_core::{Error, Fact, FactKind, Filed, MemoryId, Passage, Result};
+use anamnesis_ingest::TOLD;
 use anamnesis_memory::Chart;
 use anamnesis_store::{StoredVersion, is_read_from, wording_of};
 use itertools::Itertools;
 
 use super::topic::Topic;
-
-/// The feed of what users tell the product.
-const TOLD: &str = "chat";
 
 /// A version of a clinical record that the caller may see.
 pub struct Candidate {
@@ -22,7 +20,7 @@ pub struct Candidate {
 
 impl Candidate {
     pub fn is_told(&self) -> bool {
-        self.filed.feed.0 == TOLD || self.filed.facts.iter().any(|fact| matches!(fact.origin, Origin::Chat { .. }))
+        self.filed.format == TOLD
     }
 
     fn id(&self, index: usize) -> MemoryId {

@@ -58,9 +58,7 @@ impl Command {
             }
             Self::Restore { file } => {
                 let rows = Store::restore(&installation.database()?, &installation.key_file()?, caller, &file)?;
-                say!(
-                    "restored {rows} rows; revocations, grants, legal holds and opt-outs made since the backup must be made again"
-                )
+                say!("restored {rows} rows; grants and settings are as they were when the backup was made")
             }
         }
     }

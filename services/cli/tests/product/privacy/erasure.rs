@@ -128,3 +128,24 @@ fn a_forgotten_memory_takes_its_copies_and_its_id_means_nothing_else() {
     let left = product.cli(&["export", "patient", INES]);
     assert!(!left.contains("psoriasis") && !left.contains("Pippin") && left.contains("asthma"), "{left}");
 }
+
+#[test]
+fn a_restore_keeps_later_revocations_holds_and_opt_outs() {
+    let product = Product::new();
+    product.cli(&["ingest", &product.write("patients.json", crate::fhir::bundle(&[ines(), tomas()]).to_string())]);
+    product.cli(&["backup", "before"]);
+    for change in [
+        &["user", "revoke", "lee"][..],
+        &["safeguards", "hold", "-p", INES, "--reason", "a claim"],
+        &["safeguards", "opt-out", "-p", INES],
+        &["safeguards", "hold", "-p", TOMAS, "--reason", "a claim"],
+        &["safeguards", "release-hold", "-p", TOMAS],
+    ] {
+        product.cli(change);
+    }
+    std::fs::remove_dir_all(product.path("data")).unwrap();
+    product.cli(&["restore", "before"]);
+    let [hers, his] = [INES, TOMAS].map(|patient| product.printed(&["safeguards", "show", "-p", patient]));
+    assert_eq!(json!([hers["hold"]["reason"], hers["research_opt_out"], his["hold"]]), json!(["a claim", true, null]));
+    assert!(product.refusal(&["token", "--subject", "lee", "--role", "clinician"]).contains("revoked"));
+}
