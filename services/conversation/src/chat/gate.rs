@@ -120,7 +120,7 @@ pub fn worth(sentence: &Sentence) -> Worth {
         (has_fact(|fact| fact.assertion == Assertion::Hypothetical), Worth::Supposition),
         (is_personal && wording.has(Cue::LifeEvent), Worth::LifeEvent),
         (wording.has(Cue::Deadline), Worth::Deadline),
-        (wording.has(Cue::Care) || sentence.is_clinical && is_about_patient, Worth::Circumstance),
+        (wording.has(Cue::Care) || sentence.is_clinical && is_personal, Worth::Circumstance),
         (is_lasting && has_fact(|fact| fact.subject != Subject::Patient), Worth::Detail),
         (is_lasting && !sentence.facts.is_empty() && body.opens_with(Cue::ThirdPerson), Worth::Detail),
     ];

@@ -4,7 +4,7 @@ use anamnesis_core::{
     Assertion, ClinicalTime, Content, Digest, Error, Fact, FactKind, Feed, Memory, MemoryId, Note, Origin, Original,
     Passage, PatientId, Record, RecordId, Reference, Result, SourceId, Subject, Version,
 };
-use anamnesis_ingest::{Ingest, TOLD};
+use anamnesis_ingest::{Ingest, TOLD, TOLD_FEED};
 use anamnesis_memory::profiles::PersonalFacts;
 use anamnesis_memory::{Chart, Platform, handles, recall};
 use anamnesis_ontology::prose;
@@ -16,7 +16,6 @@ use utoipa::ToSchema;
 
 use crate::ask::Consultation;
 
-const FEED: &str = "chat";
 const KIND: &str = "Chat";
 
 /// A sentence, as the caller says it now.
@@ -48,7 +47,7 @@ pub(super) fn version_of(
 
 /// Files the records as any others are, and gives the id of each.
 pub(crate) fn file(platform: &Platform, permit: &ChartPermit, records: Vec<Record>) -> Result<Vec<RecordId>> {
-    let feed = Feed(FEED.into());
+    let feed = Feed(TOLD_FEED.into());
     let keys = records.iter().map(|record| Reference::from(&record.source).key(&feed)).collect_vec();
     Ingest::new(platform, permit, feed)?.records(records)?;
     let versions = platform.store.read(permit, |transaction| transaction.versions(&keys))?;

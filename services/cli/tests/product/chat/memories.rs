@@ -17,6 +17,7 @@ fn the_gate_keeps_what_matters() {
         "Always call her daughter before changing anything.",
         "She cannot afford her copays.",
         "Codeine makes her vomit.",
+        "My inhaler is Ventolin.",
         "Remind me to look at her feet in May.",
         "Remember that the lift in the building is broken.",
     ] {
