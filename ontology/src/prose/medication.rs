@@ -18,6 +18,11 @@ pub fn read(ontology: &Ontology, context: &Context, names: &Names, facts: &mut V
     let directions = Directions::new(ontology, context, names);
     let is_catalogue = directions.is_catalogue() && context.section != Section::CurrentMedications;
     for entry in drug_acts::entries(context, names, &directions) {
+        // "My statin is Lipitor" tells of one drug.
+        if context.word(entry.name.end) == "is" && names.drugs.iter().any(|drug| drug.span.start == entry.name.end + 1)
+        {
+            continue;
+        }
         let Some(mut fact) = describe(context, names, &entry) else { continue };
         ontology.drugs.code(&mut fact.concept);
         let is_listed = entry.verb.is_none_or(|verb| verb.end <= context.first);

@@ -95,7 +95,14 @@ impl<'a> Guard<'a> {
                 !owner::is_animal(known) && (self.question.wanted == Wanted::Who || is_provider)
             }
             Subject::Patient => false,
-            _ => *known == Subject::Patient && statement.mentions(owner::relation(asked)) && self.is_linked(statement),
+            _ => {
+                // "When do I see my piano teacher?" asks for the patient's lesson.
+                let calling = owner::relation(asked);
+                let is_visit = self.question.wanted == Wanted::When
+                    && statement.key_has("date")
+                    && owner::is_professional(&words::split(calling, 0..calling.len()), 0);
+                *known == Subject::Patient && (is_visit || statement.mentions(calling)) && self.is_linked(statement)
+            }
         }
     }
 
@@ -120,6 +127,7 @@ impl<'a> Guard<'a> {
         let is_described = self.links(statement) > 1;
         let is_meant = |part: &Term| match &*part.name {
             "next" | "spare" => true,
+            "previous" if !self.is_linked(statement) => false,
             "previous" => question.is_past || question.terms.iter().any(|asked| asked.names(part)),
             _ => question.terms.iter().any(|asked| asked.names(part)),
         };
@@ -150,6 +158,7 @@ impl<'a> Guard<'a> {
         match self.question.wanted {
             // "What did I study?" is not answered by where.
             Wanted::Anything if has(Trait::Venue) && self.topics().all(|asked| !asked.is_noun) => false,
+            Wanted::Anything | Wanted::Which if statement.key_has("date") && !self.is_linked(statement) => false,
             Wanted::Anything | Wanted::Which => !self.asks_for_qualifier(statement),
             Wanted::Who => has(Trait::Agent) || has_person || is_proper && !has(Trait::Place) && !has(Trait::Venue),
             Wanted::When => is_time,
