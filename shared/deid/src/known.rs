@@ -31,7 +31,12 @@ impl Known {
         let mut keyed = Vec::new();
         for person in people {
             for name in person.names.iter().chain(&person.contacts) {
-                name.given.iter().chain([&name.family]).for_each(|part| known.learn_name(part));
+                for part in name.given.iter().chain([&name.family]) {
+                    known.learn_name(part);
+                    // A short name with its number, "Jo318", would else pass for a lab code.
+                    let key = phrases::key(part);
+                    keyed.extend((has_digit(&key) && (2..4).contains(&stem(&key).len())).then_some((key, Kind::Name)));
+                }
             }
             for identifier in &person.identifiers {
                 let kind = if identifier.is_record_number { Kind::RecordNumber } else { Kind::OtherId };

@@ -34,6 +34,11 @@ The nurse and the patient agree; MD aware.";
 }
 
 #[test]
+fn a_short_numbered_name_is_no_lab_code() {
+    check("{name Jo318} is 13. CA125 was normal.", &Known::new(&[&person("Jo318", "Quill22")], &[]));
+}
+
+#[test]
 fn known_numbers_and_addresses_go_in_any_spelling() {
     let texts = "Under {record_number 482913} or {record_number 0048-2913}; try {phone 555 0142} or {phone 6175550142}.
 It was {birth_date 3/7/61}, or {birth_date 07.03.1961}, or {birth_date March 7th 1961}.
