@@ -98,7 +98,7 @@ impl<'a> Guard<'a> {
             _ => {
                 // "When do I see my piano teacher?" asks for the patient's lesson.
                 let calling = owner::relation(asked);
-                let is_visit = self.question.wanted == Wanted::When
+                let is_visit = self.is_same_event(statement)
                     && statement.key_has("date")
                     && owner::is_professional(&words::split(calling, 0..calling.len()), 0);
                 *known == Subject::Patient && (is_visit || statement.mentions(calling)) && self.is_linked(statement)

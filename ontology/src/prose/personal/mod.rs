@@ -22,6 +22,9 @@ use notions::Trait;
 pub use question::{PersonalQuestion, personal_question};
 pub(super) use telling::read;
 
+use super::phrases::{Table, table};
+use super::words;
+
 /// What a personal fact says. An allergy counts as one, so that "what must I avoid?" finds every allergen in the chart.
 pub fn personal_value(fact: &Fact) -> Option<&str> {
     match (fact.kind, &fact.value) {
@@ -54,7 +57,7 @@ pub fn is_familiar(fact: &Fact) -> bool {
     notions::of_label(&fact.concept.label).iter().any(|term| term.is_known && !term.has(Trait::Vague))
 }
 
-/// Whether personal fact `new` retires `old`. It never does across subjects or attributes, and a denial ("she no longer
+/// Whether personal fact `new` retires `old`. It never does across subjects, and a denial ("she no longer
 /// lives in Oslo") retires only the value that it names. A repetition retires the earlier telling.
 pub fn replaces(new: &Fact, old: &Fact) -> bool {
     let is_same_key = new.kind == FactKind::Personal
@@ -64,5 +67,14 @@ pub fn replaces(new: &Fact, old: &Fact) -> bool {
     let is_same_value =
         personal_value(new).zip(personal_value(old)).is_some_and(|(one, two)| one.eq_ignore_ascii_case(two));
     let are_affirmed = new.assertion == Assertion::Present && old.assertion == Assertion::Present;
-    is_same_key && (is_same_value || are_affirmed && !is_multi_valued(new))
+    is_same_key && (is_same_value || are_affirmed && !is_multi_valued(new)) || are_affirmed && ends(new, old)
+}
+
+/// "She retired" ends her occupation.
+fn ends(new: &Fact, old: &Fact) -> bool {
+    static ENDINGS: Table<&str> = table!("personal/endings.tsv");
+    let is_status = new.kind == FactKind::Personal && new.concept.label == "employment status";
+    let Some(value) = personal_value(new).filter(|_| is_status && new.subject == old.subject) else { return false };
+    let value = value.to_ascii_lowercase();
+    ENDINGS.all_at(&words::split(&value, 0..value.len()), 0).any(|cue| cue.meaning == old.concept.label)
 }

@@ -167,6 +167,13 @@ fn an_unread_sentence_is_kept_whole_unless_it_holds_a_secret() {
 }
 
 #[test]
+fn retiring_ends_only_her_own_job() {
+    let facts = told(&["She works as a teacher.", "Her son works as a baker.", "She retired last year."]);
+    assert!(!answers(&facts, "What does she do for work?").contains(&"a teacher"));
+    assert_eq!(answers(&facts, "What does her son do for work?"), ["a baker"]);
+}
+
+#[test]
 fn trivia_is_not_familiar() {
     assert!(!is_familiar(&told(&["The weather is lovely."])[0]));
     assert!(is_familiar(&told(&["The grant deadline is 3 June."])[0]));
