@@ -156,3 +156,14 @@ fn what_is_said_of_another_patient_stays_out() {
     }
     assert!(!has(&talk.ask("Is the password Tr3buchet77 right?"), "Tr3buchet"));
 }
+
+#[test]
+fn retiring_ends_the_occupation() {
+    let product = Product::new();
+    let (_server, client) = product.open();
+    let mut talk = Talk::about(&client, &[]);
+    talk.say("She works as a welder.");
+    assert!(has(&talk.ask("What is her job?"), "welder"));
+    talk.say("She retired last year.");
+    assert_eq!(talk.ask("What is her job?")["values"], serde_json::json!([]));
+}
