@@ -112,6 +112,14 @@ impl<'a> Cursor<'a> {
 
     /// "3", "3.5", "1,000" or "three".
     pub fn number(&mut self) -> Option<f64> {
+        // "The one before" holds no number.
+        if self
+            .words
+            .get(self.at.wrapping_sub(1)..=self.at)
+            .is_some_and(|pair| pair[0].text == "the" && pair[1].text == "one")
+        {
+            return None;
+        }
         if let Some(spelt) = self.word(|word| NUMBERS.iter().position(|number| *number == word)) {
             return Some(spelt as f64 + 1.0);
         }

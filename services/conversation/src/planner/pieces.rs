@@ -173,7 +173,11 @@ fn read_idioms(pieces: &mut Vec<Piece>) {
         pieces.insert(0, Piece::Word(Meaning::Field(field)));
     }
     // "Has she been on it before?"
-    if let [Piece::Word(Meaning::Aux(_)), .., last @ Piece::Word(Meaning::Before)] = pieces.as_mut_slice() {
+    let compares =
+        pieces.iter().any(|piece| matches!(piece, Piece::Word(Meaning::Than | Meaning::Versus | Meaning::Contrast(_))));
+    if let (false, [Piece::Word(Meaning::Aux(_)), .., last @ Piece::Word(Meaning::Before)]) =
+        (compares, pieces.as_mut_slice())
+    {
         *last = Piece::Word(Meaning::Ever);
     }
     // "Admission creatinine", "discharge weight".

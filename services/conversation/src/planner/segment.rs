@@ -213,6 +213,10 @@ impl Cutter<'_> {
             words.iter().filter_map(own_meaning).any(|meaning| *meaning == Meaning::Topic(Topic::Output));
         let is_drug = namings.iter().any(|(_, naming)| *naming == Naming::Topic(Topic::Drug));
         let has_route = is_drug && self.executor.ontology.drugs.route(&words[0].text).is_some();
+        // Cells have a count; "creatinine count" asks how many results there are.
+        let is_weighed = |unit: &str| unit.starts_with("mg") || unit.starts_with("g/") || unit.contains("mol");
+        let is_tally = key.ends_with(" count")
+            && self.executor.ontology.measures.lookup(key).and_then(|measure| measure.unit()).is_some_and(is_weighed);
         let is_padding = |word: &Word| {
             matches!(
                 own_meaning(word),
@@ -221,7 +225,7 @@ impl Cutter<'_> {
         };
         let is_padded = words.len() > 1
             && meanings.is_empty()
-            && (has_route || is_padding(&words[0]) || is_padding(&words[words.len() - 1]));
+            && (has_route || is_tally || is_padding(&words[0]) || is_padding(&words[words.len() - 1]));
         let is_exact = namings.first().is_some_and(|(fit, _)| *fit == Fit::Exact);
         let swallowed = if is_loose || is_term_only || is_padded && !is_exact || names_output && !is_exact {
             (meaningful + u32::from(has_route && !is_loose)) * (PHRASE + 2)

@@ -83,6 +83,10 @@ impl<'a> Line<'a> {
             said: match fact.kind {
                 FactKind::Result | FactKind::Report => result(executor, row),
                 FactKind::Allergy => details(DetailKind::Reaction).chain(details(DetailKind::Severity)).join(", "),
+                FactKind::Problem if fact.time.is_none() => details(DetailKind::OnsetAge)
+                    .map(|age| format!("onset at {age}"))
+                    .chain(details(DetailKind::Comment).map(shortened))
+                    .join(", "),
                 kind if kind.is_drug() => dosage(row),
                 _ => String::new(),
             },

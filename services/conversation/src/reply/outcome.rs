@@ -2,7 +2,7 @@
 
 use anamnesis_core::{FactKind, Quantity};
 use anamnesis_memory::query::{
-    Clock, Executor, Field, Figure, Outcome, Period, Query, Reading, Reduce, Row, Topic, words,
+    Clock, Datum, Executor, Field, Figure, Outcome, Period, Query, Reading, Reduce, Row, Topic, words,
 };
 use itertools::Itertools;
 
@@ -137,7 +137,9 @@ impl<'a> Draft<'a> {
                 Field::Name => line.whole(),
                 Field::Value | Field::Dose if query.unit.is_none() => line.whole(),
                 Field::Time if row.value().is_some() || row.pressures().is_some() => line.whole(),
-                Field::Time if query.select.clock != Clock::End => line.led_by(&line.when),
+                Field::Time if query.select.clock != Clock::End && matches!(data[0], Datum::Time(_)) => {
+                    line.led_by(&line.when)
+                }
                 field => {
                     line.reason.take_if(|_| field == Field::StopReason);
                     line.led_by(&answer)

@@ -88,14 +88,10 @@ impl<'a> Draft<'a> {
         if !unaffirmed.is_empty() {
             self.records("Also recorded", &unaffirmed.into_iter().rev().collect_vec(), MOST_SHOWN);
         }
-        if outcome.verdict == Some(true)
-            && query.test.is_none()
-            && query.field != Field::Organism
-            && selected.unmet.is_empty()
-            && select.state.is_none()
-            && !outcome.denials.is_empty()
-        {
-            self.records("Against this", &outcome.denials, MOST_SHOWN);
+        let against =
+            outcome.denials.iter().filter(|row| outcome.verdict == Some(true) && !row.affirms()).copied().collect_vec();
+        if !against.is_empty() {
+            self.records("Against this", &against, MOST_SHOWN);
         }
         self.later_notes(query, outcome);
         self.estimate(query, outcome);

@@ -246,6 +246,22 @@ fn a_change_of_dose_is_no_stop_and_a_course_that_has_run_is_not_current() {
 }
 
 #[test]
+fn an_onset_by_age_or_in_words_is_not_the_date_of_the_visit() {
+    let told = |label, kind, onset| {
+        entry(FactKind::Problem, label, "").status(Status::Active).link(Role::Encounter, "visit").with(kind, onset)
+    };
+    let chart = chart([
+        entry(FactKind::Encounter, "Visit", "2020-01-01").id("visit"),
+        told("Gout", DetailKind::OnsetAge, "40 years"),
+        told("Epilepsy", DetailKind::Comment, "childhood"),
+        entry(FactKind::Problem, "gout", "").asserted(Assertion::Absent).in_note("2025-01-01", "No gout."),
+    ]);
+    expect(&chart, "When did her gout start?", "40 years", &[]);
+    expect(&chart, "When did her epilepsy begin?", "-", &["childhood"]);
+    expect(&chart, "Does she have gout?", "yes", &["Against this", "No gout."]);
+}
+
+#[test]
 fn now_anchors_and_hides_nothing() {
     let then = Context::at(time("2024-12-01"));
     assert_eq!(shown(&ask_in(&CHART, "last creatinine", &then)), "1.8");

@@ -2,11 +2,11 @@
 
 use std::borrow::Cow;
 
-use anamnesis_core::{AnswerValue, ClinicalTime, DetailKind, Quantity, Role, Subject, Value};
+use anamnesis_core::{AnswerValue, ClinicalTime, DetailKind, FactKind, Quantity, Role, Subject, Value};
 use itertools::Itertools;
 
 use super::window::{DAY_MS, HOUR_MS, Moment, is_after};
-use super::{Executor, Field, Query, Row, Topic};
+use super::{Clock, Dated, Executor, Field, Query, Row, Topic};
 
 /// Lengths of time in milliseconds. Months and years are their average lengths.
 const TIME_UNITS: [(&str, f64); 6] = [
@@ -91,7 +91,19 @@ impl<'a> Executor<'a> {
         let names =
             |role| fact.links(role).filter_map(|link| link.name.as_deref()).unique().map(Datum::text).collect_vec();
         let dosage = fact.dosage.as_deref();
+        // A problem may give its onset as an age, or in words, in place of a date.
+        let tells_onset =
+            |kind| fact.kind == FactKind::Problem && fact.time.is_none() && fact.details(kind).next().is_some();
+        let is_of_onset = query.select.clock != Clock::End && row.dated() != Dated::Documented;
         match query.field {
+            Field::Time | Field::Age if query.select.clock != Clock::End && tells_onset(DetailKind::OnsetAge) => {
+                details(DetailKind::OnsetAge)
+            }
+            Field::Time | Field::Elapsed | Field::Age | Field::Duration
+                if is_of_onset && (tells_onset(DetailKind::Comment) || tells_onset(DetailKind::OnsetAge)) =>
+            {
+                Vec::new()
+            }
             Field::Time | Field::Elapsed | Field::Age | Field::Duration
                 if row.is_dated_by_note() && row.end().is_none() =>
             {

@@ -195,7 +195,9 @@ impl<'a> Executor<'a> {
         let terms = &self.ontology.terms;
         let is_covered = |name: &String| {
             let Some(asked) = terms.lookup(name) else { return true };
-            words::key(name) == words::key(row.label())
+            words::key(row.label())
+                .split(' ')
+                .all(|word| ["in", "of", "the"].contains(&word) || words::holds(&words::key(name), word))
                 || terms
                     .lookup(row.label())
                     .is_some_and(|denied| denied == asked || terms.covers(&denied, &Concept::named(name)))

@@ -228,7 +228,8 @@ impl<'a> Executor<'a> {
             let mut drug = |row: Row| {
                 known.entry(row.item.group).or_insert_with(|| self.ontology.drugs.identify(row.concept())).clone()
             };
-            let going_on = selected.rows.iter().filter(|row| !wants_current && is_taken(**row));
+            let going_on =
+                selected.rows.iter().filter(|row| !wants_current && !selection.names.is_empty() && is_taken(**row));
             let going_on: FxHashSet<_> = going_on.map(|row| drug(*row)).filter(|drug| !drug.is_empty()).collect();
             selected.in_other_state = selected.sift(|row| {
                 if wants_current { is_taken(row) } else { has_ended(row) && !going_on.contains(&drug(row)) }
