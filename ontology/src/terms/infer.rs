@@ -32,6 +32,10 @@ struct Candidate {
     implied: bool,
     /// The classification goes by site, so a name without the phrase's is filed elsewhere.
     lacks_site: bool,
+    /// Whether it shares only a vague word, as "effusion" does with "subpulmonic effusion".
+    is_vague: bool,
+    /// Whether it would tell how a tumor behaves, of which the phrase says nothing.
+    guesses_tumor: bool,
     codings: Vec<Coding>,
 }
 
@@ -40,10 +44,11 @@ impl Candidate {
     /// A code that goes into a chart never says more than its label.
     fn is_close(&self, system: &str, wanted: Wanted) -> bool {
         let floor = match system {
-            system::ICD10CM if self.lacks_site => return false,
+            _ if self.is_vague => return false,
+            system::ICD10CM if self.lacks_site || self.guesses_tumor => return false,
             _ if wanted != Wanted::Anything && !self.implied => return false,
             _ if wanted != Wanted::Anything => 0.7,
-            system::ICD10CM if self.is_broader => 0.35,
+            system::ICD10CM if self.is_broader => 0.45,
             system::SNOMED if !self.implied => 0.45,
             system::ICD10CM if self.is_narrower => 0.5,
             _ => 0.6,
@@ -130,6 +135,8 @@ impl Terms {
     /// Best first.
     fn candidates(&self, meaning: &[String], head: &[String], wanted: Wanted) -> Vec<Candidate> {
         let pack = self.pack();
+        let has = |wanted: &str| meaning.iter().any(|word| word == wanted);
+        let is_bare_tumor = has("neoplasm") && !has("malignant") && !has("benign");
         let candidate = |name: Similar| {
             let hits = self.admitted(pack.hits_at(name.hits), wanted);
             // A SNOMED CT concept's names are synonyms; an ICD-10-CM code's are members, so only its title counts.
@@ -143,12 +150,16 @@ impl Terms {
             let is_illness = hits.first().is_some_and(|hit| pack.entry(hit.id).class != Class::Situation);
             let is_qualifier = |word: &&String| !head.contains(word);
             let doubt = RANK_DOUBT * f32::from(hits.first()?.rank.max(Rank::Title) as u8 - Rank::Title as u8);
+            let is_narrower = missed.iter().all(|word| words::is_light(word));
+            let mut shared = meaning.iter().filter(|word| !missed.contains(word) && !words::is_light(word));
             let candidate = Candidate {
                 score: name.score(|place| other_words.contains(&meaning[place])) - doubt,
                 is_broader: name.implied && is_illness && missed.iter().all(is_qualifier),
-                is_narrower: missed.iter().all(|word| words::is_light(word)),
+                is_narrower,
                 implied: name.implied,
                 lacks_site: missed.iter().any(|word| words::is_site(word)),
+                is_vague: !is_narrower && shared.all(|word| words::is_vague(word)),
+                guesses_tumor: is_bare_tumor && !name.implied,
                 codings: self.codings_of(&hits),
             };
             (!missed.iter().any(|word| words::is_process(word))).then_some(candidate)

@@ -86,6 +86,24 @@ fn links_nothing_when_unsure() {
 }
 
 #[test]
+fn a_vague_word_alone_codes_nothing() {
+    let terms = terms();
+    for phrase in ["scapholunate effusion", "identity theft crisis", "hypothenar atrophy"] {
+        assert_eq!(code_in(&terms.link(phrase), system::ICD10CM), None, "{phrase}");
+    }
+}
+
+#[test]
+fn a_tumor_is_no_cancer_unless_called_one() {
+    let terms = terms();
+    let icd = |phrase: &str| code_in(&terms.link(phrase), system::ICD10CM).unwrap_or_else(|| panic!("{phrase}")).0;
+    for site in ["conus medullaris", "uvula", "omentum"] {
+        assert!(icd(&format!("tumor of the {site}")).starts_with("D49"), "{site}");
+        assert!(icd(&format!("adenocarcinoma of the {site}")).starts_with('C'), "{site}");
+    }
+}
+
+#[test]
 fn never_takes_one_drug_for_another() {
     let terms = terms();
     assert_eq!(code_in(&terms.link("warfarin overdose"), system::ICD10CM).unwrap().0, "T45.511");

@@ -34,6 +34,7 @@ static LIGHT: LazyLock<FxHashSet<String>> = LazyLock::new(|| with_role("light"))
 static DECISIVE: LazyLock<FxHashSet<String>> = LazyLock::new(|| &with_role("distancing") | &with_role("decisive"));
 static SITES: LazyLock<FxHashSet<String>> = LazyLock::new(|| with_role("site"));
 static PROCESSES: LazyLock<FxHashSet<String>> = LazyLock::new(|| with_role("process"));
+static VAGUE: LazyLock<FxHashSet<String>> = LazyLock::new(|| with_role("vague"));
 static DRUG_CONTEXT: LazyLock<FxHashSet<String>> = LazyLock::new(|| with_role("drug context"));
 static SYNONYMS: LazyLock<Synonyms> = LazyLock::new(Synonyms::read);
 
@@ -148,6 +149,11 @@ pub fn is_decisive(word: &str) -> bool {
 /// Whether a word stands beside the name of a drug, in which one letter matters.
 pub fn is_beside_drug(word: &str) -> bool {
     DRUG_CONTEXT.contains(word)
+}
+
+/// Whether a word is filed in many places, as "pain" or "effusion" is, by the words beside it.
+pub fn is_vague(word: &str) -> bool {
+    VAGUE.contains(word)
 }
 
 pub fn is_site(word: &str) -> bool {
