@@ -51,7 +51,7 @@ impl Tally {
     pub fn parked(&mut self, pending: &Pending) {
         match pending.state {
             PendingState::WaitingForPatient | PendingState::WaitingForRecord => {
-                drop(self.waiting.insert(pending.digest()))
+                self.waiting.insert(pending.digest());
             }
             PendingState::Held => {
                 self.report.held.push(Problem { source: pending.source.clone(), reason: pending.reason.clone() })

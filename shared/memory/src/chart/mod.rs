@@ -24,7 +24,7 @@ pub struct Chart {
     pub incomplete: bool,
     /// For each fact, the facts that its links lead to.
     pub(crate) links: Vec<Vec<(Role, u32)>>,
-    shelves: OnceLock<shelves::Shelves>,
+    pub(crate) shelves: OnceLock<shelves::Shelves>,
     /// Built by the first query, and shared by later ones.
     pub(crate) catalog: OnceLock<query::Catalog>,
     /// Built by the first recall.
