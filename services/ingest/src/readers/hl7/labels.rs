@@ -1,10 +1,11 @@
 //! Security labels: those of a whole message, and those of one order, document or diagnosis.
 
 use anamnesis_core::Label;
+use itertools::Itertools;
 
 use super::field::Segment;
 
-/// How many ARV segments a patient may have. Each record's original repeats them.
+/// How many restrictions a patient may have. Each record's original repeats them.
 pub const RESTRICTIONS: usize = 16;
 
 /// The values of ARV-3 that restrict nothing.
@@ -23,17 +24,32 @@ pub fn of(segment: &Segment) -> Option<Label> {
             .find(|code| matches!(*code, "R" | "V"))
             .map(Into::into),
         "ORC" => segment.field(28).component(1).text(),
+        "PD1" => is_protected(segment).then(|| "R".into()),
         "TXA" => segment.field(18).component(1).text(),
         _ => None,
     };
     code.map(Label)
 }
 
-/// An ARV after PV1 is about that visit alone.
-pub fn of_patient(segments: &[Segment]) -> Vec<Label> {
-    let personal = segments.iter().take_while(|segment| segment.name() != "PV1");
-    let closes = |segment: &&Segment| restriction(segment).is_some_and(|code| WHOLE_CHART.contains(&code));
-    personal.filter(closes).filter_map(of).collect()
+/// Whether the segment belongs in the original of each of its patient's records.
+pub fn is_restriction(segment: &Segment, msh: Segment) -> bool {
+    // Immunisation registries before 2.5 used the protection indicator the other way about, for consent to share.
+    let is_reversed =
+        || msh.field(9).code() == "VXU" && ["2.3", "2.4"].iter().any(|old| msh.field(12).code().starts_with(old));
+    segment.name() == "ARV" || is_protected(segment) && !is_reversed()
+}
+
+/// Only registration closes a chart by ARV, and one after PV1 is about that visit alone.
+pub fn of_patient(context: &[Segment], is_registration: bool) -> Vec<Label> {
+    let personal = context.iter().take_while(|segment| segment.name() != "PV1");
+    let closes = |segment: &&Segment| {
+        is_protected(segment) || is_registration && restriction(segment).is_some_and(|code| WHOLE_CHART.contains(&code))
+    };
+    personal.filter(closes).filter_map(of).unique().collect()
+}
+
+fn is_protected(segment: &Segment) -> bool {
+    segment.name() == "PD1" && segment.field(12).code() == "Y"
 }
 
 fn restriction<'a>(segment: &Segment<'a>) -> Option<&'a str> {

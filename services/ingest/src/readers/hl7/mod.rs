@@ -95,7 +95,7 @@ struct Chart<'a> {
     msh: Segment<'a>,
     evn: Segment<'a>,
     pv1: Segment<'a>,
-    /// MSH, EVN, PID, PV1 and each ARV, without which none of its records can be read again.
+    /// MSH, EVN, PID, PV1 and each restriction, without which none of its records can be read again.
     context: Vec<Segment<'a>>,
     /// When the event was recorded, or else the message sent.
     written: Option<ClinicalTime>,
@@ -111,7 +111,7 @@ impl<'a> Chart<'a> {
     /// `segments` run from a PID to the next.
     fn read(header: &[Segment<'a>], segments: &[Segment<'a>], place: &'a str) -> Result<Vec<Read>> {
         let (msh, evn, pid, pv1) = (header[0], find(header, "EVN"), segments[0], find(segments, "PV1"));
-        let is_restriction = |segment: &Segment| segment.name() == "ARV";
+        let is_restriction = |segment: &Segment| labels::is_restriction(segment, msh);
         if header.iter().chain(segments).copied().filter(is_restriction).count() > labels::RESTRICTIONS {
             return Err(too_many("ARV segments", labels::RESTRICTIONS));
         }
@@ -176,10 +176,10 @@ impl<'a> Chart<'a> {
 
     /// `segments` are those that the record was read from.
     fn keep(&mut self, mut draft: Draft, segments: &[Segment]) {
-        let all = || self.context.iter().chain(segments.iter().filter(|segment| segment.name() != "ARV"));
+        let all =
+            || self.context.iter().chain(segments.iter().filter(|segment| !matches!(segment.name(), "ARV" | "PD1")));
         draft.labels = match draft.content {
-            Content::Patient(_) if self.kind() == "ADT" => labels::of_patient(&self.context),
-            Content::Patient(_) => Vec::new(),
+            Content::Patient(_) => labels::of_patient(&self.context, self.kind() == "ADT"),
             _ => all().filter_map(labels::of).unique().collect(),
         };
         let text = all().filter(|segment| segment.is_present()).map(|segment| segment.text).join("\r");

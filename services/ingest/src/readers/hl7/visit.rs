@@ -4,7 +4,7 @@ use anamnesis_core::{Concept, Content, DetailKind, Fact, FactKind, Role, Standin
 
 use super::field::Segment;
 use super::{Chart, find, person};
-use crate::readers::draft::{Draft, Patient, add_details, add_names, source_id};
+use crate::readers::draft::{Draft, Patient, add_details, add_names, alias, source_id};
 use crate::readers::{look_up, systems};
 
 /// The events after which MRG-1 is the same person as PID-3.
@@ -52,7 +52,9 @@ fn merge(chart: &mut Chart, mrg: Segment, authority: Option<&str>) {
     };
     let source = source_id("PatientLink", &[&retired.source.0, &chart.patient.source.0]);
     let content = Content::Merge { retired: retired.references, survivor: chart.patient.references.clone() };
-    chart.keep(Draft::new(source, chart.version(Standing::Final), content), &[mrg]);
+    // Asking again after an unmerge is a new request, which only its control id tells from a replay.
+    let aliases = vec![alias("PatientLink", &[&source.0, chart.msh.field(10).raw()])];
+    chart.keep(Draft { aliases, ..Draft::new(source, chart.version(Standing::Final), content) }, &[mrg]);
 }
 
 fn encounter(chart: &mut Chart, status: Status, pv2: Segment) {

@@ -226,3 +226,17 @@ fn a_stop_that_names_no_drug_still_ends_its_order() {
 fn a_training_message_is_reported() {
     assert!(accepted("m.hl7", result(1, "NM", "1", "F").replace("|P|", "|T|")).unread[0].contains("MSH-11"));
 }
+
+#[test]
+fn a_protected_patient_is_labelled_unless_the_indicator_means_consent() {
+    let protected = |kind| message(kind, 1, &["PD1||||||||||||Y"]);
+    assert_eq!(accepted("m.hl7", protected("ADT^A04")).labels(), ["Patient R"]);
+    assert_eq!(accepted("m.hl7", protected("VXU^V04")).labels(), ["Patient R"]);
+    assert_eq!(accepted("m.hl7", protected("VXU^V04").replace("2.5.1", "2.3.1")).labels(), ["Patient"]);
+}
+
+#[test]
+fn a_merge_that_is_asked_for_again_is_not_a_replay() {
+    let merge = |minute| accepted("m.hl7", message("ADT^A40", minute, &["MRG|0043"])).record("PatientLink").fingerprint;
+    assert!(merge(1) == merge(1) && merge(1) != merge(2));
+}
