@@ -178,8 +178,8 @@ impl Clause<'_> {
         let is_held = |topic: Topic| names.iter().any(|name| self.executor.holds(topic, &name.text));
         let is_measure = names.iter().any(|name| self.executor.ontology.measures.lookup(&name.text).is_some());
         let is_fluid = is_sure(Topic::Output) && !is_test && !did(&[Act::Found]) && noun.is_none();
-        let is_specimen =
-            any_may_be(Naming::Specimen) && !is_measure && !(of_drugs && is_sure(Topic::Drug)) && !is_fluid;
+        let is_otherwise = is_measure || is_fluid || of_drugs && is_sure(Topic::Drug);
+        let is_specimen = any_may_be(Naming::Specimen) && !is_otherwise;
         if is_specimen && (is_test || did(&[Act::Found]) || !is_sure(Topic::Problem)) {
             let says_culture = names.iter().any(|name| name.text.contains("culture"));
             return (says_culture || self.executor.has_any(Topic::Microbiology)).then_some(Topic::Microbiology);
