@@ -4,7 +4,7 @@ use std::collections::hash_map::Entry;
 
 use anamnesis_core::{Code, Content, Digest, Error, Filed, PatientId, Record, RecordId, Reference, Result, Vector};
 use anamnesis_deid::without_placeholders;
-use anamnesis_memory::{Masker, Platform};
+use anamnesis_memory::{Masker, Platform, handles};
 use anamnesis_store::{Patient, Pending, PendingState, Permit, Transaction};
 use itertools::Itertools;
 use jiff::Timestamp;
@@ -15,10 +15,13 @@ use crate::Ingest;
 use crate::admit::{Destination, identifying_handles, person_of, runs_of_one_identity, wanted_handles};
 use crate::derive::{header, people_in, staff_in};
 use crate::identity::was_moved_from;
+use crate::readers::claimed_person;
+use crate::same_person::may_be_same;
 use crate::versions::{self, Outcome, Prepared};
 
 const ERASED: &str = "its patient was erased, and is not taken in again";
 const DELETED_PATIENT: &str = "a feed cannot delete a whole chart: erase or merge the patient, then discard this";
+const OTHER_NAME: &str = "its record number is known, but with another name or birth date";
 const COLLISION: &str =
     "its id is that of a different record of another patient: send each system as a feed of its own";
 
@@ -236,6 +239,10 @@ impl Ingest<'_> {
                     records: Vec::new(),
                 }),
             };
+            if contradicts(&record, origin, &group.people) {
+                sorted.parked.push(self.set_aside(Destination::Doubtful(OTHER_NAME), self.awaited_by(&record), record));
+                continue;
+            }
             group.records.push((origin, record));
         }
         Ok(sorted)
@@ -272,6 +279,14 @@ impl Ingest<'_> {
             original: None,
         }
     }
+}
+
+/// A record that names the chart itself was put there by a person, who is not overruled.
+fn contradicts(record: &Record, origin: PatientId, people: &[(RecordId, Filed)]) -> bool {
+    let Some(claimed) = claimed_person(&record.original) else { return false };
+    let own = handles::own_reference(origin);
+    let is_chosen = matches!(&record.content, Content::Clinical { patient, .. } if patient.contains(&own));
+    !is_chosen && !people.is_empty() && !people_in(people).iter().any(|known| may_be_same(known, &claimed))
 }
 
 /// Records were sealed for this patient before the transaction began.

@@ -17,6 +17,7 @@ pub struct Draft {
     pub content: Content,
     /// A state can return, as when a held order is released: only its time tells that from a replay.
     pub can_recur: bool,
+    pub claimed: Option<Person>,
 }
 
 impl Draft {
@@ -24,7 +25,7 @@ impl Draft {
         let holds_state =
             matches!(&content, Content::Clinical { facts, .. } if facts.iter().any(|fact| is_state(fact.kind)));
         let can_recur = holds_state || version.standing > Standing::Final;
-        Self { source, aliases: Vec::new(), version, labels: Vec::new(), content, can_recur }
+        Self { source, aliases: Vec::new(), version, labels: Vec::new(), content, can_recur, claimed: None }
     }
 
     /// Hides the records of the same chart that have one of these names.
@@ -36,13 +37,13 @@ impl Draft {
 
     /// `text` is an input that gives this record when it is read with `options`.
     pub fn finish(self, media_type: &str, text: String, options: Options) -> Record {
-        let Self { source, aliases, version, labels, mut content, can_recur } = self;
+        let Self { source, aliases, version, labels, mut content, can_recur, claimed } = self;
         if let (Content::Clinical { facts, notes, .. }, Standing::Withdrawn) = (&mut content, version.standing) {
             (*facts, *notes) = (Vec::new(), Vec::new());
         }
         let said = (&content, &aliases, &labels, version.standing, version.updated.filter(|_| can_recur));
         let fingerprint = Digest::of(serde_json::to_vec(&said).unwrap_or_default());
-        let original = Context { record: Some(source.clone()), urn: None, options }.original(media_type, text);
+        let original = Context { record: Some(source.clone()), urn: None, options, claimed }.original(media_type, text);
         Record { source, aliases, version, labels, fingerprint, content, original }
     }
 }

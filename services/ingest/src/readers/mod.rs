@@ -28,6 +28,7 @@ use serde::{Deserialize, Serialize};
 
 pub use description::{Description, describe};
 use format::Format;
+pub(crate) use original::claimed_person;
 pub use table::TableDescription;
 
 /// A file or a request body.

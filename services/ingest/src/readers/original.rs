@@ -1,6 +1,6 @@
 //! An original is a small input of its own format. What it needs from its surroundings rides in a media type parameter.
 
-use anamnesis_core::{Error, Original, Record, Reference, Result, SourceId, is_default};
+use anamnesis_core::{Error, Original, Person, Record, Reference, Result, SourceId, is_default};
 use serde::{Deserialize, Serialize};
 
 use super::{Input, Options, Read, fhir, gathered};
@@ -19,6 +19,9 @@ pub struct Context {
     pub urn: Option<String>,
     #[serde(skip_serializing_if = "is_default")]
     pub options: Options,
+    /// Who a table's row says that its patient is, beside the record number.
+    #[serde(skip_serializing_if = "is_default")]
+    pub claimed: Option<Person>,
 }
 
 impl Context {
@@ -29,9 +32,15 @@ impl Context {
     }
 }
 
+/// The name and birth date that came with a clinical record, which should fit the chart that it goes to.
+pub fn claimed_person(original: &Original) -> Option<Person> {
+    let (_, context) = original.media_type.split_once(PARAMETER)?;
+    serde_json::from_str::<Context>(context).ok()?.claimed
+}
+
 pub fn reread(original: &Original) -> Result<Record> {
     let (media_type, context) = original.media_type.split_once(PARAMETER).unwrap_or((&original.media_type, "{}"));
-    let Context { record: source, urn, options } =
+    let Context { record: source, urn, options, .. } =
         serde_json::from_str(context).map_err(|_| Error::internal("a stored source's media type is damaged"))?;
     let reads = if media_type == fhir::MEDIA_TYPE {
         fhir::read_stored(&original.text, NAME)?

@@ -54,10 +54,7 @@ pub fn read(input: Input, format: Format, sink: &mut Sink) -> Result<()> {
     let bytes = read_all(input.bytes, DOCUMENT_BYTES).map_err(|error| error.at(input.name))?;
     let sheets = sheets(&bytes, input.name, format, input.options)?;
     let (tables, others) = tables(&sheets, input.name, input.options)?;
-    in_batches(
-        tables.iter().flat_map(Table::reads).chain(tables.iter().filter_map(Table::unchecked)).chain(others),
-        sink,
-    )
+    in_batches(tables.iter().flat_map(Table::reads).chain(others), sink)
 }
 
 pub fn describe(bytes: &[u8], name: &str, format: Format, options: &Options) -> Result<Vec<TableDescription>> {
@@ -246,6 +243,7 @@ impl Table<'_> {
         };
         let content = draft::clinical(&patient, Some(fact), None);
         let mut draft = Draft::new(source, Version { standing, ..Version::default() }, content);
+        draft.claimed = cells.claimed();
         if kind == FactKind::Result && !is_pinned && cells.get("status").is_some() {
             let [preliminary, finished, with_value] = [("preliminary", &bare), ("final", &bare), ("value", &valued)]
                 .map(|(state, key)| draft::alias(name, &[state, key]));
@@ -264,14 +262,6 @@ impl Table<'_> {
             }
         }
         Ok(draft)
-    }
-
-    /// Only the record number decides whose row it is, which a user who sends names too should know.
-    fn unchecked(&self) -> Option<Read> {
-        let names_people = ["birth", "family", "given", "name"].iter().any(|field| self.layout.has(field));
-        let reason = "names and birth dates are not compared with the chart: each row is filed by its record number";
-        (matches!(self.layout.rows, Rows::Facts(_)) && names_people)
-            .then(|| Read::Unread { source: self.name.clone(), reason: reason.into() })
     }
 
     fn describe(&self) -> TableDescription {

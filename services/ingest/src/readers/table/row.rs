@@ -145,6 +145,24 @@ impl<'a> Cells<'a> {
         Ok(by_id.into_iter().chain([by_number]).collect())
     }
 
+    /// The name and birth date beside a fact, if the row has either.
+    pub fn claimed(&self) -> Option<Person> {
+        let (names, birth) = (self.names(), self.time("birth").ok().flatten().map(|time| time.day()));
+        (!names.is_empty() || birth.is_some()).then(|| Person { names, birth, ..Person::default() })
+    }
+
+    fn names(&self) -> Vec<Name> {
+        let texts = |field| self.all(field).map(String::from);
+        let name = |family| Name { given: texts("given").collect(), family };
+        let whole = |name: String| match name.split_once(',') {
+            Some((family, given)) => {
+                Name { given: given.split_whitespace().map(Into::into).collect(), family: family.into() }
+            }
+            None => Name { given: Vec::new(), family: name },
+        };
+        texts("family").chain(texts("maiden")).map(name).chain(texts("name").map(whole)).collect()
+    }
+
     pub fn person(&self) -> Result<Person> {
         let texts = |field| self.all(field).map(String::from);
         let identifier = |value, system: Option<&str>, is_record_number| Identifier {
@@ -156,13 +174,6 @@ impl<'a> Cells<'a> {
             .get("patient")
             .or(self.get("id"))
             .ok_or_else(|| self.fault("patient", "the record number is missing"))?;
-        let name = |family| Name { given: texts("given").collect(), family };
-        let whole = |name: String| match name.split_once(',') {
-            Some((family, given)) => {
-                Name { given: given.split_whitespace().map(Into::into).collect(), family: family.into() }
-            }
-            None => Name { given: Vec::new(), family: name },
-        };
         let address = ["address", "city", "state", "zip"].into_iter().flat_map(texts).collect_vec();
         let death = self.time("death")?;
         Ok(Person {
@@ -170,7 +181,7 @@ impl<'a> Cells<'a> {
                 .chain(texts("ssn").map(|ssn| identifier(ssn, Some(systems::SSN), false)))
                 .chain(texts("other_id").map(|other| identifier(other, None, false)))
                 .collect(),
-            names: texts("family").chain(texts("maiden")).map(name).chain(texts("name").map(whole)).collect(),
+            names: self.names(),
             birth: self.time("birth")?.map(|time| time.day()),
             sex: self.get("sex").and_then(systems::sex),
             deceased: death.is_some(),

@@ -105,9 +105,11 @@ fn a_corrected_row_replaces_a_result_and_a_second_final_one_does_not() {
 }
 
 #[test]
-fn names_beside_results_are_reported_as_unchecked() {
-    let outcome = accepted("t.csv", "MRN,Name,Date,Test,Result\n1,Ines Thistlewood,2024-01-01,Iron,9\n");
-    assert!(outcome.records.len() == 1 && outcome.unread[0].contains("not compared"));
+fn a_name_beside_a_result_is_a_claim_and_no_patient() {
+    let outcome =
+        accepted("t.csv", "MRN,Name,Date,Test,Result\n1,Ines Thistlewood,2024-01-01,Iron,9\n2,,2024-01-01,Iron,9\n");
+    let claim = |record: &Record| claimed_person(&record.original).map(|person| person.names[0].family.clone());
+    assert_eq!(outcome.records.iter().map(claim).collect::<Vec<_>>(), [Some("Ines Thistlewood".into()), None]);
 }
 
 #[test]
