@@ -222,17 +222,7 @@ impl<'a> Cursor<'a> {
                     .then_some(length)?
             }
             (None, Some("past")) => (1, self.unit()?),
-            (None, Some("last")) if is_definite || lead == Some("within") => {
-                let unit = self.unit()?;
-                // On a period's last day the rolling one is simply "this year", so the other is meant.
-                let today = self.context.now.start.date();
-                let closes = unit == Unit::Year && today == today.last_of_year()
-                    || unit == Unit::Month && today == today.last_of_month();
-                if closes && !matches!(lead, Some("within" | "over")) {
-                    return self.calendar(unit, 1);
-                }
-                (1, unit)
-            }
+            (None, Some("last")) if is_definite || lead == Some("within") => (1, self.unit()?),
             _ => return None,
         };
         Some(Window { from: Some(self.back(count, unit)?), to: Some(self.context.now) })
