@@ -276,3 +276,12 @@ fn a_label_covers_what_belongs_to_its_record() {
         .concat();
     assert!(seen.contains("clonidine") && !seen.contains("Opioid") && !seen.contains("121"), "{seen}");
 }
+
+#[test]
+fn a_note_that_denies_a_listed_problem_raises_a_conflict() {
+    let product = Product::new();
+    let (_server, client) = product.open();
+    client.ingest(&[ines(), problem("p", "Gout"), note("n", "No history of gout.", "2026-02-01T09:00:00Z")]);
+    let answer = client.ask(&client.patient(INES), "Does she have gout?");
+    assert_eq!((&answer["values"], &answer["alerts"][0]["kind"]), (&json!([true]), &json!("conflict")));
+}

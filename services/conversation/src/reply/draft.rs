@@ -1,6 +1,6 @@
 //! An answer as it is being written.
 
-use anamnesis_core::{Answer, AnswerStatus, AnswerValue, Citation};
+use anamnesis_core::{Alert, Answer, AnswerStatus, AnswerValue, Citation};
 use anamnesis_memory::query::{Executor, Row};
 use itertools::Itertools;
 
@@ -12,12 +12,20 @@ pub(super) struct Draft<'a> {
     pub is_answered: bool,
     pub values: Vec<AnswerValue>,
     pub citations: Vec<Citation>,
+    pub alerts: Vec<Alert>,
     lines: Vec<String>,
 }
 
 impl<'a> Draft<'a> {
     pub fn new(executor: Executor<'a>) -> Self {
-        Self { executor, is_answered: false, values: Vec::new(), citations: Vec::new(), lines: Vec::new() }
+        Self {
+            executor,
+            is_answered: false,
+            values: Vec::new(),
+            citations: Vec::new(),
+            alerts: Vec::new(),
+            lines: Vec::new(),
+        }
     }
 
     pub fn say(&mut self, line: impl Into<String>) {
@@ -44,6 +52,6 @@ impl<'a> Draft<'a> {
     pub fn finish(self) -> Answer {
         let status = if self.is_answered { AnswerStatus::Answered } else { AnswerStatus::NotRecorded };
         let citations = self.citations.into_iter().unique().collect();
-        Answer { values: self.values, citations, ..Answer::new(status, self.lines.join("\n")) }
+        Answer { values: self.values, citations, alerts: self.alerts, ..Answer::new(status, self.lines.join("\n")) }
     }
 }

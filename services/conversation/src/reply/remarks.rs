@@ -1,6 +1,6 @@
 //! What an answer must add: why the chart is silent, and what was left out.
 
-use anamnesis_core::{Assertion, FactKind, Status};
+use anamnesis_core::{Alert, AlertKind, Assertion, FactKind, Status};
 use anamnesis_memory::query::{End, Field, Omission, Outcome, Query, Reduce, Row, Score, Selection, State, Topic};
 use itertools::Itertools;
 
@@ -92,6 +92,16 @@ impl<'a> Draft<'a> {
             outcome.denials.iter().filter(|row| outcome.verdict == Some(true) && !row.affirms()).copied().collect_vec();
         if !against.is_empty() {
             self.records("Against this", &against, MOST_SHOWN);
+            // A symptom may come and go between notes. A problem that the record still lists does not.
+            let is_listed = |row: &&Row| {
+                select.topic == Topic::Problem && row.fact.origin.quote().is_none() && row.fact.status == Status::Active
+            };
+            let denial = against.iter().rev().find_map(|row| row.fact.origin.quote());
+            if let Some((listed, quote)) = selected.rows.iter().find(is_listed).zip(denial) {
+                let text =
+                    format!("The record lists {}, but a note or message says: \"{quote}\"", listed.fact.concept.label);
+                self.alerts.push(Alert { kind: AlertKind::Conflict, text });
+            }
         }
         self.later_notes(query, outcome);
         self.estimate(query, outcome);
