@@ -122,7 +122,7 @@ impl Known {
     }
 }
 
-/// Generated and test records number their names: "Marisol123".
+/// Generated and test records number their names: "Rosalba123".
 fn stem(key: &str) -> &str {
     key.trim_end_matches(|letter: char| letter.is_ascii_digit())
 }

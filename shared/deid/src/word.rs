@@ -6,7 +6,7 @@ use crate::entry::{COMMON, Entry, LISTED, Level, Trait};
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Case {
     Lower,
-    /// "Smith", "McCoy", "Marisol123".
+    /// "Smith", "McCoy", "Rosalba123".
     Title,
     Upper,
     /// Starts with a digit, or is a code such as "B12".

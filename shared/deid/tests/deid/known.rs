@@ -27,10 +27,10 @@ Dr. {name Foley} removed the Foley. Foley catheter out.";
 
 #[test]
 fn known_names_go_in_any_spelling() {
-    let texts = "{name Marisol123 Þórsdóttir456}, {name MARISOL} and {name thorsdottir} are one.
+    let texts = "{name Rosalba123 Þórsdóttir456}, {name ROSALBA} and {name thorsdottir} are one.
 Ask {name M. Thorsdottir} or {name zyx} about it.
 The nurse and the patient agree; MD aware.";
-    check(texts, &Known::new(&[&person("Marisol123", "Þórsdóttir456")], &["Nurse Zyx Qua", "Patient", "A Li MD"]));
+    check(texts, &Known::new(&[&person("Rosalba123", "Þórsdóttir456")], &["Nurse Zyx Qua", "Patient", "A Li MD"]));
 }
 
 #[test]
@@ -40,7 +40,7 @@ fn a_short_numbered_name_is_no_lab_code() {
 
 #[test]
 fn known_numbers_and_addresses_go_in_any_spelling() {
-    let texts = "Under {record_number 482913} or {record_number 0048-2913}; try {phone 555 0142} or {phone 6175550142}.
+    let texts = "Under {record_number 482913} or {record_number 0048-2913}; try {phone 555 0163} or {phone 4135550163}.
 It was {birth_date 3/7/61}, or {birth_date 07.03.1961}, or {birth_date March 7th 1961}.
 Home is {location 18 larkspur bend}, {location 61761}, in {location Normal}. Normal exam, normal gait, in Illinois.";
     check(texts, &Known::new(&[&person("Ida", "Quill")], &[]));
