@@ -51,7 +51,7 @@ const CONCEPTS: &str = "definitionStatusId";
 fn snomed_files() -> Vec<(&'static str, Vec<u8>)> {
     let concepts = ["9001|20200101|1|1|1", "9002|20200101|1|1|1", "9003|20210101|0|1|1", "9003|20200101|1|1|1"];
     let descriptions = [
-        "1|20200101|1|1|9001|en|900000000000003001|Quillfeather wheeze (disorder)|1",
+        "1|20200101|1|1|9001|en|900000000000003001|Thistlewood wheeze (disorder)|1",
         "2|20200101|1|1|9002|en|900000000000003001|Marrowgate cough (disorder)|1",
         "3|20200101|1|1|9002|en|900000000000013009|Thistledown hack|1",
         "4|20200101|0|1|9002|en|900000000000013009|Brackenfold rasp|1",
