@@ -20,12 +20,28 @@ pub struct Answer {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schema(value_type = Option<Object>)]
     pub plan: Option<serde_json::Value>,
+    /// The model that wrote some of the text, if one did.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub generator: Option<String>,
+    /// The prompt, scores and token counts, for a reader who asked for them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schema(value_type = Option<Object>)]
+    pub explanation: Option<serde_json::Value>,
 }
 
 impl Answer {
     pub fn new(status: AnswerStatus, text: impl Into<String>) -> Self {
-        let text = text.into();
-        Self { status, text, values: vec![], citations: vec![], alerts: vec![], understood: None, plan: None }
+        Self {
+            status,
+            text: text.into(),
+            values: vec![],
+            citations: vec![],
+            alerts: vec![],
+            understood: None,
+            plan: None,
+            generator: None,
+            explanation: None,
+        }
     }
 }
 

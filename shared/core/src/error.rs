@@ -69,6 +69,14 @@ impl Error {
         Self::new(Code::Configuration, message)
     }
 
+    pub fn conflict(message: impl fmt::Display) -> Self {
+        Self::new(Code::Conflict, message)
+    }
+
+    pub fn unavailable(message: impl fmt::Display) -> Self {
+        Self::new(Code::Unavailable, message)
+    }
+
     pub fn internal(message: impl fmt::Display) -> Self {
         Self::new(Code::Internal, message)
     }

@@ -21,7 +21,9 @@ pub use fact::{
 };
 pub use ids::{Digest, Feed, JobId, MemoryId, PatientId, RecordId, Reference, SourceId, TenantId};
 pub use memory::{Filed, Memory, Passage};
-pub use model::{Embedder, Reranker, Vector};
+pub use model::{
+    Adapter, Classifier, ClassifierLoader, Embedder, Generated, Generator, Listener, Prompt, Reranker, Vector,
+};
 pub use person::{Identifier, Name, Person, Sex};
 pub use record::{Content, DirectoryEntry, Label, Note, Original, Record, Standing, Version};
 pub use text::{Deidentified, Masked, Vaulted};

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use anamnesis_core::{Deidentified, Embedder, Reranker, Result, Vector};
+use anamnesis_core::{ClassifierLoader, Deidentified, Embedder, Generator, Reranker, Result, Vector};
 use anamnesis_deid::without_placeholders;
 use anamnesis_ontology::Ontology;
 use anamnesis_store::{ChartPermit, Permit, Store};
@@ -18,13 +18,26 @@ pub struct Platform {
     pub ontology: Ontology,
     pub embedder: Arc<dyn Embedder>,
     pub reranker: Arc<dyn Reranker>,
+    /// The built-in one. Without it, narrative questions get quoted evidence.
+    pub generator: Option<Arc<dyn Generator>>,
+    /// Without it, the chat's gate goes by its rules alone.
+    pub classifiers: Option<Arc<dyn ClassifierLoader>>,
     charts: ChartCache,
     embeddings: Embeddings,
 }
 
 impl Platform {
     pub fn new(store: Store, ontology: Ontology, embedder: Arc<dyn Embedder>, reranker: Arc<dyn Reranker>) -> Self {
-        Self { store, ontology, embedder, reranker, charts: ChartCache::new(), embeddings: Embeddings::new() }
+        Self {
+            store,
+            ontology,
+            embedder,
+            reranker,
+            generator: None,
+            classifiers: None,
+            charts: ChartCache::new(),
+            embeddings: Embeddings::new(),
+        }
     }
 
     pub fn chart(&self, permit: &ChartPermit) -> Result<Arc<Chart>> {

@@ -1,0 +1,1 @@
+//! Data sets, training, and the gate that an adapter must pass to go live.
