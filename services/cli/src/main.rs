@@ -28,6 +28,8 @@ struct Arguments {
 }
 
 fn main() -> ExitCode {
+    // Two providers are linked in, so rustls will not pick one for a library that names none.
+    rustls::crypto::aws_lc_rs::default_provider().install_default().expect("nothing has used TLS yet");
     let Arguments { command, installation } = Arguments::parse();
     command.run(&installation).unwrap_or_else(|error| {
         eprintln!("error: {error}");
