@@ -1,5 +1,6 @@
 //! A patient's chart: consolidation, queries, recall and profiles.
 
+pub mod adapters;
 mod cache;
 mod chart;
 mod directory;

@@ -9,6 +9,7 @@ use anamnesis_store::{ChartPermit, Permit, Store};
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
+use crate::adapters::Loaded;
 use crate::cache::ChartCache;
 use crate::embedding::Embeddings;
 use crate::{Chart, Directory, Masker};
@@ -22,6 +23,7 @@ pub struct Platform {
     pub generator: Option<Arc<dyn Generator>>,
     /// Without it, the chat's gate goes by its rules alone.
     pub classifiers: Option<Arc<dyn ClassifierLoader>>,
+    pub adapters: Loaded,
     charts: ChartCache,
     embeddings: Embeddings,
 }
@@ -35,6 +37,7 @@ impl Platform {
             reranker,
             generator: None,
             classifiers: None,
+            adapters: Loaded::default(),
             charts: ChartCache::new(),
             embeddings: Embeddings::new(),
         }
@@ -65,6 +68,7 @@ impl Platform {
 
     /// Drops everything decrypted or derived that this process holds.
     pub fn clear_caches(&self) {
+        self.adapters.clear();
         self.charts.clear();
         self.embeddings.clear();
     }

@@ -117,6 +117,7 @@ impl Transaction<'_> {
                 }
             }
             self.part_from_others(*patient, erasure)?;
+            self.drop_blobs_of(*patient)?;
             count +=
                 sql!(self.connection, |c| diesel::delete(records::table.filter(records::patient.eq(id))).execute(c))?;
             sql!(self.connection, |c| diesel::delete(vectors::table.filter(vectors::patient.eq(id))).execute(c))?;

@@ -126,6 +126,7 @@ impl Transaction<'_> {
             }
         }
         let Some(patient) = self.surviving(patient)? else { return Ok(Traces::default()) };
+        self.members_of(&patient)?.iter().try_for_each(|member| self.drop_blobs_of(member.id))?;
         let traces = self.find_traces(&patient, &old_ids, repeats)?;
         self.remove_traces(&traces)?;
         Ok(traces)

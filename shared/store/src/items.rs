@@ -8,6 +8,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
+use crate::blobs::ANY_BLOB;
 use crate::database::CHUNK;
 use crate::encoding::{decode, encode};
 use crate::schema::{ItemRow, items};
@@ -31,14 +32,14 @@ pub(crate) fn column(kind: &str) -> String {
 }
 
 impl<'a> Owner<'a> {
-    fn id(self, tenant: &'a Tenant) -> &'a [u8] {
+    pub(crate) fn id(self, tenant: &'a Tenant) -> &'a [u8] {
         match self {
             Self::Tenant => tenant.id.as_bytes(),
             Self::Patient(patient) => patient.id.as_bytes(),
         }
     }
 
-    fn lookup(self, tenant: &Tenant, name: &str) -> Vec<u8> {
+    pub(crate) fn lookup(self, tenant: &Tenant, name: &str) -> Vec<u8> {
         match self {
             Self::Tenant => tenant.lookup(name),
             Self::Patient(patient) => patient.key.lookup(name),
@@ -68,9 +69,10 @@ impl Transaction<'_> {
         }?)
     }
 
-    /// Everything that a patient owns, by kind.
+    /// Everything that a patient owns, by kind, but for blobs.
     pub fn items_of(&mut self, patient: &Patient) -> Result<Vec<AnyItem>> {
         let owned = items::table.filter(items::owner.eq(patient.id.as_bytes())).order(items::kind);
+        let owned = owned.filter(items::kind.not_like(ANY_BLOB));
         let rows: Vec<ItemRow> = sql!(self.connection, |c| owned.load(c))?;
         let open = |ItemRow { kind, lookup, body, .. }| {
             Ok(AnyItem { value: self.open_item(Owner::Patient(patient), &kind, &lookup, body)?, kind, lookup })
@@ -79,15 +81,19 @@ impl Transaction<'_> {
     }
 
     pub fn put<T: Item>(&mut self, owner: Owner<'_>, name: &str, item: &T) -> Result<()> {
-        let (tenant, lookup) = (&self.tenant, owner.lookup(&self.tenant, name));
+        self.put_sealed(owner, T::KIND, &owner.lookup(&self.tenant, name), &encode(item))
+    }
+
+    pub(crate) fn put_sealed(&mut self, owner: Owner<'_>, kind: &str, lookup: &[u8], plain: &[u8]) -> Result<()> {
+        let tenant = &self.tenant;
         let body = match owner {
-            Owner::Tenant => tenant.seal(&column(T::KIND), &lookup, &encode(item)),
-            Owner::Patient(patient) => patient.seal(&column(T::KIND), &lookup, &encode(item)),
+            Owner::Tenant => tenant.seal(&column(kind), lookup, plain),
+            Owner::Patient(patient) => patient.seal(&column(kind), lookup, plain),
         };
         let row = (
             items::owner.eq(owner.id(tenant)),
-            items::kind.eq(T::KIND),
-            items::lookup.eq(&lookup),
+            items::kind.eq(kind),
+            items::lookup.eq(lookup),
             items::tenant.eq(tenant.id.as_bytes()),
             items::body.eq(&body),
         );

@@ -7,6 +7,7 @@ mod backup;
 
 mod access;
 pub mod audit;
+mod blobs;
 mod decisions;
 mod encoding;
 mod erasure;
@@ -35,6 +36,7 @@ pub use access::{
     AccessPolicy, Action, Caller, ChartPermit, Gate, Grant, Hold, Permit, Provider, Revocation, Role, Safeguards,
     Scopes, Sight,
 };
+pub use blobs::Blob;
 pub use database::Database;
 pub use erasure::Receipt;
 pub use forgetting::{Forgetting, is_read_from, wording_of};

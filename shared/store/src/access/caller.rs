@@ -103,6 +103,10 @@ pub enum Action {
     Train,
     /// Training a patient's own adapter.
     TrainPatient,
+    /// Reading the shared adapters' manifests, and what is being indexed or trained.
+    ReadAdapters,
+    /// Promoting, rolling back or exporting a shared adapter.
+    Promote,
     Erase,
     EraseTenant,
     RotateKeys,
@@ -136,6 +140,7 @@ impl Action {
             Self::Deidentify | Self::Code => &Role::ALL,
             Self::Cohort | Self::ExportResearch | Self::Train => &[Researcher],
             Self::Job => &[Researcher, Ingest, Admin],
+            Self::ReadAdapters => &[Researcher, Admin],
             Self::TrainPatient => &[Clinician, Admin],
             Self::Authenticate => &[],
             Self::BreakGlass => &[Clinician],
@@ -146,6 +151,7 @@ impl Action {
             | Self::IssueToken
             | Self::Safeguard
             | Self::Revoke
+            | Self::Promote
             | Self::ExportPatient
             | Self::Erase
             | Self::EraseTenant
