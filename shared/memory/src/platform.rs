@@ -16,7 +16,7 @@ use crate::{Chart, Directory, Masker};
 
 pub struct Platform {
     pub store: Store,
-    pub ontology: Ontology,
+    pub ontology: Arc<Ontology>,
     pub embedder: Arc<dyn Embedder>,
     pub reranker: Arc<dyn Reranker>,
     /// The built-in one. Without it, narrative questions get quoted evidence.
@@ -29,10 +29,15 @@ pub struct Platform {
 }
 
 impl Platform {
-    pub fn new(store: Store, ontology: Ontology, embedder: Arc<dyn Embedder>, reranker: Arc<dyn Reranker>) -> Self {
+    pub fn new(
+        store: Store,
+        ontology: impl Into<Arc<Ontology>>,
+        embedder: Arc<dyn Embedder>,
+        reranker: Arc<dyn Reranker>,
+    ) -> Self {
         Self {
             store,
-            ontology,
+            ontology: ontology.into(),
             embedder,
             reranker,
             generator: None,

@@ -4,6 +4,7 @@ mod chart;
 mod chat;
 mod demo;
 mod doctor;
+mod generate;
 mod identity;
 mod ingest;
 mod ontology;
@@ -27,6 +28,8 @@ pub enum Command {
     Chart(chart::Command),
     #[command(flatten)]
     Chat(chat::Command),
+    /// Write the charts of invented patients to a folder
+    Generate(generate::Arguments),
     /// Serve the HTTP API
     Serve(serve::Arguments),
     /// Print a token for the HTTP API
@@ -56,6 +59,7 @@ impl Command {
             Self::Ingest(arguments) => arguments.run(installation),
             Self::Chart(command) => command.run(installation),
             Self::Chat(command) => command.run(installation),
+            Self::Generate(arguments) => arguments.run(),
             Self::Serve(arguments) => arguments.run(installation),
             Self::Token(arguments) => arguments.run(installation),
             Self::Tenant(command) => command.run(installation),
