@@ -64,7 +64,8 @@ impl ResponseError for Failure {
     }
 
     fn error_response(&self) -> HttpResponse {
-        if self.status_code().is_server_error() {
+        // An overload is counted. A line for each refusal would add to it.
+        if self.status_code().is_server_error() && self.error.message != crate::admission::BUSY {
             tracing::error!("{}", self.error);
         }
         self.response().json(self)

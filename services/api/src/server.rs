@@ -1,6 +1,7 @@
 //! The server: its middleware, its limits and its shutdown.
 
 use std::net::TcpListener;
+use std::num::NonZeroUsize;
 use std::sync::Arc;
 
 use actix_web::body::MessageBody;
@@ -12,19 +13,43 @@ use actix_web::{App, HttpResponse, HttpServer, web};
 use anamnesis_core::{Code, Error, Result};
 use anamnesis_memory::Platform;
 
+use crate::admission::Admission;
 use crate::error::{Failure, Reply};
+use crate::roles::{self, Service};
+use crate::tls::Tls;
 use crate::{metrics, routes, session};
 
 /// Of a JSON request. Ingest has the readers' own limits.
 const LARGEST_BODY: usize = 16 << 20;
 const SHUTDOWN_SECONDS: u64 = 30;
 
+pub struct Serving {
+    /// The routes of the others are refused.
+    pub services: Vec<Service>,
+    /// Under way at once. More are refused, not queued.
+    pub most_requests: NonZeroUsize,
+    pub tls: Option<Tls>,
+}
+
+impl Default for Serving {
+    fn default() -> Self {
+        Self { services: Service::ALL.into(), most_requests: const { NonZeroUsize::new(256).unwrap() }, tls: None }
+    }
+}
+
 /// Returns after SIGINT or SIGTERM, once the requests under way have been answered.
 pub fn serve(platform: Arc<Platform>, listener: TcpListener) -> Result<()> {
-    let platform = web::Data::from(platform);
+    serve_with(platform, listener, Serving::default())
+}
+
+pub fn serve_with(platform: Arc<Platform>, listener: TcpListener, serving: Serving) -> Result<()> {
+    let (platform, services) = (web::Data::from(platform), web::Data::new(serving.services));
+    let admission = web::Data::new(Admission::new(serving.most_requests));
     let app = move || {
         App::new()
             .app_data(platform.clone())
+            .app_data(services.clone())
+            .app_data(admission.clone())
             .app_data(
                 web::JsonConfig::default()
                     .limit(LARGEST_BODY)
@@ -40,6 +65,7 @@ pub fn serve(platform: Arc<Platform>, listener: TcpListener) -> Result<()> {
             .configure(routes::mount)
             .default_service(web::to(no_such_route))
             .wrap(from_fn(session::authenticate))
+            .wrap(from_fn(roles::keep_to_own_routes))
             .wrap(from_fn(errors_as_fhir))
             .wrap(
                 DefaultHeaders::new()
@@ -51,7 +77,11 @@ pub fn serve(platform: Arc<Platform>, listener: TcpListener) -> Result<()> {
     actix_web::rt::System::new().block_on(async {
         let server =
             HttpServer::new(app).tcp_nodelay(true).shutdown_timeout(SHUTDOWN_SECONDS).shutdown_signal(stop_signal()?);
-        Ok(server.listen(listener)?.run().await?)
+        let server = match serving.tls {
+            Some(Tls(config)) => server.listen_rustls_0_23(listener, config),
+            None => server.listen(listener),
+        };
+        Ok(server?.run().await?)
     })
 }
 

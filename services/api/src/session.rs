@@ -1,6 +1,7 @@
 //! Who is calling. A handler reaches the platform only through a [`Session`], which only a valid token yields.
 
 use std::future::{Ready, ready};
+use std::sync::Arc;
 
 use actix_web::body::MessageBody;
 use actix_web::dev::{Payload, ServiceRequest, ServiceResponse};
@@ -11,6 +12,7 @@ use anamnesis_core::{Code, Error, Result};
 use anamnesis_memory::Platform;
 use anamnesis_store::Caller;
 
+use crate::admission::{Admission, Seat};
 use crate::error::{Failure, Reply};
 use crate::tokens;
 
@@ -18,6 +20,7 @@ use crate::tokens;
 pub struct Session {
     platform: web::Data<Platform>,
     caller: Caller,
+    seat: Arc<Seat>,
 }
 
 impl Session {
@@ -26,8 +29,13 @@ impl Session {
         &self,
         work: impl FnOnce(&Platform, &Caller) -> Result<T> + Send + 'static,
     ) -> Reply<T> {
-        let Self { platform, caller } = self.clone();
-        blocking(move || work(&platform, &caller)).await
+        let Self { platform, caller, seat } = self.clone();
+        blocking(move || {
+            // The work goes on if the client hangs up, so it keeps its seat.
+            let _seat = seat;
+            work(&platform, &caller)
+        })
+        .await
     }
 
     pub async fn json<T: Send + 'static>(
@@ -58,11 +66,12 @@ fn no_token() -> Error {
 /// Runs before any body is read.
 pub async fn authenticate(
     platform: web::Data<Platform>,
+    admission: web::Data<Admission>,
     request: ServiceRequest,
     next: Next<impl MessageBody + 'static>,
 ) -> actix_web::Result<ServiceResponse> {
     if request.match_info().as_str().starts_with("/v1/") {
-        match session(platform, &request).await {
+        match session(platform, admission, &request).await {
             Ok(session) => drop(request.extensions_mut().insert(session)),
             Err(failure) => return Ok(request.error_response(failure)),
         }
@@ -70,7 +79,11 @@ pub async fn authenticate(
     next.call(request).await.map(ServiceResponse::map_into_boxed_body)
 }
 
-async fn session(platform: web::Data<Platform>, request: &ServiceRequest) -> Reply<Session> {
+async fn session(
+    platform: web::Data<Platform>,
+    admission: web::Data<Admission>,
+    request: &ServiceRequest,
+) -> Reply<Session> {
     let credentials =
         request.headers().get(header::AUTHORIZATION).and_then(|value| value.to_str().ok()?.split_once(' '));
     let token = credentials
@@ -80,9 +93,11 @@ async fn session(platform: web::Data<Platform>, request: &ServiceRequest) -> Rep
         .trim()
         .to_owned();
     let purpose = purpose(request);
+    let mut seat = admission.into_inner().seat()?;
     blocking(move || {
         let caller = tokens::verify(&platform.store, &token)?;
-        Ok(Session { caller: Caller { purpose: purpose?, ..caller }, platform })
+        seat.give_to(&caller.tenant)?;
+        Ok(Session { caller: Caller { purpose: purpose?, ..caller }, platform, seat: Arc::new(seat) })
     })
     .await
 }

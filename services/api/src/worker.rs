@@ -1,8 +1,8 @@
-//! Runs jobs, one at a time and on one thread, so that clinicians keep the rest of the machine.
+//! Runs jobs, one at a time from each lane and at low priority, so that clinicians keep the machine.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::mpsc::{RecvTimeoutError, channel};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, PoisonError};
 use std::thread::{self, Thread};
 use std::time::Duration;
 
@@ -10,68 +10,118 @@ use anamnesis_conversation::cohort;
 use anamnesis_core::{Code, Error, Result};
 use anamnesis_ingest::upload;
 use anamnesis_memory::Platform;
-use anamnesis_memory::jobs::{self, Job, Kind, LEASE};
-use anamnesis_store::Permit;
+use anamnesis_memory::jobs::{self, Claim, Job, Kind, LANES, State};
+use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use crate::metrics;
 
 /// How soon it notices a job that another process took in or lost.
-const POLL: Duration = Duration::from_secs(5);
+const POLL: Duration = Duration::from_millis(500);
 
-static WORKER: OnceLock<Thread> = OnceLock::new();
+static WORKERS: Mutex<Vec<Thread>> = Mutex::new(Vec::new());
+
+#[derive(Clone, Copy)]
+pub struct Working {
+    /// After this long without a word from a job's worker, another takes over.
+    pub lease: Duration,
+    pub niceness: u8,
+}
+
+impl Default for Working {
+    fn default() -> Self {
+        Self { lease: Duration::from_secs(20), niceness: 10 }
+    }
+}
 
 /// It ends with the process. A step is a transaction, so nothing is left half done.
 pub fn start_worker(platform: Arc<Platform>) -> Result<()> {
-    let worker = thread::Builder::new().name("jobs".into()).spawn(move || {
-        loop {
-            if !round(&platform) {
-                thread::park_timeout(POLL);
-            }
-        }
-    })?;
-    WORKER.get_or_init(|| worker.thread().clone());
+    start_worker_with(platform, Working::default())
+}
+
+pub fn start_worker_with(platform: Arc<Platform>, Working { lease, niceness }: Working) -> Result<()> {
+    jobs::queue_earlier_jobs(&platform.store)?;
+    for lane in LANES {
+        // Whatever a job does in parallel stays in this pool.
+        let threads = ThreadPoolBuilder::new().thread_name(move |_| format!("{lane} job"));
+        let threads = threads.start_handler(move |_| lower_priority(niceness)).build().map_err(Error::internal)?;
+        let worker = Worker { platform: platform.clone(), lane, term: lease, threads };
+        let thread = thread::Builder::new().name(format!("{lane} lease")).spawn(move || worker.work())?;
+        WORKERS.lock().unwrap_or_else(PoisonError::into_inner).push(thread.thread().clone());
+    }
     Ok(())
 }
 
 pub(crate) fn wake() {
-    WORKER.get().inspect(|worker| worker.unpark());
+    WORKERS.lock().unwrap_or_else(PoisonError::into_inner).iter().for_each(Thread::unpark);
 }
 
-/// One job of each tenant in turn. False if there was none.
-fn round(platform: &Platform) -> bool {
-    let turn = |tenant: &String| {
-        let permit = jobs::worker_permit(&platform.store, tenant)?;
-        jobs::claim(&platform.store, &permit)?.map_or(Ok(false), |job| run(platform, &permit, job).map(|()| true))
-    };
-    let mut has_worked = false;
-    for tenant in platform.store.tenant_names().unwrap_or_default() {
-        has_worked |=
-            turn(&tenant).inspect_err(|error| tracing::warn!(tenant, "a job stopped: {error}")).unwrap_or(false);
+/// Only Linux keeps a priority for each thread.
+#[cfg_attr(not(target_os = "linux"), expect(unused_variables))]
+fn lower_priority(niceness: u8) {
+    #[cfg(target_os = "linux")]
+    // SAFETY: it takes and returns plain integers.
+    unsafe {
+        libc::nice(niceness.into());
     }
-    has_worked
 }
 
-fn run(platform: &Platform, permit: &Permit, mut job: Job) -> Result<()> {
-    let (held, (working, finished)) = (job.clone(), channel::<()>());
-    let outcome = thread::scope(|scope| {
-        scope.spawn(move || {
-            while finished.recv_timeout(LEASE.unsigned_abs() / 3) == Err(RecvTimeoutError::Timeout) {
-                // If the job is lost, its next step says so.
-                let _ = platform.store.write(permit, |transaction| held.renew(transaction));
+fn run(platform: &Platform, job: &mut Job) -> Result<()> {
+    match job.status.kind {
+        Kind::Upload => upload::run(platform, job).map(|report| metrics::count_records(&report)),
+        Kind::Cohort => cohort::run(platform, job),
+    }
+}
+
+struct Worker {
+    platform: Arc<Platform>,
+    lane: &'static str,
+    term: Duration,
+    threads: ThreadPool,
+}
+
+impl Worker {
+    fn work(&self) {
+        let mut is_failing = false;
+        loop {
+            let claim = jobs::claim(&self.platform.store, self.lane, self.term);
+            if let Some(error) = claim.as_ref().err().filter(|_| !is_failing) {
+                tracing::warn!("no job could be taken: {error}");
             }
+            is_failing = claim.is_err();
+            match claim {
+                Ok(Some(claim)) => metrics::JOBS.with_label_values(&[self.turn(claim)]).inc(),
+                _ => thread::park_timeout(POLL),
+            }
+        }
+    }
+
+    /// Returns how it ended, for the metric.
+    fn turn(&self, mut claim: Claim) -> &'static str {
+        let (platform, id, lease) = (&*self.platform, claim.job.status.id, claim.lease.clone());
+        let (working, finished) = channel::<()>();
+        let settled = thread::scope(|scope| {
+            scope.spawn(move || {
+                while finished.recv_timeout(self.term / 4) == Err(RecvTimeoutError::Timeout) {
+                    // If the job is lost, its next write says so.
+                    let _ = platform.store.renew_lease(&lease, self.term);
+                }
+            });
+            let _working = working;
+            let outcome = claim.check_attempts().and_then(|()| {
+                catch_unwind(AssertUnwindSafe(|| self.threads.install(|| run(platform, &mut claim.job))))
+                    .unwrap_or_else(|_| Err(Error::internal("the job failed unexpectedly")))
+            });
+            claim.settle(&platform.store, outcome, upload::discard)
         });
-        let _working = working;
-        catch_unwind(AssertUnwindSafe(|| match job.status.kind {
-            Kind::Upload => upload::run(platform, &mut job).map(|report| metrics::count_records(&report)),
-            Kind::Cohort => cohort::run(platform, &mut job),
-        }))
-    });
-    match outcome.unwrap_or_else(|_| Err(Error::internal("the job failed unexpectedly"))) {
-        // The lease runs out, and the job is tried again.
-        Err(error) if error.code == Code::Unavailable => Err(error),
-        outcome => platform.store.write(permit, |transaction| {
-            job.end(transaction, outcome)?;
-            upload::discard(transaction, job.status.id)
-        }),
+        match settled {
+            Ok(State::Succeeded) => "succeeded",
+            Ok(State::Failed) => "failed",
+            Ok(_) => "retried",
+            Err(error) if error.code == Code::Conflict => "released",
+            Err(error) => {
+                tracing::warn!(job = %id, "a job stopped, and goes on once its lease has run out: {error}");
+                "retried"
+            }
+        }
     }
 }

@@ -1,16 +1,23 @@
-//! A durable queue of long work. A worker holds a job by a lease, which it renews with each step that it commits.
+//! A durable queue of long work. A worker holds a job by a lease, and writes nothing once it has lost that.
+
+mod taking;
+
+use std::time::{Duration, Instant};
 
 use anamnesis_core::{Code, Error, JobId, Result};
-use anamnesis_store::{Action, Caller, Item, Owner, Permit, Role, Store, Transaction};
-use jiff::{SignedDuration, Timestamp};
+use anamnesis_store::{Action, Caller, Item, Lease, Owner, Place, Store, Transaction};
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-/// After this long without a step, another worker takes over.
-pub const LEASE: SignedDuration = SignedDuration::from_secs(20);
-/// A job that loses this many workers in a row is probably what kills them.
-const MOST_ATTEMPTS: u32 = 5;
+pub use taking::{Claim, LANES, claim, queue_earlier_jobs};
+
 const MOST_OPEN: usize = 100;
+/// How long a job may keep a worker that another job waits for.
+const TURN: Duration = Duration::from_secs(2);
+/// Where others are at work in its tenant, a job rests this many times as long as it held the tenant's lock.
+const REST: u32 = 25;
+const LONGEST_REST: Duration = Duration::from_secs(2);
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
@@ -29,6 +36,13 @@ pub enum State {
 pub enum Kind {
     Upload,
     Cohort,
+}
+
+impl Kind {
+    fn lane(self) -> &'static str {
+        let [records, training] = LANES;
+        if matches!(self, Self::Upload | Self::Cohort) { records } else { training }
+    }
 }
 
 #[derive(Clone, Serialize, Deserialize, ToSchema)]
@@ -53,32 +67,23 @@ pub struct Status {
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Job {
     pub status: Status,
-    /// The work is done with their rights.
+    /// The work is done with their rights. In a worker's hands they carry its lease.
     pub caller: Caller,
-    /// Tells this worker's hold from an earlier one's.
-    hold: u64,
+    /// The most that any attempt has done.
+    #[serde(default)]
+    furthest: u64,
+    #[serde(skip, default = "Instant::now")]
+    turn_began: Instant,
 }
 
 impl Item for Job {
     const KIND: &'static str = "job";
 }
 
-/// A job that has not ended. Workers scan only these.
-#[derive(Serialize, Deserialize)]
-struct Open {
-    id: JobId,
-    free_from: Timestamp,
-    attempts: u32,
-}
-
-impl Item for Open {
-    const KIND: &'static str = "open_job";
-}
-
 impl Job {
     /// The caller stores what the job needs in the same transaction.
     pub fn submit(transaction: &mut Transaction<'_>, caller: &Caller, kind: Kind, total: u64) -> Result<Self> {
-        if transaction.list::<Open>(Owner::Tenant)?.len() >= MOST_OPEN {
+        if transaction.queued()?.len() >= MOST_OPEN {
             return Err(Error::new(
                 Code::RateLimited,
                 format!("{MOST_OPEN} jobs are queued already: wait, or cancel some"),
@@ -86,8 +91,8 @@ impl Job {
         }
         let (id, submitted) = (JobId::random(), Timestamp::now());
         let status = Status { id, kind, state: State::Queued, done: 0, total, submitted, error: None, report: None };
-        let job = Self { status, caller: caller.clone(), hold: 0 };
-        job.save(transaction, Some((submitted, 0)))?;
+        let job = Self { status, caller: caller.clone(), furthest: 0, turn_began: Instant::now() };
+        job.save(transaction)?;
         Ok(job)
     }
 
@@ -99,43 +104,66 @@ impl Job {
 
     /// Records a step, in the transaction that holds its results. It fails if the job is no longer this worker's.
     pub fn advance(&mut self, transaction: &mut Transaction<'_>, done: u64) -> Result<()> {
-        self.check_hold(transaction)?;
-        self.status.done = done;
-        self.save(transaction, Some((Timestamp::now() + LEASE, 0)))
+        transaction.check_lease(self.lease()?)?;
+        if done > self.furthest {
+            transaction.count_attempts_afresh(self.lease()?)?;
+        }
+        (self.status.done, self.furthest) = (done, done.max(self.furthest));
+        self.save(transaction)
     }
 
-    /// Keeps the job during a long step.
-    pub fn renew(&self, transaction: &mut Transaction<'_>) -> Result<()> {
-        self.check_hold(transaction)?;
-        let (id, name) = (self.status.id, self.status.id.to_string());
-        let attempts = transaction.get::<Open>(Owner::Tenant, &name)?.map_or(0, |open| open.attempts);
-        transaction.put(Owner::Tenant, &name, &Open { id, free_from: Timestamp::now() + LEASE, attempts })
+    /// For between the steps of a job that can go on from its last. It rests while others work in the tenant, and
+    /// fails once it has handed the job back, so that another can have a turn.
+    pub fn give_way(&mut self, store: &Store) -> Result<()> {
+        let lease = self.lease()?.clone();
+        std::thread::sleep((lease.time_in_the_way() * REST).min(LONGEST_REST));
+        if self.turn_began.elapsed() < TURN || self.status.done >= self.status.total {
+            return Ok(());
+        }
+        self.turn_began = Instant::now();
+        if !store.has_free_job(self.status.kind.lane())? {
+            return Ok(());
+        }
+        store.write(&taking::permit(store, &self.caller.tenant, Some(&lease))?, |transaction| {
+            transaction.count_attempts_afresh(&lease)?;
+            transaction.hand_back(&lease, Duration::ZERO)
+        })?;
+        Err(Error::conflict("the job has given way to another"))
     }
 
     pub fn end(&mut self, transaction: &mut Transaction<'_>, outcome: Result<()>) -> Result<()> {
-        self.check_hold(transaction)?;
+        transaction.check_lease(self.lease()?)?;
         self.status.state = if outcome.is_ok() { State::Succeeded } else { State::Failed };
         self.status.error = outcome.err().map(|error| error.message);
-        self.save(transaction, None)
+        self.save(transaction)
     }
 
-    fn check_hold(&self, transaction: &mut Transaction<'_>) -> Result<()> {
-        let stored = Self::own(transaction, &self.caller, self.status.id)?;
-        if stored.hold == self.hold && stored.status.state == State::Running {
-            Ok(())
-        } else {
-            Err(Error::new(Code::Conflict, "the job was cancelled or taken over"))
-        }
+    fn lease(&self) -> Result<&Lease> {
+        self.caller.lease.as_ref().ok_or_else(|| Error::conflict("no worker holds the job"))
     }
 
-    fn save(&self, transaction: &mut Transaction<'_>, open: Option<(Timestamp, u32)>) -> Result<()> {
-        let (id, name) = (self.status.id, self.status.id.to_string());
-        match open {
-            Some((free_from, attempts)) => transaction.put(Owner::Tenant, &name, &Open { id, free_from, attempts })?,
-            None => drop(transaction.remove::<Open>(Owner::Tenant, &name)?),
-        }
-        transaction.put(Owner::Tenant, &name, self)
+    fn stored(transaction: &mut Transaction<'_>, id: JobId) -> Result<Self> {
+        transaction.get(Owner::Tenant, &id.to_string())?.ok_or_else(|| Error::internal("a queued job is missing"))
     }
+
+    /// Keeps the queue in step with the job's state.
+    fn save(&self, transaction: &mut Transaction<'_>) -> Result<()> {
+        let Status { id, kind, state, submitted, .. } = self.status;
+        match state {
+            // A correction must not be filed before what it corrects.
+            State::Queued => {
+                transaction.enqueue(id, Place { lane: kind.lane(), is_ordered: kind == Kind::Upload, submitted })?
+            }
+            State::Running => {}
+            State::Succeeded | State::Failed | State::Cancelled => transaction.dequeue(id)?,
+        }
+        transaction.put(Owner::Tenant, &id.to_string(), self)
+    }
+}
+
+/// The tenant's jobs that have not ended, oldest first.
+pub fn open(transaction: &mut Transaction<'_>) -> Result<Vec<Status>> {
+    transaction.queued()?.into_iter().map(|id| Ok(Job::stored(transaction, id)?.status)).collect()
 }
 
 pub fn status(store: &Store, caller: &Caller, id: JobId) -> Result<Status> {
@@ -157,47 +185,8 @@ fn change(store: &Store, caller: &Caller, id: JobId, from: [State; 2], to: State
         if !from.contains(&job.status.state) {
             return Err(Error::new(Code::Conflict, format!("the job is {:?}", job.status.state).to_lowercase()));
         }
-        (job.status.state, job.status.error, job.hold) = (to, None, job.hold + 1);
-        job.save(transaction, (to == State::Queued).then(|| (Timestamp::now(), 0)))?;
+        (job.status.state, job.status.error) = (to, None);
+        job.save(transaction)?;
         Ok(job.status)
-    })
-}
-
-/// For the queue's own bookkeeping.
-pub fn worker_permit(store: &Store, tenant: &str) -> Result<Permit> {
-    let caller = Caller {
-        tenant: tenant.into(),
-        subject: "worker".into(),
-        roles: vec![Role::Admin],
-        client: "worker".into(),
-        ..Caller::default()
-    };
-    store.permit(&caller, Action::Job)
-}
-
-/// Takes the tenant's job that has been free the longest.
-pub fn claim(store: &Store, worker: &Permit) -> Result<Option<Job>> {
-    let next = |transaction: &mut Transaction<'_>| {
-        let free =
-            transaction.list::<Open>(Owner::Tenant)?.into_iter().filter(|open| open.free_from <= Timestamp::now());
-        Ok(free.min_by_key(|open| open.free_from))
-    };
-    // Looking first keeps an idle worker out of the audit log.
-    if store.read(worker, next)?.is_none() {
-        return Ok(None);
-    }
-    store.write(worker, |transaction| {
-        let Some(Open { id, attempts, .. }) = next(transaction)? else { return Ok(None) };
-        let mut job: Job = transaction
-            .get(Owner::Tenant, &id.to_string())?
-            .ok_or_else(|| Error::internal("a queued job is missing"))?;
-        if attempts >= MOST_ATTEMPTS {
-            return job
-                .end(transaction, Err(Error::internal(format!("{MOST_ATTEMPTS} workers stopped at the same step"))))
-                .map(|()| None);
-        }
-        (job.status.state, job.hold) = (State::Running, job.hold + 1);
-        job.save(transaction, Some((Timestamp::now() + LEASE, attempts + 1)))?;
-        Ok(Some(job))
     })
 }

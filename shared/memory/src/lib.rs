@@ -17,6 +17,7 @@ mod search;
 mod settings;
 mod source;
 
+pub use cache::CHART_CACHE_MB;
 pub use chart::Chart;
 pub use directory::{Directory, Listing};
 pub use masker::Masker;

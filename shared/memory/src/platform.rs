@@ -24,7 +24,7 @@ pub struct Platform {
     /// Without it, the chat's gate goes by its rules alone.
     pub classifiers: Option<Arc<dyn ClassifierLoader>>,
     pub adapters: Loaded,
-    charts: ChartCache,
+    pub(crate) charts: ChartCache,
     embeddings: Embeddings,
 }
 

@@ -13,6 +13,7 @@ pub struct Conventions {
 
 impl Item for Conventions {
     const KIND: &'static str = "conventions";
+    const IS_SETTING: bool = true;
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -21,4 +22,5 @@ pub struct Deidentification(pub Policy);
 
 impl Item for Deidentification {
     const KIND: &'static str = "deidentification";
+    const IS_SETTING: bool = true;
 }

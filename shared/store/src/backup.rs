@@ -1,7 +1,7 @@
 //! A backup is one file of every row, still sealed. Either database can restore what the other wrote.
 
 use std::fs::File;
-use std::io::{BufReader, BufWriter, Read, Write};
+use std::io::{BufRead, BufReader, BufWriter, Read, Write};
 use std::path::Path;
 
 use anamnesis_core::{Code, Error, Result};
@@ -9,7 +9,8 @@ use diesel::prelude::*;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::database::{Connection, Pool, failure};
+use crate::database::{Connection, failure};
+use crate::pool::Pool;
 use crate::schema::{TABLES, tenants};
 use crate::{Action, Caller, Database, Store, migrate, root};
 
@@ -91,9 +92,10 @@ impl Store {
         encoder.include_checksum(true)?;
         let mut out = BufWriter::new(&mut encoder);
         write_frame(&(FORMAT, migrate::schema_version()?), &mut out)?;
-        let count = self.read(&self.permit(caller, Action::Backup)?, |transaction| {
-            TABLES.iter().map(|table| (table.dump)(&mut transaction.connection, &mut out)).sum()
-        })?;
+        let count = self
+            .pool
+            .get()?
+            .across_tenants(|connection| TABLES.iter().map(|table| (table.dump)(connection, &mut out)).sum())?;
         out.flush()?;
         drop(out);
         encoder.finish()?.sync_all()?;
@@ -127,15 +129,19 @@ fn check_unused(connection: &mut Connection) -> Result<()> {
     Ok(())
 }
 
-fn load(connection: &mut Connection, input: &mut dyn Read) -> Result<usize> {
+fn load(connection: &mut Connection, input: &mut impl BufRead) -> Result<usize> {
     let (format, schema): (String, String) = read_frame(input)?;
-    if format != FORMAT || schema != migrate::schema_version()? {
-        return Err(Error::invalid("another version of the program wrote it: restore with that one, then upgrade"));
+    let newest = migrate::schema_version()?;
+    if format != FORMAT || schema > newest {
+        return Err(Error::invalid("a later version of the program wrote it: restore with that one"));
     }
     let mut count = 0;
     for table in TABLES {
         connection.execute(&format!("DELETE FROM {}", table.name))?;
-        count += (table.load)(connection, input)?;
+        // An earlier version had only the first tables.
+        if schema == newest || !input.fill_buf().map_err(damaged)?.is_empty() {
+            count += (table.load)(connection, input)?;
+        }
     }
     // Reading on to the end checks the checksum.
     match input.read(&mut [0]).map_err(damaged)? {

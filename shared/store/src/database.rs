@@ -1,35 +1,29 @@
-//! Pooled connections to SQLite or PostgreSQL, behind one set of queries.
+//! Connections to SQLite or PostgreSQL, behind one set of queries.
 
 use std::path::PathBuf;
-use std::sync::LazyLock;
-use std::time::Duration;
 
 use anamnesis_core::{Code, Error, Result};
-use deadpool::managed::{Manager, Metrics, Object, PoolError, RecycleResult};
+use diesel::SqliteConnection;
 use diesel::connection::SimpleConnection;
-use diesel::{Connection as _, SqliteConnection};
+use diesel_async::AsyncPgConnection;
 use diesel_async::async_connection_wrapper::AsyncConnectionWrapper;
-use diesel_async::{AsyncConnection, AsyncPgConnection, SimpleAsyncConnection};
-use tokio::runtime::Runtime;
 
-const CONNECTIONS: usize = 16;
-const PATIENCE: Duration = Duration::from_secs(30);
+use crate::postgres::wall::FOR_EVERY_TENANT;
+
 /// Rows or values in one statement, far below either backend's limit on parameters.
 pub(crate) const CHUNK: usize = 500;
-
-/// Drives the pool and PostgreSQL's sockets, whichever runtime the caller has, if any.
-static RUNTIME: LazyLock<Runtime> = LazyLock::new(|| {
-    tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build().expect("a thread can be started")
-});
+pub(crate) const BEGIN_SNAPSHOT: &str = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY";
+/// A process that freezes while it holds a lock loses it after this long.
+pub(crate) const BEGIN_WRITING: &str = "BEGIN; SET LOCAL idle_in_transaction_session_timeout = '30s'";
 
 /// Compiles one diesel query for both backends.
 macro_rules! sql {
     ($connection:expr, |$name:ident| $query:expr) => {
-        match &mut *$connection {
-            $crate::database::Connection::Sqlite($name) => $query,
-            $crate::database::Connection::Postgres($name) => $query,
+        match $connection.ready() {
+            Ok($crate::database::Connection::Sqlite($name)) => $query.map_err($crate::database::failure),
+            Ok($crate::database::Connection::Postgres($name)) => $query.map_err($crate::database::failure),
+            Err(error) => Err(error),
         }
-        .map_err($crate::database::failure)
     };
 }
 
@@ -57,19 +51,48 @@ pub enum Connection {
 }
 
 impl Connection {
+    /// For `sql!`, which also takes a transaction that has yet to begin.
+    pub(crate) fn ready(&mut self) -> Result<&mut Self> {
+        Ok(self)
+    }
+
     pub(crate) fn execute(&mut self, statements: &str) -> Result<()> {
         sql!(self, |connection| SimpleConnection::batch_execute(connection, statements))
     }
 
-    /// A writing transaction that belongs to no tenant.
+    /// A writing transaction that reaches every tenant.
     pub(crate) fn atomically<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
-        self.execute(if self.is_sqlite() { "BEGIN IMMEDIATE" } else { "BEGIN" })?;
-        let outcome = work(self).and_then(|outcome| self.execute("COMMIT").map(|()| outcome));
-        if outcome.is_err() {
-            // It fails only where the database has ended the transaction itself.
-            let _ = self.execute("ROLLBACK");
+        self.past_the_wall("BEGIN IMMEDIATE", BEGIN_WRITING, work)
+    }
+
+    /// One snapshot of every tenant.
+    pub(crate) fn across_tenants<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        self.past_the_wall("BEGIN", BEGIN_SNAPSHOT, work)
+    }
+
+    fn past_the_wall<T>(
+        &mut self,
+        sqlite: &str,
+        postgres: &str,
+        work: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<T> {
+        /// A panic must not hand the pool a connection that still reaches every tenant.
+        struct Open<'a>(&'a mut Connection, bool);
+        impl Drop for Open<'_> {
+            fn drop(&mut self) {
+                if self.1 {
+                    // It fails only where the database has ended the transaction itself.
+                    let _ = self.0.execute("ROLLBACK");
+                }
+            }
         }
-        outcome
+        let begin = if self.is_sqlite() { sqlite.into() } else { format!("{postgres}; {FOR_EVERY_TENANT}") };
+        let mut open = Open(self, true);
+        open.0.execute(&begin)?;
+        let outcome = work(open.0)?;
+        open.0.execute("COMMIT")?;
+        open.1 = false;
+        Ok(outcome)
     }
 
     pub(crate) fn is_sqlite(&self) -> bool {
@@ -79,62 +102,4 @@ impl Connection {
 
 pub(crate) fn failure(error: impl std::fmt::Display) -> Error {
     Error::new(Code::Unavailable, format!("the database failed: {error}"))
-}
-
-impl Manager for Database {
-    type Type = Connection;
-    type Error = Error;
-
-    async fn create(&self) -> Result<Connection> {
-        match self {
-            Self::Postgres(url) => {
-                Ok(Connection::Postgres(AsyncPgConnection::establish(url).await.map_err(failure)?.into()))
-            }
-            Self::Sqlite(folder) => {
-                let file = folder.join("anamnesis.db");
-                let mut connection =
-                    Connection::Sqlite(SqliteConnection::establish(&file.to_string_lossy()).map_err(failure)?);
-                // FULL makes an acknowledged write survive a power cut; secure_delete overwrites what is erased.
-                connection.execute(
-                    "PRAGMA busy_timeout = 60000; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;
-                     PRAGMA secure_delete = ON; PRAGMA cache_size = -32768; PRAGMA temp_store = MEMORY;
-                     PRAGMA wal_autocheckpoint = 8192;",
-                )?;
-                Ok(connection)
-            }
-        }
-    }
-
-    async fn recycle(&self, connection: &mut Connection, _: &Metrics) -> RecycleResult<Error> {
-        if let Connection::Postgres(connection) = connection {
-            SimpleAsyncConnection::batch_execute(&mut **connection, "").await.map_err(failure)?;
-        }
-        Ok(())
-    }
-}
-
-pub(crate) struct Pool(deadpool::managed::Pool<Database>);
-
-pub(crate) type Pooled = Object<Database>;
-
-impl Pool {
-    pub(crate) fn new(database: &Database) -> Result<Self> {
-        deadpool::managed::Pool::builder(database.clone())
-            .max_size(CONNECTIONS)
-            .queue_mode(deadpool::managed::QueueMode::Lifo)
-            .runtime(deadpool::Runtime::Tokio1)
-            .wait_timeout(Some(PATIENCE))
-            .create_timeout(Some(PATIENCE))
-            .recycle_timeout(Some(PATIENCE))
-            .build()
-            .map(Self)
-            .map_err(failure)
-    }
-
-    pub(crate) fn get(&self) -> Result<Pooled> {
-        RUNTIME.block_on(self.0.get()).map_err(|error| match error {
-            PoolError::Backend(error) => error,
-            other => failure(other),
-        })
-    }
 }

@@ -11,7 +11,7 @@ use crate::audit::{Checkpoint, Note};
 use crate::database::CHUNK;
 use crate::ledger::{Deed, Hex};
 use crate::schema::{
-    HandleRow, audit, forgotten, handles, issuers, items, ledger, patients, pending, records, tenants, vectors,
+    HandleRow, audit, forgotten, handles, issuers, items, ledger, patients, pending, queue, records, tenants, vectors,
 };
 use crate::{ChartPermit, DEFAULT_TENANT, Pending, PendingState, Permit, Store, Tombstones, Transaction};
 
@@ -188,11 +188,11 @@ impl Transaction<'_> {
             };
         }
         let records = delete_from!(records, pending);
-        let _ = delete_from!(vectors, items, handles, audit, forgotten, issuers, ledger, patients);
+        let _ = delete_from!(queue, vectors, items, handles, audit, forgotten, issuers, ledger, patients);
         sql!(self.connection, |c| diesel::delete(tenants::table.find(id)).execute(c))?;
         self.rewrite("tenants")?;
         if self.tenant.name == DEFAULT_TENANT {
-            crate::tenants::insert(&mut self.connection, self.root, DEFAULT_TENANT)?;
+            crate::tenants::insert(self.connection.ready()?, self.root, DEFAULT_TENANT)?;
         }
         Ok(records)
     }

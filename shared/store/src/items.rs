@@ -1,8 +1,9 @@
 //! Small sealed values, by kind and name: settings, directory entries, conversations.
 
-use anamnesis_core::Result;
+use anamnesis_core::{Result, TenantId};
 use diesel::prelude::*;
 use itertools::Itertools;
+use moka::sync::Cache;
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -11,13 +12,24 @@ use serde_json::Value;
 use crate::blobs::ANY_BLOB;
 use crate::database::CHUNK;
 use crate::encoding::{decode, encode};
-use crate::schema::{ItemRow, items};
-use crate::{Patient, Tenant, Transaction};
+use crate::schema::{ItemRow, items, tenants};
+use crate::{Patient, Store, Tenant, Transaction};
 
 pub trait Item: Serialize + DeserializeOwned {
     /// Stored in the clear, and never renamed. Forgetting anything drops a patient's items whose kind starts with
     /// `derived.`, and those of other kinds that name a forgotten record or hold its words.
     const KIND: &'static str;
+    /// For a tenant's item that is small, read with most requests and seldom written. A read takes it from memory, as
+    /// it was when the permit was made or later. Writing one outdates the tenant's cached charts too.
+    const IS_SETTING: bool = false;
+}
+
+/// Sealed settings, or their absence, by tenant, revision, kind and name.
+pub(crate) type Settings = Cache<(TenantId, i64, &'static str, Vec<u8>), Option<Vec<u8>>>;
+
+pub(crate) fn no_settings() -> Settings {
+    let bytes = |_: &_, sealed: &Option<Vec<u8>>| 256 + sealed.as_ref().map_or(0, |sealed| sealed.len() as u32);
+    Cache::builder().max_capacity(32 << 20).weigher(bytes).build()
 }
 
 /// Whose key seals an item. Whatever is about a patient is that patient's, so that erasure takes it.
@@ -39,6 +51,10 @@ impl<'a> Owner<'a> {
         }
     }
 
+    fn keeps_as_setting<T: Item>(self) -> bool {
+        T::IS_SETTING && matches!(self, Self::Tenant)
+    }
+
     pub(crate) fn lookup(self, tenant: &Tenant, name: &str) -> Vec<u8> {
         match self {
             Self::Tenant => tenant.lookup(name),
@@ -53,6 +69,15 @@ pub struct AnyItem {
     pub kind: String,
     pub value: Value,
     pub(crate) lookup: Vec<u8>,
+}
+
+impl Store {
+    /// The names of the tenants that own an item of this kind.
+    pub fn tenants_with<T: Item>(&self) -> Result<Vec<String>> {
+        let owned = items::table.filter(items::owner.eq(tenants::id)).filter(items::kind.eq(T::KIND));
+        let owners = tenants::table.filter(diesel::dsl::exists(owned)).select(tenants::name);
+        self.pool.get()?.across_tenants(|connection| sql!(connection, |c| owners.load(c)))
+    }
 }
 
 impl Transaction<'_> {
@@ -81,6 +106,9 @@ impl Transaction<'_> {
     }
 
     pub fn put<T: Item>(&mut self, owner: Owner<'_>, name: &str, item: &T) -> Result<()> {
+        if owner.keeps_as_setting::<T>() {
+            self.directory_changed()?;
+        }
         self.put_sealed(owner, T::KIND, &owner.lookup(&self.tenant, name), &encode(item))
     }
 
@@ -105,7 +133,16 @@ impl Transaction<'_> {
     pub fn get<T: Item>(&mut self, owner: Owner<'_>, name: &str) -> Result<Option<T>> {
         let lookup = owner.lookup(&self.tenant, name);
         let query = items::table.find((owner.id(&self.tenant), T::KIND, &lookup)).select(items::body);
-        let sealed = sql!(self.connection, |c| query.first(c).optional())?;
+        let settings = self.settings.filter(|_| owner.keeps_as_setting::<T>());
+        let key = (self.tenant.id, self.permit.tenant.directory_revision, T::KIND, lookup.clone());
+        let sealed = match settings.and_then(|settings| settings.get(&key)) {
+            Some(sealed) => sealed,
+            None => {
+                let sealed: Option<Vec<u8>> = sql!(self.connection, |c| query.first(c).optional())?;
+                settings.inspect(|settings| settings.insert(key, sealed.clone()));
+                sealed
+            }
+        };
         sealed.map(|sealed| self.open_item(owner, T::KIND, &lookup, sealed)).transpose()
     }
 
@@ -143,6 +180,9 @@ impl Transaction<'_> {
 
     /// False if there was none.
     pub fn remove<T: Item>(&mut self, owner: Owner<'_>, name: &str) -> Result<bool> {
+        if owner.keeps_as_setting::<T>() {
+            self.directory_changed()?;
+        }
         let lookup = owner.lookup(&self.tenant, name);
         let row = items::table.find((owner.id(&self.tenant), T::KIND, &lookup));
         Ok(sql!(self.connection, |c| diesel::delete(row).execute(c))? > 0)

@@ -78,7 +78,8 @@ impl Store {
         if files.is_empty() {
             return Ok(());
         }
-        let done: Vec<LedgerRow> = sql!(self.pool.get()?, |c| ledger::table.load(c))?;
+        let done: Vec<LedgerRow> =
+            self.pool.get()?.across_tenants(|connection| sql!(connection, |c| ledger::table.load(c)))?;
         let mut needs_purge = done.iter().any(|row| !row.is_purged);
         let done: BTreeSet<&str> = done.iter().map(|row| row.id.as_str()).collect();
         for file in &files {
@@ -125,7 +126,7 @@ impl Store {
     pub(crate) fn purge(&self) -> Result<()> {
         let mut connection = self.pool.get()?;
         let unpurged = ledger::table.filter(ledger::is_purged.eq(false)).select(ledger::id);
-        let entries: Vec<String> = sql!(connection, |c| unpurged.load(c))?;
+        let entries: Vec<String> = connection.across_tenants(|connection| sql!(connection, |c| unpurged.load(c)))?;
         if let Connection::Sqlite(connection) = &mut *connection {
             let mut is_busy = || {
                 let outcome = diesel::sql_query("PRAGMA wal_checkpoint(TRUNCATE)").get_result(connection);
@@ -143,6 +144,6 @@ impl Store {
             }
         }
         let purged = diesel::update(ledger::table.filter(ledger::id.eq_any(&entries))).set(ledger::is_purged.eq(true));
-        sql!(connection, |c| purged.execute(c)).map(drop)
+        connection.atomically(|connection| sql!(connection, |c| purged.execute(c))).map(drop)
     }
 }

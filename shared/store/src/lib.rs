@@ -18,6 +18,9 @@ mod merges;
 mod migrate;
 mod patients;
 mod pending;
+mod pool;
+mod postgres;
+mod queue;
 mod records;
 mod root;
 mod rotation;
@@ -28,7 +31,6 @@ mod transaction;
 mod vectors;
 
 use std::path::Path;
-use std::sync::Mutex;
 
 use anamnesis_core::Result;
 
@@ -43,6 +45,7 @@ pub use forgetting::{Forgetting, is_read_from, wording_of};
 pub use items::{AnyItem, Item, Owner};
 pub use patients::Patient;
 pub use pending::{Pending, PendingState};
+pub use queue::{Lease, Place, Taken};
 pub use records::{SealedRecord, StoredVersion};
 pub use tenants::{DEFAULT_TENANT, Tenant};
 pub use tombstones::Tombstones;
@@ -50,17 +53,17 @@ pub use transaction::Transaction;
 
 /// Its methods block: call them from a thread that may.
 pub struct Store {
-    pool: database::Pool,
+    pool: pool::Pool,
     root: root::Root,
-    /// SQLite has one writer, and makes the others sleep and retry. Queueing here wakes the next one at once.
-    writer: Option<Mutex<()>>,
+    writers: transaction::Writers,
+    settings: items::Settings,
 }
 
 impl Store {
     /// Creates or upgrades the schema. The root key is created only together with a new store.
     /// Whatever was erased after this copy of the database was made is erased again first.
     pub fn open(database: &Database, key_file: &Path) -> Result<Self> {
-        let pool = database::Pool::new(database)?;
+        let pool = pool::Pool::new(database)?;
         let root = migrate::prepare(database, &pool, |connection| {
             let root = root::Root::unlock(connection, key_file)?;
             if tenants::named(connection, &root, DEFAULT_TENANT)?.is_none() {
@@ -68,7 +71,7 @@ impl Store {
             }
             Ok(root)
         })?;
-        let store = Self { pool, root, writer: matches!(database, Database::Sqlite(_)).then(Mutex::default) };
+        let store = Self { pool, root, writers: Default::default(), settings: items::no_settings() };
         store.catch_up_with_ledger()?;
         Ok(store)
     }

@@ -4,11 +4,19 @@ use std::fs::{DirBuilder, File};
 use std::path::Path;
 
 use anamnesis_core::{Error, Result};
+use diesel::RunQueryDsl;
 use diesel::backend::Backend;
+use diesel::dsl::sql;
 use diesel::migration::MigrationSource;
+use diesel::sql_types::Bool;
+use diesel_async::AsyncPgConnection;
+use diesel_async::async_connection_wrapper::AsyncConnectionWrapper;
 use diesel_migrations::{EmbeddedMigrations, MigrationHarness, embed_migrations};
+use itertools::Itertools;
 
-use crate::database::{Connection, Database, Pool, failure};
+use crate::database::{Connection, Database, failure};
+use crate::pool::Pool;
+use crate::postgres::wall;
 
 const MIGRATIONS: EmbeddedMigrations = embed_migrations!("../../migrations");
 
@@ -20,9 +28,14 @@ pub(crate) fn prepare<T>(
 ) -> Result<T> {
     let upgrade_and_work = |connection: &mut Connection| {
         match connection {
-            Connection::Sqlite(connection) => upgrade(connection),
-            Connection::Postgres(connection) => upgrade(connection),
-        }?;
+            Connection::Sqlite(sqlite) => upgrade(sqlite)?,
+            Connection::Postgres(postgres) => {
+                if !is_up_to_date(postgres)? {
+                    upgrade(postgres)?;
+                }
+                wall::raise(connection)?;
+            }
+        }
         work(connection)
     };
     match database {
@@ -33,9 +46,13 @@ pub(crate) fn prepare<T>(
         }
         Database::Postgres(_) => {
             let mut connection = pool.get()?;
-            connection.execute("SELECT pg_advisory_lock(hashtext('anamnesis schema'))")?;
+            connection
+                .execute(&format!("{}; SELECT pg_advisory_lock(hashtext('anamnesis schema'))", wall::AS_LOGIN))?;
             let outcome = upgrade_and_work(&mut connection);
-            connection.execute("SELECT pg_advisory_unlock_all()")?;
+            connection.execute(&format!(
+                "SELECT pg_advisory_unlock_all(); RESET anamnesis.every_tenant; {}",
+                wall::AS_SERVICE
+            ))?;
             outcome
         }
     }
@@ -43,8 +60,22 @@ pub(crate) fn prepare<T>(
 
 /// The newest migration, which a backup names.
 pub(crate) fn schema_version() -> Result<String> {
+    Ok(versions()?.pop().unwrap_or_default())
+}
+
+fn versions() -> Result<Vec<String>> {
     let known = MigrationSource::<diesel::sqlite::Sqlite>::migrations(&MIGRATIONS).map_err(failure)?;
-    Ok(known.iter().map(|migration| migration.name().version().to_string()).max().unwrap_or_default())
+    Ok(known.iter().map(|migration| migration.name().version().to_string()).sorted().collect())
+}
+
+/// Diesel's own way of asking needs the right to create tables, which a login that owns none lacks.
+fn is_up_to_date(connection: &mut AsyncConnectionWrapper<AsyncPgConnection>) -> Result<bool> {
+    let mut holds = |test: &str| diesel::select(sql::<Bool>(test)).get_result::<bool>(connection).map_err(failure);
+    let known = versions()?.iter().map(|version| format!("'{version}'")).join(", ");
+    Ok(holds("to_regclass('__diesel_schema_migrations') IS NOT NULL")?
+        && holds(&format!(
+            "ARRAY(SELECT version::text FROM __diesel_schema_migrations ORDER BY version) = ARRAY[{known}]"
+        ))?)
 }
 
 fn lock_folder(folder: &Path) -> std::io::Result<File> {

@@ -86,8 +86,10 @@ impl Transaction<'_> {
     fn change_keys(&mut self, concerning: &str, change: impl FnOnce(&mut Keyring)) -> Result<()> {
         change(&mut self.tenant.keys);
         self.note(Note::default().concerning(concerning));
-        let root = self.root.in_use(&mut self.connection)?;
-        save_keyring(&mut self.connection, &root, self.tenant.id.as_bytes(), &self.tenant.keys)
+        // Cached settings may be sealed under a key that is going.
+        self.directory_changed()?;
+        let root = self.root.in_use(self.connection.ready()?)?;
+        save_keyring(self.connection.ready()?, &root, self.tenant.id.as_bytes(), &self.tenant.keys)
     }
 
     /// Seals the next batch of values under the current key, and returns it.

@@ -9,7 +9,7 @@ macro_rules! rust_type {
     (Nullable<$inner:ident>) => { Option<rust_type!($inner)> };
 }
 
-/// Declares each table with the type of its rows, and has backups take them all.
+/// Declares each table with the type of its rows, and has backups take them all. New tables go last.
 macro_rules! tables {
     ($($table:ident ($($key:ident),+) as $row:ident { $($column:ident: $sql:ident $(<$inner:ident>)?,)+ })+) => {
         $(
@@ -106,6 +106,17 @@ tables! {
         lookup: Binary,
         tenant: Binary,
     }
+    queue (job) as QueueRow {
+        job: Binary,
+        tenant: Binary,
+        lane: Text,
+        is_ordered: Bool,
+        submitted: BigInt,
+        turn: BigInt,
+        free_from: BigInt,
+        hold: BigInt,
+        attempts: Integer,
+    }
 }
 
-diesel::allow_tables_to_appear_in_same_query!(handles, issuers, patients, pending, records, tenants);
+diesel::allow_tables_to_appear_in_same_query!(handles, issuers, items, patients, pending, records, tenants);

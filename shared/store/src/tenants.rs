@@ -4,7 +4,7 @@ use anamnesis_core::{Code, Error, Result, TenantId};
 use anamnesis_crypto::{Key, Keyring, Lookup, Place, Sealed};
 use diesel::prelude::*;
 
-use crate::database::Connection;
+use crate::database::{Connection, failure};
 use crate::root::{LOCK_ROOT, Root};
 use crate::schema::{TenantRow, tenants};
 use crate::{Action, Caller, Store, Transaction};
@@ -15,7 +15,7 @@ pub const DEFAULT_TENANT: &str = "default";
 pub struct Tenant {
     pub id: TenantId,
     pub name: String,
-    /// Grows whenever a drug, place or member of staff changes, since charts show their names.
+    /// Grows whenever a setting changes, or a drug, place or member of staff, whose names charts show.
     pub directory_revision: i64,
     pub(crate) keys: Keyring,
     pub(crate) audit_length: i64,
@@ -62,9 +62,19 @@ impl Transaction<'_> {
     }
 
     pub(crate) fn reload_tenant(&mut self) -> Result<()> {
-        let Tenant { id, name, .. } = &self.permit.tenant;
-        let tenant = named(&mut self.connection, self.root, name)?.filter(|tenant| tenant.id == *id);
-        self.tenant = tenant.ok_or_else(|| no_such_tenant(name))?;
+        let row = sql!(self.connection, |c| tenants::table.find(self.tenant.id.as_bytes()).first(c).optional())?;
+        self.take_tenant(row)
+    }
+
+    /// Waits for the tenant's other writers, in any process.
+    pub(crate) fn lock_tenant(&mut self) -> Result<()> {
+        let Connection::Postgres(connection) = self.connection.ready()? else { return self.reload_tenant() };
+        let row = tenants::table.find(self.tenant.id.as_bytes()).for_update().get_result(connection).optional();
+        self.take_tenant(row.map_err(failure)?)
+    }
+
+    fn take_tenant(&mut self, row: Option<TenantRow>) -> Result<()> {
+        self.tenant = opened(self.root, row.ok_or_else(|| no_such_tenant(&self.tenant.name))?)?;
         Ok(())
     }
 }
@@ -75,12 +85,14 @@ pub(crate) fn keyring_place(tenant: &[u8]) -> Place<'_> {
 
 pub(crate) fn named(connection: &mut Connection, root: &Root, name: &str) -> Result<Option<Tenant>> {
     let row = sql!(connection, |c| tenants::table.filter(tenants::name.eq(name)).first(c).optional())?;
-    row.map(|TenantRow { id, name, keyring, directory_revision, audit_length, audit_head }| {
-        let keyring = Sealed(keyring);
-        let keys = root.with_key(|key| Keyring::unwrap_from(key, keyring_place(&id), &keyring))?;
-        Ok(Tenant { id: TenantId::from_bytes(&id)?, name, directory_revision, keys, audit_length, audit_head })
-    })
-    .transpose()
+    row.map(|row| opened(root, row)).transpose()
+}
+
+fn opened(root: &Root, row: TenantRow) -> Result<Tenant> {
+    let TenantRow { id, name, keyring, directory_revision, audit_length, audit_head } = row;
+    let keyring = Sealed(keyring);
+    let keys = root.with_key(|key| Keyring::unwrap_from(key, keyring_place(&id), &keyring))?;
+    Ok(Tenant { id: TenantId::from_bytes(&id)?, name, directory_revision, keys, audit_length, audit_head })
 }
 
 /// False if the name is taken. It runs within a transaction.

@@ -1,32 +1,92 @@
 //! Transactions. A tenant's writes are serial, so a check and the write that relies on it cannot be parted.
 
 use std::collections::BTreeMap;
-use std::sync::PoisonError;
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Instant;
 
-use anamnesis_core::{PatientId, RecordId, Result};
+use anamnesis_core::{PatientId, RecordId, Result, TenantId};
 use diesel::prelude::*;
+use rustc_hash::FxHashMap;
 
 use crate::audit::Note;
-use crate::database::{Connection, Pooled};
+use crate::database::{BEGIN_SNAPSHOT, BEGIN_WRITING, Connection};
+use crate::items::Settings;
+use crate::pool::{Pool, Pooled};
+use crate::postgres::wall;
 use crate::root::Root;
 use crate::schema::{patients, tenants};
 use crate::{Patient, Permit, Store, Tenant};
 
 pub struct Transaction<'a> {
-    pub(crate) connection: Pooled,
+    pub(crate) connection: Lazy<'a>,
     pub(crate) root: &'a Root,
     pub(crate) permit: &'a Permit,
     pub(crate) tenant: Tenant,
+    /// Only for reading: a write must see what is stored.
+    pub(crate) settings: Option<&'a Settings>,
     notes: Vec<Note>,
     /// The charts that changed, with the records that were written to each.
     changed: BTreeMap<PatientId, (Note, Vec<RecordId>)>,
-    is_open: bool,
+    has_changed_directory: bool,
 }
+
+/// It begins with its first statement, so a read that memory can answer never reaches the database.
+pub(crate) struct Lazy<'a> {
+    pool: &'a Pool,
+    tenant: TenantId,
+    is_writing: bool,
+    open: Option<Pooled>,
+}
+
+impl Lazy<'_> {
+    pub(crate) fn ready(&mut self) -> Result<&mut Connection> {
+        if let Some(connection) = self.open.take() {
+            return Ok(self.open.insert(connection));
+        }
+        let mut connection = self.pool.get()?;
+        let begun = match (connection.is_sqlite(), self.is_writing) {
+            (true, false) => connection.execute("BEGIN"),
+            (true, true) => connection.execute("BEGIN IMMEDIATE"),
+            (false, false) => connection.execute(&format!("{BEGIN_SNAPSHOT}; {}", wall::for_tenant(self.tenant))),
+            (false, true) => connection.execute(&format!("{BEGIN_WRITING}; {}", wall::for_tenant(self.tenant))),
+        };
+        begun.inspect_err(|_| roll_back(&mut connection))?;
+        Ok(self.open.insert(connection))
+    }
+
+    pub(crate) fn execute(&mut self, statements: &str) -> Result<()> {
+        self.ready()?.execute(statements)
+    }
+
+    pub(crate) fn is_sqlite(&self) -> bool {
+        self.pool.is_sqlite()
+    }
+
+    fn commit(&mut self) -> Result<()> {
+        self.execute("COMMIT").map(|()| self.open = None)
+    }
+}
+
+impl Drop for Lazy<'_> {
+    fn drop(&mut self) {
+        self.open.as_deref_mut().map(roll_back);
+    }
+}
+
+fn roll_back(connection: &mut Connection) {
+    // It fails only where the database has ended the transaction itself.
+    let _ = connection.execute("ROLLBACK");
+}
+
+/// Writers queue here before they take a connection, so that one tenant's cannot use up the pool. SQLite has one
+/// writer for all tenants, and would make the others sleep and retry.
+#[derive(Default)]
+pub(crate) struct Writers(Mutex<FxHashMap<Option<TenantId>, Arc<Mutex<()>>>>);
 
 impl Store {
     /// Sees one snapshot, and is rolled back. What it finds goes to a caller only after a [`Store::write`] has noted it.
     pub fn read<T>(&self, permit: &Permit, work: impl FnOnce(&mut Transaction<'_>) -> Result<T>) -> Result<T> {
-        let outcome = work(&mut self.begin(permit, "BEGIN", "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")?);
+        let outcome = work(&mut self.begin(permit, false));
         outcome.map_err(|error| self.noting_refusal(permit, error))
     }
 
@@ -45,26 +105,36 @@ impl Store {
         permit: &Permit,
         work: impl FnOnce(&mut Transaction<'_>) -> Result<T>,
     ) -> Result<T> {
-        let _turn = self.writer.as_ref().map(|writer| writer.lock().unwrap_or_else(PoisonError::into_inner));
-        let mut transaction = self.begin(permit, "BEGIN IMMEDIATE", "BEGIN")?;
-        if let Connection::Postgres(connection) = &mut *transaction.connection {
-            let row = tenants::table.find(permit.tenant.id.as_bytes()).select(tenants::id).for_update();
-            row.execute(connection).map_err(crate::database::failure)?;
-        }
+        let whose = (!self.pool.is_sqlite()).then_some(permit.tenant.id);
+        let line = self.writers.0.lock().unwrap_or_else(PoisonError::into_inner).entry(whose).or_default().clone();
+        let _turn = line.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut transaction = self.begin(permit, true);
         // The keys and the end of the log may have changed since the permit was made.
-        transaction.reload_tenant()?;
+        transaction.lock_tenant()?;
+        let (locked, first_event) = (Instant::now(), transaction.tenant.audit_length);
+        let lease = permit.caller.lease.as_ref();
+        lease.map(|lease| transaction.check_lease(lease)).transpose()?;
         let outcome = work(&mut transaction)?;
-        transaction.connection.execute("COMMIT")?;
-        transaction.is_open = false;
+        transaction.connection.commit()?;
+        lease.inspect(|lease| lease.wrote(first_event..transaction.tenant.audit_length, locked.elapsed()));
+        if transaction.has_changed_directory {
+            // Permits that are already made still name the revision before.
+            self.settings.invalidate_all();
+        }
         Ok(outcome)
     }
 
-    fn begin<'a>(&'a self, permit: &'a Permit, sqlite: &str, postgres: &str) -> Result<Transaction<'a>> {
-        let mut connection = self.pool.get()?;
-        let statement = if connection.is_sqlite() { sqlite } else { postgres };
-        connection.execute(statement)?;
-        let (root, tenant) = (&self.root, permit.tenant.clone());
-        Ok(Transaction { connection, root, permit, tenant, notes: Vec::new(), changed: BTreeMap::new(), is_open: true })
+    fn begin<'a>(&'a self, permit: &'a Permit, is_writing: bool) -> Transaction<'a> {
+        Transaction {
+            connection: Lazy { pool: &self.pool, tenant: permit.tenant.id, is_writing, open: None },
+            root: &self.root,
+            permit,
+            tenant: permit.tenant.clone(),
+            settings: (!is_writing).then_some(&self.settings),
+            notes: Vec::new(),
+            changed: BTreeMap::new(),
+            has_changed_directory: false,
+        }
     }
 }
 
@@ -83,8 +153,11 @@ impl Transaction<'_> {
         self.changed.entry(patient.id).or_insert_with(|| (Note::about(patient), Vec::new())).1.extend(record);
     }
 
-    /// Outdates every cached chart of the tenant.
+    /// Outdates every cached chart and setting of the tenant.
     pub fn directory_changed(&mut self) -> Result<()> {
+        if std::mem::replace(&mut self.has_changed_directory, true) {
+            return Ok(());
+        }
         let next = tenants::directory_revision.eq(tenants::directory_revision + 1);
         sql!(self.connection, |c| diesel::update(tenants::table.find(self.tenant.id.as_bytes())).set(next).execute(c))
             .map(drop)
@@ -104,14 +177,5 @@ impl Transaction<'_> {
             notes.push(Note::default());
         }
         self.append_to_log(notes)
-    }
-}
-
-impl Drop for Transaction<'_> {
-    fn drop(&mut self) {
-        if self.is_open {
-            // It fails only where the database has ended the transaction itself.
-            let _ = self.connection.execute("ROLLBACK");
-        }
     }
 }

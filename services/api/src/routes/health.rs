@@ -17,8 +17,12 @@ async fn ready(platform: web::Data<Platform>) -> Reply<&'static str> {
 
 /// Prometheus metrics.
 #[utoipa::path(get, path = "/metrics", responses((status = 200, body = String)))]
-async fn metrics() -> Reply<String> {
-    Ok(crate::metrics::text()?)
+async fn metrics(platform: web::Data<Platform>) -> Reply<String> {
+    blocking(move || {
+        crate::metrics::observe(&platform);
+        crate::metrics::text()
+    })
+    .await
 }
 
 /// This description.

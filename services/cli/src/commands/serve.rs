@@ -1,12 +1,15 @@
 use std::net::{SocketAddr, TcpListener};
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Duration;
 
+use anamnesis_api::{Service, Serving, Working};
 use anamnesis_core::{Deidentified, Error, Feed, Result};
 use anamnesis_ingest::mllp::{self, Listener, Outcome, Sender, Settings, Tls};
 use anamnesis_ingest::readers::{Input, Options};
 use anamnesis_ingest::{Ingest, Report};
-use anamnesis_memory::Platform;
+use anamnesis_memory::{CHART_CACHE_MB, Platform};
 use anamnesis_store::{Action, Caller, Role};
 
 use crate::installation::Installation;
@@ -16,6 +19,27 @@ use crate::output::{DONE, Exit};
 pub struct Arguments {
     #[arg(long, default_value = "127.0.0.1:8080", value_name = "HOST:PORT")]
     listen: String,
+    /// Run only these services: ingest, conversation, worker [default: all three]
+    #[arg(long, env = "ANAMNESIS_ROLE", value_delimiter = ',')]
+    role: Vec<Service>,
+    /// Speak HTTPS with this certificate chain, as PEM
+    #[arg(long, env = "ANAMNESIS_TLS_CERTIFICATE", requires = "tls_key", value_name = "FILE")]
+    tls_certificate: Option<PathBuf>,
+    /// Its private key
+    #[arg(long, env = "ANAMNESIS_TLS_KEY", requires = "tls_certificate", value_name = "FILE")]
+    tls_key: Option<PathBuf>,
+    /// Refuse requests beyond this many at once
+    #[arg(long, env = "ANAMNESIS_MOST_REQUESTS", default_value_t = Serving::default().most_requests, value_name = "N")]
+    most_requests: NonZeroUsize,
+    /// Memory for open charts
+    #[arg(long, env = "ANAMNESIS_CHART_CACHE_MB", default_value_t = CHART_CACHE_MB, value_name = "MB")]
+    chart_cache_mb: u32,
+    /// How long a worker may be silent before another takes over its job
+    #[arg(long, env = "ANAMNESIS_JOB_LEASE_SECONDS", default_value_t = Working::default().lease.as_secs(), value_name = "N", value_parser = clap::value_parser!(u64).range(1..=3600))]
+    job_lease_seconds: u64,
+    /// How far jobs yield the processor to requests, from 0 to 19 (Linux)
+    #[arg(long, env = "ANAMNESIS_JOB_NICENESS", default_value_t = Working::default().niceness, value_name = "N", value_parser = clap::value_parser!(u8).range(0..=19))]
+    job_niceness: u8,
     #[command(flatten)]
     mllp: Mllp,
 }
@@ -46,22 +70,34 @@ struct Mllp {
 impl Arguments {
     pub fn run(self, installation: &Installation) -> Exit {
         tracing_subscriber::fmt().with_writer(std::io::stderr).init();
-        let platform = Arc::new(installation.platform()?);
+        let services = if self.role.is_empty() { Service::ALL.into() } else { self.role };
+        if self.mllp.mllp.is_some() && !services.contains(&Service::Ingest) {
+            return Err(Error::configuration("--mllp needs the role ingest"));
+        }
+        let files = self.tls_certificate.zip(self.tls_key);
+        let tls = files.map(|(certificate, key)| anamnesis_api::Tls::load(&certificate, &key)).transpose()?;
+        let mut platform = installation.platform()?;
+        platform.resize_chart_cache(self.chart_cache_mb);
+        let platform = Arc::new(platform);
         // Fetches and loads the model now, so that being ready means being able to answer.
         platform.embedder.embed(&[&Deidentified::vouch("ready")])?;
         let listener = TcpListener::bind(&self.listen)
             .map_err(|error| Error::configuration(error).at(format!("listening on {}", self.listen)))?;
         let address = listener.local_addr()?;
-        if !address.ip().is_loopback() {
-            tracing::warn!("the API speaks plain HTTP: put a TLS proxy in front of it");
+        if !address.ip().is_loopback() && tls.is_none() {
+            tracing::warn!("the API speaks plain HTTP: give it --tls-certificate, or put a TLS proxy in front of it");
         }
         let mllp = self.mllp.start(platform.clone(), &installation.tenant)?;
         if let Some(mllp) = &mllp {
             say!("taking MLLP on {}", mllp.address())?;
         }
-        anamnesis_api::start_worker(platform.clone())?;
-        say!("listening on http://{address}")?;
-        anamnesis_api::serve(platform, listener).and(DONE)
+        if services.contains(&Service::Worker) {
+            let working = Working { lease: Duration::from_secs(self.job_lease_seconds), niceness: self.job_niceness };
+            anamnesis_api::start_worker_with(platform.clone(), working)?;
+        }
+        say!("listening on {}://{address}", if tls.is_some() { "https" } else { "http" })?;
+        let serving = Serving { services, most_requests: self.most_requests, tls };
+        anamnesis_api::serve_with(platform, listener, serving).and(DONE)
     }
 }
 

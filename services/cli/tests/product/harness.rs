@@ -58,6 +58,8 @@ impl Product {
         command.args(arguments).current_dir(self.folder.path()).env_remove("ANAMNESIS_TENANT");
         command.env("ANAMNESIS_DATA", self.path("data")).env("ANAMNESIS_KEY_FILE", self.path("keys/root.key"));
         command.env("ANAMNESIS_DATABASE_URL", self.database.as_ref().map_or("", |(_, url)| url));
+        // Tests run side by side, and a job would yield to all the others.
+        command.env("ANAMNESIS_JOB_NICENESS", "0").env("ANAMNESIS_JOB_LEASE_SECONDS", "5");
         command
     }
 

@@ -12,6 +12,7 @@ pub(super) struct Book(pub Vec<Entry>);
 
 impl Item for Book {
     const KIND: &'static str = "instructions";
+    const IS_SETTING: bool = true;
 }
 
 #[derive(Serialize, Deserialize)]

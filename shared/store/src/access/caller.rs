@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::Scopes;
+use crate::Lease;
 
 /// Someone whose identity has been established: by a token, or by holding the root key at the command line.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -23,6 +24,9 @@ pub struct Caller {
     pub patient: Option<PatientId>,
     /// SMART scopes, which narrow what their roles allow.
     pub scopes: Option<Scopes>,
+    /// While a worker acts for them. Once the job is no longer that worker's, every write is refused.
+    #[serde(skip)]
+    pub lease: Option<Lease>,
 }
 
 impl Caller {

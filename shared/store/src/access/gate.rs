@@ -33,6 +33,7 @@ impl Default for AccessPolicy {
 
 impl Item for AccessPolicy {
     const KIND: &'static str = "access";
+    const IS_SETTING: bool = true;
 }
 
 /// Kept under the user's name. Tokens issued up to `since` never work again.
@@ -47,6 +48,7 @@ pub struct Revocation {
 
 impl Item for Revocation {
     const KIND: &'static str = "revocation";
+    const IS_SETTING: bool = true;
 }
 
 /// An outside identity provider, whose tokens for one audience count in this tenant.
@@ -93,7 +95,8 @@ impl Store {
         let lookup = Digest::of(&name).0;
         let owner = issuers::table.find(&lookup[..]).select(issuers::tenant);
         let query = tenants::table.filter(tenants::id.eq_any(owner)).select(tenants::name);
-        let tenant: Option<String> = sql!(self.pool.get()?, |c| query.first(c).optional())?;
+        let tenant: Option<String> =
+            self.pool.get()?.across_tenants(|connection| sql!(connection, |c| query.first(c).optional()))?;
         let Some(gate) = tenant.map(|tenant| self.gate(&tenant)).transpose()? else { return Ok(None) };
         // The row only points the way. The sealed item decides.
         let provider = self.read(&gate.permit, |transaction| transaction.get(Owner::Tenant, &name))?;
@@ -138,9 +141,9 @@ impl Transaction<'_> {
             .values(&row)
             .on_conflict_do_nothing()
             .execute(c))?;
-        let owner: Vec<u8> =
-            sql!(self.connection, |c| issuers::table.find(&row.lookup).select(issuers::tenant).first(c))?;
-        if owner != row.tenant {
+        let owner: Option<Vec<u8>> =
+            sql!(self.connection, |c| issuers::table.find(&row.lookup).select(issuers::tenant).first(c).optional())?;
+        if owner != Some(row.tenant) {
             return Err(Error::new(
                 Code::Conflict,
                 "another tenant has this issuer and audience: use an audience of your own",

@@ -156,7 +156,12 @@ impl Transaction<'_> {
             });
         }
         for rows in rows.chunks(CHUNK) {
-            sql!(self.connection, |c| diesel::insert_into(audit::table).values(rows).execute(c))?;
+            let insert = diesel::insert_into(audit::table);
+            match rows {
+                // Only this form stays prepared, and it is that of every answer.
+                [row] => sql!(self.connection, |c| insert.values(row).execute(c)),
+                rows => sql!(self.connection, |c| insert.values(rows).execute(c)),
+            }?;
         }
         let end = (tenants::audit_length.eq(sequence), tenants::audit_head.eq(&head));
         sql!(self.connection, |c| diesel::update(tenants::table.find(tenant.id.as_bytes())).set(end).execute(c))?;
