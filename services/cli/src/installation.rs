@@ -60,6 +60,16 @@ impl Installation {
         Store::open(&self.database()?, &self.key_file()?)
     }
 
+    /// For a command that would do harm with a new, empty one.
+    pub fn existing_store(&self) -> Result<Store> {
+        match self.database()? {
+            Database::Sqlite(folder) if !folder.join("anamnesis.db").exists() => {
+                Err(Error::configuration(format!("there is no store in {}: check ANAMNESIS_DATA", folder.display())))
+            }
+            _ => self.store(),
+        }
+    }
+
     pub fn ontology(&self) -> Result<Ontology> {
         Ontology::open(Some(&self.imports_folder()?))
     }

@@ -10,6 +10,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
+pub(crate) use taking::check_queue;
 pub use taking::{Claim, LANES, claim, queue_earlier_jobs};
 
 const MOST_OPEN: usize = 100;

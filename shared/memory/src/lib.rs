@@ -16,6 +16,7 @@ pub mod recall;
 mod search;
 mod settings;
 mod source;
+mod verify;
 
 pub use cache::CHART_CACHE_MB;
 pub use chart::Chart;
@@ -25,3 +26,4 @@ pub use platform::Platform;
 pub use search::{Banner, Search};
 pub use settings::{Conventions, Deidentification};
 pub use source::SourceVersion;
+pub use verify::Verification;

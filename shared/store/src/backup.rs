@@ -8,6 +8,7 @@ use anamnesis_core::{Code, Error, Result};
 use diesel::prelude::*;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use sha2::{Digest, Sha256};
 
 use crate::database::{Connection, failure};
 use crate::pool::Pool;
@@ -18,18 +19,25 @@ const FORMAT: &str = "anamnesis backup";
 
 pub(crate) struct Table {
     pub name: &'static str,
+    pub columns: &'static [&'static str],
+    /// The same for the same rows, in any order.
+    pub sum: fn(&mut Connection) -> Result<u128>,
     /// Each returns the number of rows.
     pub dump: fn(&mut Connection, &mut dyn Write) -> Result<usize>,
     pub load: fn(&mut Connection, &mut dyn Read) -> Result<usize>,
 }
 
 macro_rules! backed_up {
-    ($table:ident, $row:ident) => {{
+    ($table:ident, $row:ident, $($column:ident),+) => {{
         use diesel::connection::DefaultLoadingMode;
         use diesel::prelude::*;
-        use $crate::backup::{read_frame, write_rows};
+        use $crate::backup::{read_frame, sum_rows, write_rows};
         $crate::backup::Table {
             name: stringify!($table),
+            columns: &[$(stringify!($column)),+],
+            sum: |connection| {
+                sql!(connection, |c| $table::table.load_iter::<$row, DefaultLoadingMode>(c).map(sum_rows))?
+            },
             dump: |connection, out| {
                 sql!(connection, |c| $table::table
                     .load_iter::<$row, DefaultLoadingMode>(c)
@@ -65,6 +73,13 @@ pub(crate) fn write_rows<T: Serialize>(
         }
         count += batch.len();
     }
+}
+
+pub(crate) fn sum_rows<T: Serialize>(mut rows: impl Iterator<Item = QueryResult<T>>) -> Result<u128> {
+    rows.try_fold(0, |sum: u128, row| {
+        let hash = Sha256::digest(postcard::to_stdvec(&row.map_err(failure)?).map_err(Error::internal)?);
+        Ok(sum.wrapping_add(u128::from_le_bytes(std::array::from_fn(|at| hash[at]))))
+    })
 }
 
 pub(crate) fn read_frame<T: DeserializeOwned>(input: &mut dyn Read) -> Result<T> {
@@ -120,11 +135,11 @@ impl Store {
 }
 
 /// Merely opening a store makes its default tenant, so that much is allowed.
-fn check_unused(connection: &mut Connection) -> Result<()> {
+pub(crate) fn check_unused(connection: &mut Connection) -> Result<()> {
     let tenants: i64 = sql!(connection, |c| tenants::table.count().get_result(c))?;
     let events: Option<i64> = sql!(connection, |c| tenants::table.select(tenants::audit_length).first(c).optional())?;
     if tenants > 1 || events > Some(0) {
-        return Err(Error::new(Code::Conflict, "this store is in use: restore into a new data folder or database"));
+        return Err(Error::new(Code::Conflict, "the store to be filled is in use: give a new data folder or database"));
     }
     Ok(())
 }

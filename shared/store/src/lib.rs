@@ -16,6 +16,7 @@ mod items;
 mod ledger;
 mod merges;
 mod migrate;
+mod moving;
 mod patients;
 mod pending;
 mod pool;
@@ -29,6 +30,7 @@ mod tenants;
 mod tombstones;
 mod transaction;
 mod vectors;
+mod verify;
 
 use std::path::Path;
 
@@ -50,6 +52,7 @@ pub use records::{SealedRecord, StoredVersion};
 pub use tenants::{DEFAULT_TENANT, Tenant};
 pub use tombstones::Tombstones;
 pub use transaction::Transaction;
+pub use verify::Verified;
 
 /// Its methods block: call them from a thread that may.
 pub struct Store {
@@ -57,13 +60,15 @@ pub struct Store {
     root: root::Root,
     writers: transaction::Writers,
     settings: items::Settings,
+    /// Of an embedded store: a shared lock, by which a move knows that it is not alone.
+    in_use: Option<std::fs::File>,
 }
 
 impl Store {
     /// Creates or upgrades the schema. The root key is created only together with a new store.
     /// Whatever was erased after this copy of the database was made is erased again first.
     pub fn open(database: &Database, key_file: &Path) -> Result<Self> {
-        let pool = pool::Pool::new(database)?;
+        let (pool, in_use) = (pool::Pool::new(database)?, migrate::mark_in_use(database)?);
         let root = migrate::prepare(database, &pool, |connection| {
             let root = root::Root::unlock(connection, key_file)?;
             if tenants::named(connection, &root, DEFAULT_TENANT)?.is_none() {
@@ -71,7 +76,7 @@ impl Store {
             }
             Ok(root)
         })?;
-        let store = Self { pool, root, writers: Default::default(), settings: items::no_settings() };
+        let store = Self { pool, root, writers: Default::default(), settings: items::no_settings(), in_use };
         store.catch_up_with_ledger()?;
         Ok(store)
     }

@@ -40,8 +40,7 @@ pub(crate) fn prepare<T>(
     };
     match database {
         Database::Sqlite(folder) => {
-            let _lock = lock_folder(folder)
-                .map_err(|error| Error::configuration(format!("the data folder {}: {error}", folder.display())))?;
+            let _lock = lock(folder, "schema.lock", File::lock)?;
             upgrade_and_work(&mut *pool.get()?)
         }
         Database::Postgres(_) => {
@@ -78,14 +77,20 @@ fn is_up_to_date(connection: &mut AsyncConnectionWrapper<AsyncPgConnection>) -> 
         ))?)
 }
 
-fn lock_folder(folder: &Path) -> std::io::Result<File> {
+pub(crate) fn mark_in_use(database: &Database) -> Result<Option<File>> {
+    match database {
+        Database::Sqlite(folder) => lock(folder, "use.lock", File::lock_shared).map(Some),
+        Database::Postgres(_) => Ok(None),
+    }
+}
+
+fn lock(folder: &Path, name: &str, take: fn(&File) -> std::io::Result<()>) -> Result<File> {
     let mut builder = DirBuilder::new();
     #[cfg(unix)]
     std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-    builder.recursive(true).create(folder)?;
-    let file = File::create(folder.join("schema.lock"))?;
-    file.lock()?;
-    Ok(file)
+    let file = builder.recursive(true).create(folder).and_then(|()| File::create(folder.join(name)));
+    file.and_then(|file| take(&file).map(|()| file))
+        .map_err(|error| Error::configuration(format!("the data folder {}: {error}", folder.display())))
 }
 
 fn upgrade<B: Backend>(connection: &mut impl MigrationHarness<B>) -> Result<()> {

@@ -225,6 +225,12 @@ fn current<'a>(patient: &'a Patient, is_person: bool) -> _ {
     records::table.filter(records::patient.eq(id)).filter(records::is_person.eq(is_person)).filter(records::is_current)
 }
 
+/// Fails unless both sealed values open and can be read.
+pub(crate) fn check(patient: &Patient, row: RecordRow) -> Result<()> {
+    unpack::<Original>(&patient.open(ORIGINAL, &row.id, row.original)?)?;
+    open_filed(patient, (row.id, row.filed)).map(drop)
+}
+
 fn open_filed(patient: &Patient, (id, sealed): (Vec<u8>, Vec<u8>)) -> Result<(RecordId, Filed)> {
     Ok((RecordId::from_bytes(&id)?, decode(&patient.open(FILED, &id, sealed)?)?))
 }

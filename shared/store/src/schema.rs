@@ -22,7 +22,7 @@ macro_rules! tables {
             }
         )+
 
-        pub(crate) const TABLES: &[crate::backup::Table] = &[$(backed_up!($table, $row)),+];
+        pub(crate) const TABLES: &[crate::backup::Table] = &[$(backed_up!($table, $row, $($column),+)),+];
     };
 }
 

@@ -8,6 +8,7 @@ use anamnesis_core::{PatientId, RecordId, Result, TenantId};
 use diesel::prelude::*;
 use rustc_hash::FxHashMap;
 
+use crate::access::no_such_patient;
 use crate::audit::Note;
 use crate::database::{BEGIN_SNAPSHOT, BEGIN_WRITING, Connection};
 use crate::items::Settings;
@@ -93,6 +94,7 @@ impl Store {
     /// Commits `work` together with its audit events, of which there is always at least one.
     pub fn write<T>(&self, permit: &Permit, work: impl FnOnce(&mut Transaction<'_>) -> Result<T>) -> Result<T> {
         self.write_unaudited(permit, |transaction| {
+            permit.chart.map(|patient| transaction.check_not_erased(patient)).transpose()?;
             let outcome = work(transaction)?;
             transaction.put_on_record()?;
             Ok(outcome)
@@ -141,6 +143,12 @@ impl Store {
 impl Transaction<'_> {
     pub fn tenant(&self) -> &Tenant {
         &self.tenant
+    }
+
+    /// An erasure may have come between the access check and the write, which must then leave and release nothing.
+    fn check_not_erased(&mut self, patient: PatientId) -> Result<()> {
+        let row = patients::table.find(patient.as_bytes()).select(patients::revision);
+        sql!(self.connection, |c| row.get_result::<i64>(c).optional())?.map(drop).ok_or_else(no_such_patient)
     }
 
     /// Adds an audit event.

@@ -10,7 +10,7 @@ use crate::database::CHUNK;
 use crate::schema::{VectorRow, vectors};
 use crate::{Patient, Transaction};
 
-const VECTOR: &str = "vectors.vector";
+pub(crate) const VECTOR: &str = "vectors.vector";
 
 fn lookup(patient: &Patient, model: &str, text: Digest) -> Vec<u8> {
     patient.key.lookup([model.as_bytes(), &text.0].concat()).to_vec()

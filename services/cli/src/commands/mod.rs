@@ -2,6 +2,7 @@
 
 mod chart;
 mod chat;
+mod cluster;
 mod demo;
 mod doctor;
 mod generate;
@@ -45,6 +46,8 @@ pub enum Command {
     #[command(flatten)]
     Privacy(privacy::Command),
     #[command(flatten)]
+    Cluster(cluster::Command),
+    #[command(flatten)]
     Text(text::Command),
     #[command(flatten)]
     Ontology(ontology::Command),
@@ -66,6 +69,7 @@ impl Command {
             Self::Pending(command) => command.run(installation),
             Self::Identity(command) => command.run(installation),
             Self::Privacy(command) => command.run(installation),
+            Self::Cluster(command) => command.run(installation),
             Self::Text(command) => command.run(installation),
             Self::Ontology(command) => command.run(installation),
             Self::Doctor(command) => command.run(installation),

@@ -16,6 +16,8 @@ pub struct Product {
     pub folder: tempfile::TempDir,
     /// The name and URL of its own PostgreSQL database.
     database: Option<(String, String)>,
+    /// For every command, over the rest.
+    pub settings: Vec<(&'static str, String)>,
 }
 
 fn postgres() -> Option<(String, AsyncConnectionWrapper<AsyncPgConnection>)> {
@@ -27,18 +29,36 @@ fn postgres() -> Option<(String, AsyncConnectionWrapper<AsyncPgConnection>)> {
 impl Product {
     /// On SQLite.
     pub fn new() -> Self {
-        Self { folder: tempfile::tempdir().unwrap(), database: None }
+        Self { folder: tempfile::tempdir().unwrap(), database: None, settings: Vec::new() }
     }
 
     /// One on SQLite and, if `ANAMNESIS_TEST_DATABASE_URL` names a server, one on PostgreSQL.
     pub fn on_each_database() -> Vec<Self> {
-        let on_postgres = postgres().map(|(url, mut connection)| {
+        std::iter::once(Self::new()).chain(Self::on_postgres()).collect()
+    }
+
+    pub fn on_postgres() -> Option<Self> {
+        postgres().map(|(url, mut connection)| {
             let name = format!("anamnesis_test_{}", rand::random::<u64>());
             connection.batch_execute(&format!("CREATE DATABASE {name}")).unwrap();
             let url = format!("{}/{name}", url.rsplit_once('/').unwrap().0);
-            Self { folder: tempfile::tempdir().unwrap(), database: Some((name, url)) }
-        });
-        std::iter::once(Self::new()).chain(on_postgres).collect()
+            Self { folder: tempfile::tempdir().unwrap(), database: Some((name, url)), settings: Vec::new() }
+        })
+    }
+
+    pub fn database_url(&self) -> Option<&str> {
+        self.database.as_ref().map(|(_, url)| url.as_str())
+    }
+
+    /// Goes round the product, to its database.
+    pub fn execute(&self, statements: &str) {
+        match self.database_url() {
+            Some(url) => AsyncConnectionWrapper::<AsyncPgConnection>::establish(url).unwrap().batch_execute(statements),
+            None => diesel::SqliteConnection::establish(self.path("data/anamnesis.db").to_str().unwrap())
+                .unwrap()
+                .batch_execute(statements),
+        }
+        .unwrap();
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
@@ -57,9 +77,10 @@ impl Product {
         let mut command = Command::new(env!("CARGO_BIN_EXE_anamnesis"));
         command.args(arguments).current_dir(self.folder.path()).env_remove("ANAMNESIS_TENANT");
         command.env("ANAMNESIS_DATA", self.path("data")).env("ANAMNESIS_KEY_FILE", self.path("keys/root.key"));
-        command.env("ANAMNESIS_DATABASE_URL", self.database.as_ref().map_or("", |(_, url)| url));
+        command.env("ANAMNESIS_DATABASE_URL", self.database_url().unwrap_or_default());
         // Tests run side by side, and a job would yield to all the others.
         command.env("ANAMNESIS_JOB_NICENESS", "0").env("ANAMNESIS_JOB_LEASE_SECONDS", "5");
+        command.envs(self.settings.iter().cloned());
         command
     }
 
@@ -94,13 +115,16 @@ impl Product {
     }
 
     pub fn serve_with(&self, options: &[&str]) -> Server {
-        let log = std::fs::File::create(self.path("server.log")).unwrap();
-        let mut command = self.command(&["serve", "--listen", "127.0.0.1:0"]);
-        let mut process = command.args(options).stdout(Stdio::piped()).stderr(log).spawn().unwrap();
+        self.start(self.command(&["serve", "--listen", "127.0.0.1:0"]).args(options))
+    }
+
+    pub fn start(&self, server: &mut Command) -> Server {
+        let log = std::fs::File::options().create(true).append(true).open(self.path("server.log")).unwrap();
+        let mut process = server.stdout(Stdio::piped()).stderr(log).spawn().unwrap();
         let mut announced = Vec::new();
         for line in BufReader::new(process.stdout.take().unwrap()).lines().map(Result::unwrap) {
             announced.push(line.rsplit(' ').next().unwrap().to_owned());
-            if line.contains("http://") {
+            if line.starts_with("listening on") {
                 break;
             }
         }
@@ -149,7 +173,7 @@ impl Drop for Server {
 }
 
 pub struct Client {
-    agent: ureq::Agent,
+    pub agent: ureq::Agent,
     url: String,
     /// Empty for none.
     pub token: String,
@@ -157,13 +181,25 @@ pub struct Client {
 
 impl Client {
     pub fn send(&self, method: &str, path: &str, headers: &[(&str, &str)], body: &[u8]) -> (u16, String) {
+        let response = self.try_send(method, path, headers, body).unwrap();
+        (response.status().as_u16(), response.into_body())
+    }
+
+    /// For a server that may be gone.
+    pub fn try_send(
+        &self,
+        method: &str,
+        path: &str,
+        headers: &[(&str, &str)],
+        body: &[u8],
+    ) -> Result<ureq::http::Response<String>, ureq::Error> {
         let mut request = ureq::http::Request::builder().method(method).uri(format!("{}{path}", self.url));
         if !self.token.is_empty() {
             request = request.header("Authorization", format!("Bearer {}", self.token));
         }
         let request = headers.iter().fold(request, |request, (name, value)| request.header(*name, *value));
-        let mut response = self.agent.run(request.body(body).unwrap()).unwrap();
-        (response.status().as_u16(), response.body_mut().read_to_string().unwrap())
+        let (head, mut body) = self.agent.run(request.body(body).unwrap())?.into_parts();
+        Ok(ureq::http::Response::from_parts(head, body.read_to_string()?))
     }
 
     /// `Null` is no body, in both directions.

@@ -2,6 +2,7 @@
 
 mod access;
 mod chat;
+mod cluster;
 mod commands;
 mod fhir;
 mod harness;

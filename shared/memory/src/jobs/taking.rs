@@ -102,3 +102,17 @@ pub fn queue_earlier_jobs(store: &Store) -> Result<()> {
     }
     Ok(())
 }
+
+/// Fails unless the jobs that await a worker are just those that have not ended.
+pub(crate) fn check_queue(transaction: &mut Transaction<'_>) -> Result<()> {
+    let mut queued = transaction.queued()?;
+    let earlier: Vec<Open> = transaction.list(Owner::Tenant)?;
+    for Job { status, .. } in transaction.list::<Job>(Owner::Tenant)? {
+        let is_open = matches!(status.state, State::Queued | State::Running);
+        if is_open && !queued.contains(&status.id) && earlier.iter().all(|open| open.id != status.id) {
+            return Err(Error::internal(format!("{} has not ended, and no worker will take it", status.id)));
+        }
+        queued.retain(|id| !is_open || *id != status.id);
+    }
+    queued.first().map_or(Ok(()), |id| Err(Error::internal(format!("{id} is queued, but has ended or is missing"))))
+}

@@ -116,6 +116,8 @@ pub enum Action {
     RotateKeys,
     Backup,
     Restore,
+    /// Checking that the store is whole.
+    Verify,
 }
 
 /// What an action is for, which decides the rules that apply beside the role.
@@ -160,6 +162,7 @@ impl Action {
             | Self::Erase
             | Self::EraseTenant
             | Self::RotateKeys
+            | Self::Verify
             | Self::Backup
             | Self::Restore => &[Admin],
         }

@@ -29,7 +29,7 @@ pub struct Permit {
     pub(crate) tenant: Tenant,
     pub(crate) sees_restricted: bool,
     /// That of a [`ChartPermit`].
-    chart: Option<PatientId>,
+    pub(crate) chart: Option<PatientId>,
     models: Mutex<BTreeSet<String>>,
 }
 
@@ -167,7 +167,7 @@ fn suits_one_patient(action: Action, names_chart: bool) -> bool {
     }
 }
 
-fn no_such_patient() -> Error {
+pub(crate) fn no_such_patient() -> Error {
     Error::not_found("no such patient")
 }
 

@@ -188,3 +188,14 @@ fn erasing_a_tenant_empties_every_table_and_spares_the_others() {
         );
     }
 }
+
+#[test]
+fn nothing_is_written_or_released_under_a_permit_from_before_an_erasure() {
+    for site in Site::each() {
+        let patient = site.admit("gout");
+        let earlier = site.permit(Action::Ask, patient.id);
+        site.store.erase_patient(&site.permit(Action::Erase, patient.id)).unwrap();
+        assert_eq!(code(site.store.release(&earlier, &"question", "answer", Vec::new())), Some(Code::NotFound));
+        assert_eq!(site.count("audit WHERE detail IS NOT NULL"), 0);
+    }
+}

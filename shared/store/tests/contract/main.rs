@@ -4,5 +4,7 @@ mod access;
 mod audit;
 mod erasure;
 mod keys;
+mod queue;
 mod records;
 mod site;
+mod wall;
