@@ -71,7 +71,7 @@ fn versions() -> Result<Vec<String>> {
 fn is_up_to_date(connection: &mut AsyncConnectionWrapper<AsyncPgConnection>) -> Result<bool> {
     let mut holds = |test: &str| diesel::select(sql::<Bool>(test)).get_result::<bool>(connection).map_err(failure);
     let known = versions()?.iter().map(|version| format!("'{version}'")).join(", ");
-    Ok(holds("to_regclass('__diesel_schema_migrations') IS NOT NULL")?
+    Ok(holds("to_regclass(quote_ident(current_schema()) || '.__diesel_schema_migrations') IS NOT NULL")?
         && holds(&format!(
             "ARRAY(SELECT version::text FROM __diesel_schema_migrations ORDER BY version) = ARRAY[{known}]"
         ))?)
