@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anamnesis_core::{Error, Result};
 use anamnesis_memory::Platform;
-use anamnesis_model::Models;
+use anamnesis_model::{ModelSettings, Models, Processor};
 use anamnesis_ontology::Ontology;
 use anamnesis_store::{Caller, DEFAULT_TENANT, Database, Role, Store};
 
@@ -25,6 +25,15 @@ pub struct Installation {
     /// Where models are kept [default: anamnesis/models in the user's cache folder]
     #[arg(long, global = true, env = "ANAMNESIS_MODELS", value_name = "FOLDER")]
     pub models_folder: Option<PathBuf>,
+    /// The built-in generator: owner/name on Hugging Face, or a folder [default: HuggingFaceTB/SmolLM2-135M-Instruct]
+    #[arg(long, global = true, env = "ANAMNESIS_GENERATOR_MODEL", value_name = "MODEL")]
+    pub generator_model: Option<String>,
+    /// Where models answer: cpu, cpu-f32, cuda or cuda:NUMBER
+    #[arg(long, global = true, env = "ANAMNESIS_DEVICE", default_value = "cpu", value_name = "DEVICE")]
+    pub device: Processor,
+    /// Where adapters are trained
+    #[arg(long, global = true, env = "ANAMNESIS_TRAINING_DEVICE", default_value = "cpu", value_name = "DEVICE")]
+    pub training_device: Processor,
 }
 
 fn given_or(given: Option<&PathBuf>, default: Option<PathBuf>, variable: &str) -> Result<PathBuf> {
@@ -75,12 +84,15 @@ impl Installation {
     }
 
     pub fn models(&self) -> Models {
-        Models::new(self.models_folder.clone())
+        let (generator, device, training_device) = (self.generator_model.clone(), self.device, self.training_device);
+        Models::new(self.models_folder.clone()).with(ModelSettings { generator, device, training_device })
     }
 
     pub fn platform(&self) -> Result<Platform> {
         let models = self.models();
-        Ok(Platform::new(self.store()?, self.ontology()?, models.embedder(), models.reranker()))
+        let mut platform = Platform::new(self.store()?, self.ontology()?, models.embedder(), models.reranker());
+        platform.generator = Some(models.generator());
+        Ok(platform)
     }
 
     /// Whoever can read the root key has every role. The audit log names their account.

@@ -1,29 +1,52 @@
-//! Texts embedded per second, in the best of several rounds. `peer.py` measures ONNX Runtime on the same texts.
+//! Texts embedded per second, in the best of several rounds, and the ratio to ONNX Runtime on the same texts.
 //!
-//! `RAYON_NUM_THREADS` sets the number of cores.
+//! `RAYON_NUM_THREADS` sets the number of cores. `PEER_PYTHON` and `PEER_ONNX` are for `peer.py`.
 
+use std::env;
+use std::process::{Command, Stdio};
 use std::time::Instant;
 
-use anamnesis_core::{Deidentified, Result};
+use anamnesis_core::{Deidentified, Error, Result};
 use anamnesis_model::{Int8, Models};
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 /// Each is one token.
 const WORDS: &str = "the patient reports mild chest pain after walking and takes one tablet daily with food";
 
 fn main() -> Result<()> {
-    let folder = || std::env::var_os("ANAMNESIS_MODELS").map(Into::into);
-    Models::new(folder()).pull()?;
+    let models = || Models::new(env::var_os("ANAMNESIS_MODELS").map(Into::into));
+    let embedder = models().embedder();
+    embedder.embed(&[&text(12, 0)])?;
     println!("{}, {} threads", Int8::kernel_name(), rayon::current_num_threads());
-    let cold = fastest(|| Models::new(folder()).embedder().embed(&[&text(12, 0)]).map(drop))?;
+    let cold = fastest(|| models().embedder().embed(&[&text(12, 0)]).map(drop))?;
     println!("load and embed one text: {:.0} ms", cold * 1e3);
 
-    let embedder = Models::new(folder()).embedder();
-    for (tokens, count) in [(12, 1), (24, 32), (128, 8)] {
+    for (tokens, count) in [(12, 1), (256, 1), (24, 32), (128, 8), (256, 8)] {
         let texts: Vec<_> = (0..count).map(|first| text(tokens, first)).collect();
         let seconds = fastest(|| embedder.embed(&Vec::from_iter(&texts)).map(drop))?;
-        println!("{count} of {tokens} tokens: {:.0} texts/s", count as f64 / seconds);
+        let peer = peer(&models(), &texts)?
+            .map(|theirs| format!("; ONNX Runtime {:.0}, ours is {:.2}x", count as f64 / theirs, theirs / seconds));
+        println!("{count} of {tokens} tokens: {:.0} texts/s{}", count as f64 / seconds, peer.unwrap_or_default());
     }
     Ok(())
+}
+
+fn peer(models: &Models, texts: &[Deidentified]) -> Result<Option<f64>> {
+    let (Ok(python), Ok(weights), Some(ours)) =
+        (env::var("PEER_PYTHON"), env::var("PEER_ONNX"), models.status().next())
+    else {
+        return Ok(None);
+    };
+    let output = Command::new(python)
+        .args([concat!(env!("CARGO_MANIFEST_DIR"), "/benches/peer.py"), &weights])
+        .arg(ours.folder.join("tokenizer.json"))
+        .arg(rayon::current_num_threads().to_string())
+        .args(texts.iter().map(Deidentified::as_str))
+        .stderr(Stdio::inherit())
+        .output()?;
+    String::from_utf8_lossy(&output.stdout).trim().parse().map(Some).map_err(|_| Error::internal("peer.py failed"))
 }
 
 fn text(tokens: usize, first: usize) -> Deidentified {

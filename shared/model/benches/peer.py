@@ -1,21 +1,17 @@
-"""ONNX Runtime with 8-bit weights, on the texts of embedding.rs.
+"""Prints the seconds that ONNX Runtime takes to embed texts of one length, in the best of 15 rounds.
 
-Needs onnxruntime, tokenizers<1 and numpy, and two files of Xenova/all-MiniLM-L6-v2:
+embedding.rs runs it. It needs onnxruntime, tokenizers<1 and numpy, and the 8-bit file of Xenova/all-MiniLM-L6-v2:
 
-    python peer.py onnx/model_quantized.onnx tokenizer.json THREADS
+    python peer.py onnx/model_quantized.onnx tokenizer.json THREADS TEXT...
 """
 
 import sys
 import timeit
 from functools import partial
-from itertools import cycle, islice
 
 import numpy as np
 import onnxruntime
 from tokenizers import Tokenizer
-
-SENTENCE = "the patient reports mild chest pain after walking and takes one tablet daily with food"
-WORDS = SENTENCE.split()
 
 
 def embed(session: onnxruntime.InferenceSession, tokenizer: Tokenizer, texts: list[str]) -> np.ndarray:
@@ -25,17 +21,14 @@ def embed(session: onnxruntime.InferenceSession, tokenizer: Tokenizer, texts: li
     return means / np.linalg.norm(means, axis=1, keepdims=True)
 
 
-def main(weights: str, vocabulary: str, threads: str) -> None:
+def main(weights: str, vocabulary: str, threads: str, *texts: str) -> None:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = int(threads)
     session = onnxruntime.InferenceSession(weights, options)
     tokenizer = Tokenizer.from_file(vocabulary)
     tokenizer.no_padding()
-    print(f"ONNX Runtime {onnxruntime.__version__}, {threads} threads")
-    for tokens, count in [(12, 1), (24, 32), (128, 8)]:
-        texts = [" ".join(islice(cycle(WORDS), first, first + tokens - 2)) for first in range(count)]
-        seconds = min(timeit.repeat(partial(embed, session, tokenizer, texts), number=1, repeat=15))
-        print(f"{count} of {tokens} tokens: {count / seconds:.0f} texts/s")
+    tokenizer.no_truncation()
+    print(min(timeit.repeat(partial(embed, session, tokenizer, list(texts)), number=1, repeat=15)))
 
 
 if __name__ == "__main__":

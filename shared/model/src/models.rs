@@ -1,51 +1,80 @@
-//! The product's models: where they are kept, and loading each when it is first used.
+//! The product's models: which they are, and loading each when it is first used.
 
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
-use std::{fs, panic, thread};
+use std::sync::Arc;
+use std::{panic, thread};
 
-use anamnesis_core::{Deidentified, Embedder, Error, Reranker, Result, Vector};
+use anamnesis_core::{Deidentified, Embedder, Generator, Reranker, Result, Vector};
+use candle_core::Device;
 use rayon::prelude::*;
-use serde::Serialize;
 
+use crate::generator::BuiltIn;
 use crate::hub::{self, Hub, Published};
+use crate::source::{Once, Source};
 use crate::tokens::in_batches;
-use crate::{Config, CrossEncoder, Int8, SentenceEncoder, Tokenizer};
+use crate::{
+    Arithmetic, Config, CrossEncoder, GeneratorFiles, ModelStatus, Processor, SentenceEncoder, Tokenizer, Tokens,
+};
 
 const EMBEDDER: Published = Published {
     name: "sentence-transformers/all-MiniLM-L6-v2",
-    weights_sha256: "53aa51172d142c89d9012cce15ae4d6cc0ca6895895114379cacb4fab128d9db",
+    weights_sha256: Some("53aa51172d142c89d9012cce15ae4d6cc0ca6895895114379cacb4fab128d9db"),
 };
 const RERANKER: Published = Published {
     name: "cross-encoder/ms-marco-MiniLM-L6-v2",
-    weights_sha256: "821d1aa69520101d6e0737f78a042ae25b19e5cb9160701909d10434f4aeb0ae",
+    weights_sha256: Some("821d1aa69520101d6e0737f78a042ae25b19e5cb9160701909d10434f4aeb0ae"),
 };
+const GENERATOR: Published = Published {
+    name: "HuggingFaceTB/SmolLM2-135M-Instruct",
+    weights_sha256: Some("5af571cbf074e6d21a03528d2330792e532ca608f24ac70a143f6b369968ab8c"),
+};
+const GATE: Published = Published {
+    name: "distilbert/distilbert-base-uncased",
+    weights_sha256: Some("5e3f1108e3cb34ee048634875d8482665b65ac713291a7e32396fb18f6ff0063"),
+};
+
+#[derive(Debug, Clone, Default)]
+pub struct ModelSettings {
+    /// A name on the hub, or a folder.
+    pub generator: Option<String>,
+    pub device: Processor,
+    pub training_device: Processor,
+}
 
 #[derive(Clone)]
 pub struct Models {
-    embedder: Arc<Lazy<SentenceEncoder<Int8>>>,
-    reranker: Arc<Lazy<CrossEncoder<Int8>>>,
-}
-
-#[derive(Debug, Clone, Serialize)]
-pub struct ModelStatus {
-    /// `embedder` or `reranker`.
-    pub role: &'static str,
-    pub name: &'static str,
-    pub folder: PathBuf,
-    /// If not, its first use fetches it.
-    pub present: bool,
-    /// Why the files that are present do not load.
-    pub problem: Option<String>,
+    folder: PathBuf,
+    embedder: Arc<Lazy<Vector>>,
+    reranker: Arc<Lazy<f32>>,
+    generator: Arc<BuiltIn>,
+    gate: Source,
+    pub(crate) training_device: Processor,
 }
 
 impl Models {
     /// Reads and fetches nothing yet. Each model has a subfolder of its name; `folder` defaults to the user's cache.
     pub fn new(folder: Option<PathBuf>) -> Self {
         let folder = folder.unwrap_or_else(|| dirs::cache_dir().unwrap_or_default().join("anamnesis").join("models"));
+        Self::in_folder(folder, ModelSettings::default())
+    }
+
+    #[must_use]
+    pub fn with(self, settings: ModelSettings) -> Self {
+        Self::in_folder(self.folder, settings)
+    }
+
+    fn in_folder(folder: PathBuf, ModelSettings { generator, device, training_device }: ModelSettings) -> Self {
+        let generator = match generator.filter(|name| !name.is_empty() && name != GENERATOR.name) {
+            Some(name) => Source::named(&name, &folder),
+            None => Source::published(GENERATOR, &folder),
+        };
         Self {
-            embedder: Lazy::new(EMBEDDER, &folder, 256, SentenceEncoder::load),
-            reranker: Lazy::new(RERANKER, &folder, 512, CrossEncoder::load),
+            embedder: Lazy::new(Source::published(EMBEDDER, &folder), 256, device),
+            reranker: Lazy::new(Source::published(RERANKER, &folder), 512, device),
+            generator: Arc::new(BuiltIn::new(generator, device)),
+            gate: Source::published(GATE, &folder),
+            training_device,
+            folder,
         }
     }
 
@@ -57,94 +86,127 @@ impl Models {
         self.reranker.clone()
     }
 
-    /// Fetches and loads every model, so that the folder serves with no network.
-    pub fn pull(&self) -> Result<()> {
-        self.embedder.get()?;
-        self.reranker.get().map(drop)
+    pub fn generator(&self) -> Arc<dyn Generator> {
+        self.generator.clone()
     }
 
-    /// Tries the models that are present, and fetches none.
-    pub fn status(&self) -> [ModelStatus; 2] {
-        [self.embedder.status("embedder"), self.reranker.status("reranker")]
+    /// What training an adapter of the generator needs.
+    pub fn generator_files(&self) -> Result<Arc<GeneratorFiles>> {
+        self.generator.files()
+    }
+
+    /// Holds the encoder on which a gate may be trained, fetched if need be.
+    pub fn gate_folder(&self) -> Result<PathBuf> {
+        self.gate.load(|| Ok(self.gate.folder.clone()))
+    }
+
+    pub fn training_device(&self) -> Result<Device> {
+        self.training_device.open()
+    }
+
+    /// Fetches the models that serve, so that the folder needs no network.
+    pub fn pull(&self) -> Result<()> {
+        self.pull_from(None, false)
+    }
+
+    /// Fetches from another machine's models folder if one is given, and the gate's encoder too if asked.
+    pub fn pull_from(&self, folder: Option<&Path>, with_gate: bool) -> Result<()> {
+        let hub = folder.map_or_else(Hub::from_environment, |folder| Hub::Folder(folder.to_owned()));
+        let serving = [&self.embedder.source, &self.reranker.source, &self.generator.source];
+        serving.into_iter().chain(with_gate.then_some(&self.gate)).try_for_each(|source| source.fetch(&hub))
+    }
+
+    /// Tries the models that are present, one at a time, and fetches none.
+    pub fn status(&self) -> impl Iterator<Item = ModelStatus> {
+        (0..4).map(|model| match model {
+            0 => self.embedder.source.status("embedder", || self.embedder.get().map(drop)),
+            1 => self.reranker.source.status("reranker", || self.reranker.get().map(drop)),
+            2 => self.generator.source.status("generator", || self.generator.engine().map(drop)),
+            _ => self.gate.status("gate", || self.gate.load(|| self.gate.int8().map(drop))),
+        })
     }
 }
 
-struct Lazy<M> {
-    published: Published,
-    folder: PathBuf,
+/// An encoder and its head, whatever their arithmetic.
+type Head<T> = Box<dyn Fn(&[Tokens]) -> candle_core::Result<Vec<T>> + Send + Sync>;
+
+/// What a head gives for a text.
+trait Output: Sized {
+    fn head<A: Arithmetic + 'static>(weights: &A, config: &Config) -> candle_core::Result<Head<Self>>;
+}
+
+impl Output for Vector {
+    fn head<A: Arithmetic + 'static>(weights: &A, config: &Config) -> candle_core::Result<Head<Self>> {
+        let model = SentenceEncoder::load(weights, config)?;
+        Ok(Box::new(move |texts| model.vectors(texts)))
+    }
+}
+
+impl Output for f32 {
+    fn head<A: Arithmetic + 'static>(weights: &A, config: &Config) -> candle_core::Result<Head<Self>> {
+        let model = CrossEncoder::load(weights, config)?;
+        Ok(Box::new(move |pairs| model.forward(pairs)?.to_vec1()))
+    }
+}
+
+struct Lazy<T> {
+    source: Source,
     /// The most tokens that the model was trained to read.
     longest: usize,
-    build: fn(&Int8, &Config) -> candle_core::Result<M>,
-    loaded: Mutex<Option<Arc<(Tokenizer, M)>>>,
+    device: Processor,
+    loaded: Once<(Tokenizer, Head<T>)>,
 }
 
-impl<M> Lazy<M> {
-    fn new(
-        published: Published,
-        root: &Path,
-        longest: usize,
-        build: fn(&Int8, &Config) -> candle_core::Result<M>,
-    ) -> Arc<Self> {
-        Arc::new(Self { published, folder: root.join(published.name), longest, build, loaded: Mutex::default() })
+impl<T: Output> Lazy<T> {
+    fn new(source: Source, longest: usize, device: Processor) -> Arc<Self> {
+        Arc::new(Self { source, longest, device, loaded: Once::default() })
     }
 
-    /// A failure is not remembered, so the next call tries again.
-    fn get(&self) -> Result<Arc<(Tokenizer, M)>> {
-        let mut loaded = self.loaded.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(loaded) = &*loaded {
-            return Ok(loaded.clone());
-        }
-        Hub::from_environment().fetch(self.published, &self.folder)?;
-        let model = self.load().map_err(|error| {
-            Error::configuration(format!("{error}. Delete {} to have the model fetched again", self.folder.display()))
-        })?;
-        Ok(loaded.insert(Arc::new(model)).clone())
-    }
-
-    fn load(&self) -> Result<(Tokenizer, M)> {
-        let [config, tokenizer, weights] = hub::FILES.map(|file| self.folder.join(file));
-        let config = fs::read(&config)
-            .and_then(|json| Ok(serde_json::from_slice(&json)?))
-            .map_err(|error| Error::configuration(error).at(config.display()))?;
-        // Not rayon: a worker that waits takes other tasks, which may want the lock that it holds.
-        thread::scope(|scope| {
-            let longest = self.longest;
-            let tokenizer = scope.spawn(move || Tokenizer::load(&tokenizer, longest));
-            let model = Int8::open(&weights).and_then(|weights| (self.build)(&weights, &config));
-            let tokenizer = tokenizer.join().unwrap_or_else(|cause| panic::resume_unwind(cause))?;
-            Ok((tokenizer, model.map_err(|error| Error::configuration(error).at(weights.display()))?))
+    fn get(&self) -> Result<Arc<(Tokenizer, Head<T>)>> {
+        self.loaded.get(|| {
+            let device = self.device.open()?;
+            self.source.load(|| self.load(&device)).map(Arc::new)
         })
     }
 
-    fn status(&self, role: &'static str) -> ModelStatus {
-        let present = hub::is_complete(&self.folder);
-        let problem = present.then(|| self.get().err()).flatten().map(|error| error.message);
-        ModelStatus { role, name: self.published.name, folder: self.folder.clone(), present, problem }
+    fn load(&self, device: &Device) -> Result<(Tokenizer, Head<T>)> {
+        let (source, longest) = (&self.source, self.longest);
+        let config = hub::read_json(&source.folder.join(hub::CONFIG))?;
+        // Not rayon: a worker that waits takes other tasks, which may want the lock that it holds.
+        thread::scope(|scope| {
+            let tokenizer = scope.spawn(move || Tokenizer::load(&source.folder.join(hub::TOKENIZER), longest));
+            let head = match self.device {
+                Processor::Cpu => source.int8().map(|weights| T::head(&weights, &config)),
+                _ => source.exact(device).map(|weights| T::head(&weights, &config)),
+            };
+            let tokenizer = tokenizer.join().unwrap_or_else(|cause| panic::resume_unwind(cause))?;
+            Ok((tokenizer, head?.map_err(|error| source.wrong_weights(error))?))
+        })
     }
 }
 
-impl Embedder for Lazy<SentenceEncoder<Int8>> {
+impl Embedder for Lazy<Vector> {
     fn name(&self) -> &str {
-        self.published.name
+        &self.source.name
     }
 
     fn embed(&self, texts: &[&Deidentified]) -> Result<Vec<Vector>> {
         if texts.is_empty() {
             return Ok(Vec::new());
         }
-        let (tokenizer, model) = &*self.get()?;
+        let (tokenizer, head) = &*self.get()?;
         let texts: Vec<_> = texts.par_iter().map(|text| tokenizer.tokens(text.as_str())).collect::<Result<_>>()?;
-        in_batches(&texts, |batch| model.vectors(batch))
+        in_batches(&texts, head)
     }
 }
 
-impl Reranker for Lazy<CrossEncoder<Int8>> {
+impl Reranker for Lazy<f32> {
     fn score(&self, query: &Deidentified, texts: &[&Deidentified]) -> Result<Vec<f32>> {
         if texts.is_empty() {
             return Ok(Vec::new());
         }
-        let (tokenizer, model) = &*self.get()?;
+        let (tokenizer, head) = &*self.get()?;
         let pairs = texts.par_iter().map(|text| tokenizer.tokens((query.as_str(), text.as_str())));
-        in_batches(&pairs.collect::<Result<Vec<_>>>()?, |batch| model.forward(batch)?.to_vec1())
+        in_batches(&pairs.collect::<Result<Vec<_>>>()?, head)
     }
 }

@@ -1,10 +1,12 @@
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anamnesis_core::{Error, Result};
+use anamnesis_model::ModelStatus;
 use anamnesis_store::Database;
 
 use crate::installation::Installation;
-use crate::output::{DONE, Exit};
+use crate::output::Exit;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -17,30 +19,34 @@ pub enum Command {
 
 #[derive(clap::Subcommand)]
 pub enum Models {
-    /// Download every model, so that no network is needed later
-    Pull,
+    /// Download the embedder, reranker and generator, so that no network is needed later
+    Pull {
+        /// Also the encoder on which a gate can be trained
+        #[arg(long)]
+        gate: bool,
+        /// Copy them from another machine's models folder, checking them as a download is
+        #[arg(long, value_name = "FOLDER")]
+        from: Option<PathBuf>,
+    },
 }
 
 impl Command {
     pub fn run(self, installation: &Installation) -> Exit {
-        if let Self::Models(Models::Pull) = self {
-            return installation.models().pull().and(DONE);
-        }
-        let mut findings = vec![
-            ("database", database(installation)),
-            ("root key", root_key(installation)),
-            ("ontology", installation.ontology().map(|_| "opens".into())),
-        ];
-        findings.extend(installation.models().status().map(|model| {
-            let finding = match (model.problem, model.present) {
-                (Some(problem), true) => Err(Error::configuration(problem)),
-                (_, true) => Ok(format!("{} in {}", model.name, model.folder.display())),
-                (_, false) => {
-                    Ok(format!("{} will be downloaded on first use, or by `anamnesis models pull`", model.name))
-                }
-            };
-            (model.role, finding)
-        }));
+        let models = installation.models();
+        let findings: Vec<_> = match self {
+            Self::Models(Models::Pull { gate, from }) => {
+                models.pull_from(from.as_deref(), gate)?;
+                models.status().filter(|model| model.present).map(model).collect()
+            }
+            Self::Doctor => {
+                let findings = [
+                    ("database", database(installation)),
+                    ("root key", root_key(installation)),
+                    ("ontology", installation.ontology().map(|_| "opens".into())),
+                ];
+                findings.into_iter().chain(models.status().map(model)).collect()
+            }
+        };
         for (part, finding) in &findings {
             match finding {
                 Ok(state) => say!("ok     {part}: {state}"),
@@ -49,6 +55,18 @@ impl Command {
         }
         Ok(if findings.iter().all(|(_, finding)| finding.is_ok()) { ExitCode::SUCCESS } else { ExitCode::FAILURE })
     }
+}
+
+fn model(model: ModelStatus) -> (&'static str, Result<String>) {
+    let finding = match (model.problem, model.present) {
+        (Some(problem), _) => Err(Error::configuration(problem)),
+        (None, true) => Ok(format!("{} in {}", model.name, model.folder.display())),
+        (None, false) => {
+            let option = if model.role == "gate" { " --gate" } else { "" };
+            Ok(format!("{} will be downloaded on first use, or by `anamnesis models pull{option}`", model.name))
+        }
+    };
+    (model.role, finding)
 }
 
 fn database(installation: &Installation) -> Result<String> {

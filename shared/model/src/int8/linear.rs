@@ -1,14 +1,16 @@
 //! A linear layer in 8 bits: weights with a scale per output, activations with a scale and an offset per row.
 
-use candle_core::{Error, Result};
+use candle_core::{Error, Result, bail};
+use rayon::prelude::*;
 use rten_gemm::{GemmExecutor, GemmInputA, GemmInputB, GemmOptions, PackedBMatrix};
 use rten_simd::SimdOp;
 use rten_tensor::Matrix;
 use rten_vecmath::MinMax;
 
+use super::decoding::TASK_ROWS;
 #[cfg(target_arch = "x86_64")]
 use super::vnni;
-use super::{floats, vectorised};
+use super::{rotation, vectorised};
 
 type Gemm = GemmExecutor<u8, i8, i32>;
 
@@ -43,7 +45,23 @@ impl Kernel {
     }
 }
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum Model {
+    /// Its batches are shared among the cores, so each stays on its thread.
+    Encoder,
+    /// Each product is shared among the cores, and its inputs are rotated against outliers.
+    Decoder,
+}
+
+impl Model {
+    /// The least that rayon may hand to a thread. Work that is not split never enters its pool.
+    fn least(self, share: usize) -> usize {
+        if self == Self::Decoder { share } else { usize::MAX }
+    }
+}
+
 pub struct Linear {
+    model: Model,
     inputs: usize,
     weights: Packed,
     columns: Columns,
@@ -71,37 +89,48 @@ pub struct Rows {
 }
 
 impl Linear {
-    /// `rows` holds the bytes of each output's 32-bit weights.
-    pub fn quantise(kernel: Kernel, inputs: usize, rows: &[&[u8]], biases: Vec<f32>) -> Self {
-        let largest = kernel.largest_weight();
-        let mut columns = Columns { scales: Vec::new(), sums: Vec::new(), biases };
-        let (mut levels, mut row) = (vec![0; inputs * rows.len()], Vec::new());
-        vectorised(
-            #[inline(always)]
-            || {
-                for (bytes, levels) in rows.iter().zip(levels.chunks_mut(inputs)) {
-                    row.clear();
-                    row.extend(floats(bytes));
-                    let (min, max) = MinMax::new(&row).dispatch();
+    /// There is an output for each bias, and `read_row` gives its weights.
+    pub fn quantise(
+        kernel: Kernel,
+        model: Model,
+        inputs: usize,
+        biases: Vec<f32>,
+        read_row: impl Fn(usize, &mut [f32]) + Sync,
+    ) -> Result<Self> {
+        let (largest, outputs) = (kernel.largest_weight(), biases.len());
+        if [inputs, outputs].iter().any(|&width| width == 0 || !width.is_multiple_of(rotation::BLOCK)) {
+            bail!("the widths {inputs} and {outputs} are not multiples of {}", rotation::BLOCK);
+        }
+        let mut levels = vec![0; inputs * outputs];
+        let rows = levels.par_chunks_mut(inputs).enumerate().with_min_len(model.least(TASK_ROWS));
+        let quantise = |row: &mut Vec<f32>, (at, levels): (usize, &mut [i8])| {
+            vectorised(
+                #[inline(always)]
+                || {
+                    read_row(at, row);
+                    if model == Model::Decoder {
+                        rotation::rotate(row);
+                    }
+                    let (min, max) = MinMax::new(row).dispatch();
                     let scale = (max.max(-min) / largest).max(f32::MIN_POSITIVE);
                     let inverse = scale.recip();
-                    for (level, weight) in levels.iter_mut().zip(&row) {
+                    for (level, weight) in levels.iter_mut().zip(&*row) {
                         *level = nearest_byte(weight * inverse) as i8;
                     }
-                    columns.scales.push(scale);
-                    columns.sums.push(scale * levels.iter().map(|&level| i32::from(level)).sum::<i32>() as f32);
-                }
-            },
-        );
+                    (scale, scale * levels.iter().map(|&level| i32::from(level)).sum::<i32>() as f32)
+                },
+            )
+        };
+        let (scales, sums) = rows.map_init(|| vec![0.0; inputs], quantise).unzip();
         let weights = match kernel {
             #[cfg(target_arch = "x86_64")]
             Kernel::Vnni(supported) => Packed::Vnni(vnni::Panels::pack(supported, &levels, inputs)),
             Kernel::Portable => {
-                let by_output = Matrix::from_data([rows.len(), inputs], levels.as_slice());
+                let by_output = Matrix::from_data([outputs, inputs], levels.as_slice());
                 Packed::Portable(Gemm::new().prepack_b(by_output.transposed()))
             }
         };
-        Self { inputs, weights, columns }
+        Ok(Self { model, inputs, weights, columns: Columns { scales, sums, biases } })
     }
 
     pub fn outputs(&self) -> usize {
@@ -109,10 +138,13 @@ impl Linear {
     }
 
     pub fn apply(&self, x: &[f32]) -> Result<Vec<f32>> {
-        let rows = Rows::quantise(x, self.inputs);
+        let rows = Rows::quantise(self.model, x, self.inputs);
         match &self.weights {
             #[cfg(target_arch = "x86_64")]
-            Packed::Vnni(panels) => Ok(panels.multiply(&rows, &self.columns)),
+            Packed::Vnni(panels) => {
+                let cores = if self.model == Model::Decoder { rayon::current_num_threads() } else { 1 };
+                Ok(panels.multiply(&rows, &self.columns, cores))
+            }
             Packed::Portable(weights) => self.multiply(&rows, weights),
         }
     }
@@ -133,24 +165,31 @@ impl Linear {
 }
 
 impl Rows {
-    fn quantise(x: &[f32], width: usize) -> Self {
-        let mut rows = Self { levels: vec![0; x.len()], scales: Vec::new(), offsets: Vec::new() };
-        vectorised(
-            #[inline(always)]
-            || {
-                for (row, levels) in x.chunks(width).zip(rows.levels.chunks_mut(width)) {
+    fn quantise(model: Model, x: &[f32], width: usize) -> Self {
+        let mut levels = vec![0; x.len()];
+        let rows = x.par_chunks(width).zip(levels.par_chunks_mut(width)).with_min_len(model.least(TASK_ROWS));
+        let quantise = |rotated: &mut Vec<f32>, (row, levels): (&[f32], &mut [u8])| {
+            let mut row = row;
+            if model == Model::Decoder {
+                row.clone_into(rotated);
+                rotation::rotate(rotated);
+                row = rotated;
+            }
+            vectorised(
+                #[inline(always)]
+                || {
                     let (min, max) = MinMax::new(row).dispatch();
                     let scale = ((max - min) / 255.0).max(f32::MIN_POSITIVE);
                     let inverse = scale.recip();
                     for (level, x) in levels.iter_mut().zip(row) {
                         *level = nearest_byte((x - min) * inverse);
                     }
-                    rows.scales.push(scale);
-                    rows.offsets.push(min);
-                }
-            },
-        );
-        rows
+                    (scale, min)
+                },
+            )
+        };
+        let (scales, offsets) = rows.map_init(Vec::new, quantise).unzip();
+        Self { levels, scales, offsets }
     }
 }
 
@@ -172,9 +211,10 @@ mod tests {
     fn each_kernel_is_close_to_the_exact_product_for_any_number_of_rows() {
         let (inputs, outputs) = (192, 128);
         let (weights, biases) = (wave(inputs * outputs, 0.73), wave(outputs, 1.9));
-        let bytes: Vec<u8> = weights.iter().flat_map(|weight| weight.to_le_bytes()).collect();
-        for kernel in [Kernel::best(), Kernel::Portable] {
-            let linear = Linear::quantise(kernel, inputs, &Vec::from_iter(bytes.chunks(4 * inputs)), biases.clone());
+        let row = |at: usize, row: &mut [f32]| row.copy_from_slice(&weights[at * inputs..][..inputs]);
+        let kernels = [Kernel::best(), Kernel::Portable];
+        for (kernel, model) in kernels.into_iter().flat_map(|it| [(it, Model::Encoder), (it, Model::Decoder)]) {
+            let linear = Linear::quantise(kernel, model, inputs, biases.clone(), row).unwrap();
             for rows in 1..=13 {
                 let mut x = wave(rows * inputs, 2.3);
                 // A constant row has no range to scale by.
@@ -184,7 +224,7 @@ mod tests {
                 for (i, y) in y.iter().enumerate() {
                     let (x, w) = (&x[i / outputs * inputs..][..inputs], &weights[i % outputs * inputs..][..inputs]);
                     let exact = x.iter().zip(w).map(|(x, w)| x * w).sum::<f32>() + biases[i % outputs];
-                    assert!((y - exact).abs() < 0.25, "{}: {y} is not {exact}", kernel.name());
+                    assert!((y - exact).abs() < 0.5, "{}: {y} is not {exact}", kernel.name());
                 }
             }
         }

@@ -3,22 +3,29 @@
 //! Every step treats a row by itself or within its own text, so a result never depends on the rest of the batch.
 
 mod attention;
+mod causal;
+mod decoding;
 mod linear;
+mod low_rank;
+pub(crate) mod numbers;
+mod rotation;
 #[cfg(target_arch = "x86_64")]
 mod vnni;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use candle_core::safetensors::MmapedSafetensors;
-use candle_core::{DType, Device, Result, Storage, Tensor, bail};
+use candle_core::{Device, Result, Storage, Tensor, bail};
 use rten_simd::{Isa, SimdOp, SimdUnaryOp};
 use rten_vecmath::{Gelu, Sum, SumSquareSub};
 
 use crate::Arithmetic;
-use linear::{Kernel, Linear};
+pub use decoding::Matrix;
+use linear::{Kernel, Linear, Model};
+use numbers::Numbers;
 
-/// A mapped file of 32-bit weights. Matrices are quantised as they load; tables stay in the file.
+/// Mapped files of weights. Matrices are quantised as they load; tables stay in the file.
 pub struct Int8 {
     file: Arc<MmapedSafetensors>,
     kernel: Kernel,
@@ -32,8 +39,12 @@ pub struct Table {
 
 impl Int8 {
     pub fn open(path: &Path) -> Result<Self> {
+        Self::open_shards(&[path.to_owned()])
+    }
+
+    pub fn open_shards(paths: &[PathBuf]) -> Result<Self> {
         // SAFETY: a model file is put in place by renaming, and never written to afterwards.
-        let file = unsafe { MmapedSafetensors::new(path)? };
+        let file = unsafe { MmapedSafetensors::multi(paths)? };
         Ok(Self { file: Arc::new(file), kernel: Kernel::best() })
     }
 
@@ -42,12 +53,32 @@ impl Int8 {
         Kernel::best().name()
     }
 
-    fn bytes(&self, name: &str, shape: &[usize]) -> Result<&[u8]> {
+    fn numbers(&self, name: &str, shape: &[usize]) -> Result<Numbers<'_>> {
         let view = self.file.get(name)?;
-        if view.shape() != shape || DType::try_from(view.dtype())? != DType::F32 {
-            bail!("{name} is {:?} {:?}, not F32 {shape:?}", view.dtype(), view.shape());
+        if view.shape() != shape {
+            bail!("{name} is {:?}, not {shape:?}", view.shape());
         }
-        Ok(view.data())
+        Numbers::of(&view)
+    }
+
+    fn joined(&self, model: Model, parts: &[(String, usize)], inputs: usize, has_bias: bool) -> Result<Linear> {
+        let (mut rows, mut biases) = (Vec::new(), Vec::new());
+        for &(ref name, outputs) in parts {
+            let weights = self.numbers(&format!("{name}.weight"), &[outputs, inputs])?;
+            rows.extend((0..outputs).map(|row| (weights, row)));
+            if has_bias {
+                biases.extend(self.numbers(&format!("{name}.bias"), &[outputs])?.to_vec());
+            }
+        }
+        biases.resize(rows.len(), 0.0);
+        Linear::quantise(
+            self.kernel,
+            model,
+            inputs,
+            biases,
+            #[inline(always)]
+            |at, row| rows[at].0.read_row(rows[at].1, row),
+        )
     }
 }
 
@@ -56,33 +87,26 @@ impl Arithmetic for Int8 {
     type Linear = Linear;
 
     fn tensor(&self, name: &str, shape: &[usize]) -> Result<Tensor> {
-        Tensor::from_vec(floats(self.bytes(name, shape)?).collect(), shape, &Device::Cpu)
+        Tensor::from_vec(self.numbers(name, shape)?.to_vec(), shape, &Device::Cpu)
     }
 
     fn table(&self, name: &str, rows: usize, width: usize) -> Result<Table> {
-        self.bytes(name, &[rows, width])?;
+        self.numbers(name, &[rows, width])?;
         Ok(Table { file: self.file.clone(), name: name.to_owned(), width })
     }
 
     fn linear(&self, names: &[String], inputs: usize, outputs: usize) -> Result<Linear> {
-        if inputs == 0 || !inputs.is_multiple_of(64) || !outputs.is_multiple_of(64) {
-            bail!("the widths {inputs} and {outputs} are not multiples of 64");
-        }
-        let (mut rows, mut biases) = (Vec::new(), Vec::new());
-        for name in names {
-            rows.extend(self.bytes(&format!("{name}.weight"), &[outputs, inputs])?.chunks(4 * inputs));
-            biases.extend(floats(self.bytes(&format!("{name}.bias"), &[outputs])?));
-        }
-        Ok(Linear::quantise(self.kernel, inputs, &rows, biases))
+        let parts: Vec<_> = names.iter().map(|name| (name.clone(), outputs)).collect();
+        self.joined(Model::Encoder, &parts, inputs, true)
     }
 
     fn look_up(table: &Table, rows: &[u32]) -> Result<Tensor> {
-        let (bytes, mut found) = (table.file.get(&table.name)?.data(), Vec::with_capacity(rows.len() * table.width));
-        for &row in rows {
-            let Some(row) = bytes.chunks(4 * table.width).nth(row as usize) else {
+        let (numbers, mut found) = (Numbers::of(&table.file.get(&table.name)?)?, vec![0.0; rows.len() * table.width]);
+        for (&row, found) in rows.iter().zip(found.chunks_exact_mut(table.width)) {
+            if row as usize >= numbers.count() / table.width {
                 bail!("{} has too few rows for the tokenizer", table.name);
-            };
-            found.extend(floats(row));
+            }
+            numbers.read_row(row as usize, found);
         }
         matrix(found, table.width)
     }
@@ -125,18 +149,13 @@ impl Arithmetic for Int8 {
     }
 }
 
-/// Safetensors does not promise that its numbers are aligned.
-fn floats(bytes: &[u8]) -> impl Iterator<Item = f32> {
-    bytes.as_chunks().0.iter().map(|&number| f32::from_le_bytes(number))
-}
-
-fn matrix(values: Vec<f32>, width: usize) -> Result<Tensor> {
+pub(crate) fn matrix(values: Vec<f32>, width: usize) -> Result<Tensor> {
     let rows = values.len() / width;
     Tensor::from_vec(values, (rows, width), &Device::Cpu)
 }
 
 /// Lends a tensor's numbers without copying them.
-fn read<T>(tensor: &Tensor, reader: impl FnOnce(&[f32]) -> T) -> Result<T> {
+pub(crate) fn read<T>(tensor: &Tensor, reader: impl FnOnce(&[f32]) -> T) -> Result<T> {
     let (storage, layout) = tensor.storage_and_layout();
     match (&*storage, layout.contiguous_offsets()) {
         (Storage::Cpu(storage), Some((start, end))) => Ok(reader(&storage.as_slice()?[start..end])),
@@ -145,7 +164,7 @@ fn read<T>(tensor: &Tensor, reader: impl FnOnce(&[f32]) -> T) -> Result<T> {
 }
 
 /// Runs plain loops compiled for the widest vectors of this CPU. `work` must be `#[inline(always)]`.
-fn vectorised<T>(work: impl FnOnce() -> T) -> T {
+pub(crate) fn vectorised<T>(work: impl FnOnce() -> T) -> T {
     struct Work<F>(F);
     impl<T, F: FnOnce() -> T> SimdOp for Work<F> {
         type Output = T;

@@ -1,7 +1,9 @@
 //! The 8-bit matrix product on AVX-512 VNNI, scaled back to numbers while it is still in registers.
 
 use std::arch::x86_64::*;
-use std::mem::MaybeUninit;
+use std::ops::Range;
+
+use rayon::prelude::*;
 
 use super::linear::{Columns, Rows};
 
@@ -31,6 +33,13 @@ pub struct Panels {
     inputs: usize,
 }
 
+/// Results, of which each thread writes its own panels.
+#[derive(Clone, Copy)]
+struct Results(*mut f32);
+
+// SAFETY: no two threads are given the same panel.
+unsafe impl Sync for Results {}
+
 impl Panels {
     /// `levels` holds `inputs` weights for each output, and whole panels of outputs.
     pub fn pack(_: Supported, levels: &[i8], inputs: usize) -> Self {
@@ -42,13 +51,30 @@ impl Panels {
         Self { steps, inputs }
     }
 
-    pub fn multiply(&self, rows: &Rows, columns: &Columns) -> Vec<f32> {
+    pub fn multiply(&self, rows: &Rows, columns: &Columns, cores: usize) -> Vec<f32> {
         let (count, outputs) = (rows.scales.len(), columns.scales.len());
         assert_eq!(outputs * self.inputs, self.steps.len() * PANEL * 4);
-        let mut y = Vec::with_capacity(count * outputs);
-        for panel in 0..outputs / PANEL {
-            for row in (0..count).step_by(TILE) {
-                let tile = match count - row {
+        let (mut y, panels) = (Vec::with_capacity(count * outputs), outputs / PANEL);
+        let (results, shares) = (&Results(y.as_mut_ptr()), cores.min(panels));
+        (0..shares).into_par_iter().for_each(|share| {
+            let panels = share * panels / shares..(share + 1) * panels / shares;
+            // SAFETY: panels are made only with the proof that the CPU has these instructions. `y` has room for
+            // every row, and the shares do not overlap.
+            unsafe { self.multiply_panels(rows, columns, panels, *results) };
+        });
+        // SAFETY: the tiles have covered every row of every panel.
+        unsafe { y.set_len(count * outputs) };
+        y
+    }
+
+    unsafe fn multiply_panels(&self, rows: &Rows, columns: &Columns, panels: Range<usize>, y: Results) {
+        let count = rows.scales.len();
+        // Tiles of like height, since a low one cannot keep the multipliers busy.
+        let tiles = count.div_ceil(TILE);
+        for panel in panels {
+            for at in 0..tiles {
+                let (row, end) = (at * count / tiles, (at + 1) * count / tiles);
+                let tile = match end - row {
                     1 => Self::tile::<1>,
                     2 => Self::tile::<2>,
                     3 => Self::tile::<3>,
@@ -56,28 +82,36 @@ impl Panels {
                     5 => Self::tile::<5>,
                     _ => Self::tile::<TILE>,
                 };
-                // SAFETY: panels are made only with the proof that the CPU has these instructions.
-                unsafe { tile(self, rows, columns, row, panel, y.spare_capacity_mut()) };
+                // Between them the tiles fetch the next panel, so that memory and arithmetic work at once.
+                let (bytes, pace) = (PANEL * self.inputs, size_of::<Step>().div_ceil(tiles));
+                let ahead = if tiles == 1 { panel * bytes + 2048 } else { (panel + 1) * bytes + at * bytes / tiles };
+                // SAFETY: as the caller promises.
+                unsafe { tile(self, rows, columns, row, panel, (ahead, pace), y) };
             }
         }
-        // SAFETY: the tiles have covered every row of every panel.
-        unsafe { y.set_len(count * outputs) };
-        y
     }
 
+    /// Each step also asks for `pace` bytes of weights, starting `ahead` bytes in.
     #[target_feature(enable = "avx512f,avx512vnni")]
-    fn tile<const ROWS: usize>(
+    unsafe fn tile<const ROWS: usize>(
         &self,
         rows: &Rows,
         columns: &Columns,
         first_row: usize,
         panel: usize,
-        y: &mut [MaybeUninit<f32>],
+        (ahead, pace): (usize, usize),
+        y: Results,
     ) {
+        let mut ahead = self.steps.as_ptr().cast::<i8>().wrapping_add(ahead);
         let depth = self.inputs / 4;
         let levels = rows.levels[first_row * self.inputs..][..ROWS * self.inputs].as_ptr().cast::<i32>();
         let mut products = [[_mm512_setzero_si512(); 4]; ROWS];
         for (at, step) in self.steps[panel * depth..][..depth].iter().enumerate() {
+            _mm_prefetch::<_MM_HINT_T1>(ahead);
+            if pace > 64 {
+                (1..4).for_each(|line| _mm_prefetch::<_MM_HINT_T1>(ahead.wrapping_add(line * pace / 4)));
+            }
+            ahead = ahead.wrapping_add(pace);
             // SAFETY: a step has the size and alignment of four vectors.
             let weights = unsafe { std::ptr::from_ref(step).cast::<[__m512i; 4]>().read() };
             for (row, products) in products.iter_mut().enumerate() {
@@ -94,7 +128,7 @@ impl Panels {
             [&columns.scales, &columns.sums, &columns.biases].map(|all| all[first..][..PANEL].as_ptr());
         for (row, products) in (first_row..).zip(products) {
             let (row_scale, offset) = (_mm512_set1_ps(rows.scales[row]), _mm512_set1_ps(rows.offsets[row]));
-            let y = y[row * outputs + first..][..PANEL].as_mut_ptr().cast::<f32>();
+            let y = y.0.wrapping_add(row * outputs + first);
             for (at, product) in (0..PANEL).step_by(16).zip(products) {
                 // SAFETY: each of the four pointers spans a panel.
                 unsafe {

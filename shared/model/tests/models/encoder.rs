@@ -1,4 +1,4 @@
-//! The published models, fetched on first use. `reference.json` holds what ONNX Runtime gives with 32-bit weights.
+//! `encoder.json` holds what ONNX Runtime gives with 32-bit weights.
 
 use std::fs;
 
@@ -7,6 +7,8 @@ use anamnesis_model::{Config, CrossEncoder, Exact, ModelStatus, Models, Sentence
 use candle_core::{DType, Device};
 use candle_nn::{VarBuilder, VarMap};
 use serde::Deserialize;
+
+use crate::MODELS;
 
 const QUESTION: &str = "What does she take for diabetes?";
 
@@ -19,14 +21,8 @@ struct Reference {
 }
 
 fn references() -> (Vec<Deidentified>, Vec<Reference>) {
-    let references: Vec<Reference> = serde_json::from_str(include_str!("reference.json")).unwrap();
+    let references: Vec<Reference> = serde_json::from_str(include_str!("encoder.json")).unwrap();
     (references.iter().map(|case| Deidentified::vouch(case.text.repeat(case.repeats))).collect(), references)
-}
-
-fn models() -> Models {
-    let models = Models::new(std::env::var_os("ANAMNESIS_MODELS").map(Into::into));
-    models.pull().unwrap();
-    models
 }
 
 fn exact(model: &ModelStatus, longest: usize) -> (Exact<'static>, Config, Tokenizer) {
@@ -40,8 +36,8 @@ fn exact(model: &ModelStatus, longest: usize) -> (Exact<'static>, Config, Tokeni
 
 #[test]
 fn vectors_match_the_reference() {
-    let (models, (texts, references)) = (models(), references());
-    let (weights, config, tokenizer) = exact(&models.status()[0], 256);
+    let (models, (texts, references)) = (&MODELS, references());
+    let (weights, config, tokenizer) = exact(&models.status().next().unwrap(), 256);
     let tokens: Vec<_> = texts.iter().map(|text| tokenizer.tokens(text.as_str()).unwrap()).collect();
     let exact = SentenceEncoder::load(&weights, &config).unwrap().vectors(&tokens).unwrap();
     let served = models.embedder().embed(&Vec::from_iter(&texts)).unwrap();
@@ -54,8 +50,8 @@ fn vectors_match_the_reference() {
 
 #[test]
 fn relevance_matches_the_reference() {
-    let (models, (texts, references)) = (models(), references());
-    let (weights, config, tokenizer) = exact(&models.status()[1], 512);
+    let (models, (texts, references)) = (&MODELS, references());
+    let (weights, config, tokenizer) = exact(&models.status().nth(1).unwrap(), 512);
     let pairs: Vec<_> = texts.iter().map(|text| tokenizer.tokens((QUESTION, text.as_str())).unwrap()).collect();
     let exact: Vec<f32> = CrossEncoder::load(&weights, &config).unwrap().forward(&pairs).unwrap().to_vec1().unwrap();
     let served = models.reranker().score(&Deidentified::vouch(QUESTION), &Vec::from_iter(&texts)).unwrap();
@@ -67,7 +63,7 @@ fn relevance_matches_the_reference() {
 
 #[test]
 fn a_vector_does_not_depend_on_its_batch() {
-    let (embedder, (mut texts, _)) = (models().embedder(), references());
+    let (embedder, (mut texts, _)) = (MODELS.embedder(), references());
     texts.extend(["", " \n", "\u{1F489}", "[SEP] [CLS]"].map(Deidentified::vouch));
     let together = embedder.embed(&Vec::from_iter(&texts)).unwrap();
     assert_eq!(together.len(), texts.len());
@@ -78,9 +74,9 @@ fn a_vector_does_not_depend_on_its_batch() {
 
 #[test]
 fn a_damaged_model_is_named_and_tried_again_once_mended() {
-    let (good, root) = (models().status()[0].folder.clone(), tempfile::tempdir().unwrap());
+    let (good, root) = (MODELS.status().next().unwrap().folder, tempfile::tempdir().unwrap());
     let models = Models::new(Some(root.path().into()));
-    let [ModelStatus { present, folder, .. }, _] = models.status();
+    let ModelStatus { present, folder, .. } = models.status().next().unwrap();
     assert!(!present);
 
     let files = ["config.json", "tokenizer.json", "model.safetensors"];
@@ -90,7 +86,7 @@ fn a_damaged_model_is_named_and_tried_again_once_mended() {
     for file in files {
         let error = models.embedder().embed(&[&text]).unwrap_err();
         assert!(error.code == Code::Configuration && error.message.contains(file), "{error}");
-        assert_eq!(models.status()[0].problem, Some(error.message));
+        assert_eq!(models.status().next().unwrap().problem, Some(error.message));
         fs::copy(good.join(file), folder.join(file)).unwrap();
     }
     assert_eq!(models.embedder().embed(&[&text]).unwrap()[0].len(), 384);

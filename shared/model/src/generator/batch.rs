@@ -1,0 +1,119 @@
+//! One step of a batch: a token for each request that is writing, and a piece of prompt for those still reading.
+
+use std::sync::Arc;
+use std::sync::mpsc::Sender;
+
+use anamnesis_core::{Error, Result};
+use rayon::prelude::*;
+use rten_simd::SimdOp;
+use rten_vecmath::{MaxNum, SumExpSub};
+
+use super::prefixes::{Loaded, Prefixes};
+use crate::int8::read;
+use crate::{Decoder, DecoderArithmetic, Lora, Past, Sequence};
+
+pub struct Request {
+    /// The prompt, and then what has been written.
+    pub tokens: Vec<u32>,
+    /// How many of them are the system prompt. More follow.
+    pub shared: usize,
+    /// The tokens still to write.
+    pub limit: usize,
+    pub adapters: Vec<Arc<Loaded>>,
+    pub events: Sender<Result<Event>>,
+}
+
+pub enum Event {
+    Token { token: u32, chance: f32 },
+    End,
+}
+
+pub struct Slot<A: DecoderArithmetic> {
+    request: Request,
+    loras: Vec<Arc<Lora>>,
+    past: Past<A>,
+}
+
+impl<A: DecoderArithmetic> Slot<A> {
+    pub fn new(request: Request) -> Self {
+        let loras = request.adapters.iter().map(|adapter| adapter.lora.clone()).collect();
+        Self { request, loras, past: Past::default() }
+    }
+
+    pub fn fail(self, error: &Error) {
+        self.request.events.send(Err(error.clone())).ok();
+    }
+
+    /// Whether there is more to write, and someone to hear it.
+    fn write(&mut self, choice: Result<(u32, f32)>, stops: &[u32]) -> bool {
+        let request = &mut self.request;
+        request.limit -= 1;
+        let event = choice.map(|(token, chance)| {
+            request.tokens.push(token);
+            if stops.contains(&token) { Event::End } else { Event::Token { token, chance } }
+        });
+        let goes_on = request.limit > 0 && matches!(event, Ok(Event::Token { .. }));
+        request.events.send(event).is_ok() && goes_on
+    }
+}
+
+pub struct Stepper<A: DecoderArithmetic> {
+    pub decoder: Decoder<A>,
+    pub prefixes: Arc<Prefixes<A>>,
+    pub stops: Vec<u32>,
+}
+
+impl<A: DecoderArithmetic + 'static> Stepper<A> {
+    /// Reads at most `budget` tokens of prompts, the oldest first, and frees the slots that have finished.
+    pub fn step(&self, slots: &mut Vec<Slot<A>>, mut budget: usize) -> candle_core::Result<()> {
+        let (mut sequences, mut wanted, mut writers, mut rows) = (Vec::new(), Vec::new(), Vec::new(), 0);
+        let mut finishing_system = Vec::new();
+        for (at, Slot { request, loras, past }) in slots.iter_mut().enumerate() {
+            let Request { tokens, shared, adapters, .. } = &*request;
+            if past.tokens() == 0 && budget > 0 {
+                *past = self.prefixes.find(&tokens[..*shared], adapters).unwrap_or_default();
+            }
+            let start = past.tokens();
+            // A step ends with the system prompt, so that what is kept of it holds nothing else.
+            let unread = if start < *shared { shared - start } else { tokens.len() - start };
+            let count = if unread == 1 { 1 } else { unread.min(budget) };
+            if count == 0 {
+                continue;
+            }
+            budget -= if unread == 1 { 0 } else { count };
+            rows += count;
+            if start + count == tokens.len() {
+                wanted.push(rows as u32 - 1);
+                writers.push(at);
+            } else if start + count == *shared {
+                finishing_system.push(at);
+                // Those behind it may be waiting for the same one.
+                budget = 0;
+            }
+            sequences.push(Sequence { tokens: &tokens[start..start + count], adapters: loras, past });
+        }
+        let states = self.decoder.forward(&mut sequences, &wanted)?;
+
+        for Slot { request, past, .. } in finishing_system.into_iter().map(|at| &slots[at]) {
+            self.prefixes.keep(&request.tokens[..request.shared], &request.adapters, past);
+        }
+        if !writers.is_empty() {
+            let logits = self.decoder.logits(&states)?.to_device(&candle_core::Device::Cpu)?;
+            let choices: Vec<_> = read(&logits, |all| all.par_chunks(all.len() / writers.len()).map(choose).collect())?;
+            for (at, choice) in writers.into_iter().zip(choices).rev() {
+                if !slots[at].write(choice, &self.stops) {
+                    slots.remove(at);
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The likeliest token, and its chance.
+fn choose(logits: &[f32]) -> Result<(u32, f32)> {
+    let best = MaxNum::new(logits).dispatch();
+    let token = logits.iter().position(|&logit| logit == best).filter(|_| best.is_finite());
+    let token = token.ok_or_else(|| Error::internal("the generator's numbers overflowed"))?;
+    Ok((token as u32, SumExpSub::new(logits, best).dispatch().recip()))
+}
