@@ -3,6 +3,7 @@
 mod access_settings;
 mod admission;
 mod chat_settings;
+pub mod console;
 mod error;
 mod metrics;
 mod roles;

@@ -63,6 +63,7 @@ pub fn serve_with(platform: Arc<Platform>, listener: TcpListener, serving: Servi
                     .error_handler(|_, _| Failure::from(Error::not_found("nothing has this id")).into()),
             )
             .configure(routes::mount)
+            .configure(crate::console::mount)
             .default_service(web::to(no_such_route))
             .wrap(from_fn(session::authenticate))
             .wrap(from_fn(roles::keep_to_own_routes))

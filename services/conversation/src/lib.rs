@@ -2,6 +2,7 @@
 
 pub mod actions;
 pub mod ask;
+pub mod browse;
 pub mod chat;
 pub mod cohort;
 pub mod instructions;

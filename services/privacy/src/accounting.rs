@@ -2,13 +2,14 @@
 
 use anamnesis_core::{Error, PatientId, RecordId, Result};
 use anamnesis_store::audit::{Disclosure, Entry, Note};
-use anamnesis_store::{Action, Caller, Store};
+use anamnesis_store::{Action, Caller, Owner, Store};
 use jiff::tz::Offset;
 use jiff::{Timestamp, ToSpan};
 use serde::Serialize;
 use serde_json::Value;
 use utoipa::ToSchema;
 
+use crate::glass_review::GlassReview;
 use crate::stated;
 
 /// How far back HIPAA's accounting reaches (45 CFR 164.528).
@@ -75,6 +76,7 @@ pub struct BrokenGlass {
     pub reason: Option<String>,
     #[schema(value_type = Option<String>)]
     pub until: Option<Timestamp>,
+    pub review: Option<GlassReview>,
 }
 
 /// The review list, oldest first.
@@ -84,6 +86,8 @@ pub fn broken_glass(store: &Store, caller: &Caller) -> Result<Vec<BrokenGlass>> 
         if entry.event.action == Action::BreakGlass && entry.event.refused.is_none() {
             let (reason, until) = store.read(&permit, |transaction| transaction.exchange(&entry))?.unzip();
             let Entry { event, .. } = entry;
+            let review =
+                store.read(&permit, |transaction| transaction.get(Owner::Tenant, &event.sequence.to_string()))?;
             list.push(BrokenGlass {
                 event: event.sequence,
                 time: event.time,
@@ -91,6 +95,7 @@ pub fn broken_glass(store: &Store, caller: &Caller) -> Result<Vec<BrokenGlass>> 
                 patient: event.patient,
                 reason,
                 until,
+                review,
             });
         }
         Ok(())

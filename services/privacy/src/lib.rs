@@ -5,6 +5,7 @@ pub mod audit;
 mod erase;
 mod export;
 mod forget;
+pub mod glass_review;
 pub mod research;
 pub mod safeguards;
 pub mod users;

@@ -1,5 +1,7 @@
 //! Finding a patient. Every match is listed: choosing among them is the user's job.
 
+mod recent;
+
 use anamnesis_core::{Error, Identifier, Name, PatientId, Person, Result, Sex};
 use anamnesis_store::audit::Note;
 use anamnesis_store::{Action, Caller, Patient, Transaction};

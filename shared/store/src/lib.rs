@@ -37,8 +37,8 @@ use std::path::Path;
 use anamnesis_core::Result;
 
 pub use access::{
-    AccessPolicy, Action, Caller, ChartPermit, Gate, Grant, Hold, Permit, Provider, Revocation, Role, Safeguards,
-    Scopes, Sight,
+    AccessPolicy, Action, Caller, ChartPermit, ConsoleClient, ConsolePolicy, Gate, Grant, Hold, Pass, Permit, Provider,
+    Revocation, Role, Safeguards, Scopes, Sight,
 };
 pub use blobs::Blob;
 pub use database::Database;

@@ -33,6 +33,7 @@ macro_rules! groups {
     };
 }
 
+mod browse;
 mod chat;
 mod health;
 mod identity;
@@ -50,7 +51,7 @@ use utoipa::openapi::{Content, Info, OpenApi, Ref, ResponseBuilder, SecurityRequ
 
 use crate::error::Failure;
 
-groups![chat, health, identity, ingest, jobs, patients, privacy, settings, text];
+groups![browse, chat, health, identity, ingest, jobs, patients, privacy, settings, text];
 
 fn route(description: &OpenApi, handler: &str) -> (String, Route) {
     let mut routes = description.paths.paths.iter().flat_map(|(path, item)| {

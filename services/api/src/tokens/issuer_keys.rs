@@ -10,7 +10,7 @@ use jsonwebtoken::{Algorithm, DecodingKey};
 use moka::sync::Cache;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
-use ureq::http::Uri;
+use ureq::http::{Response, Uri};
 use ureq::tls::{RootCerts, TlsConfig};
 
 /// How long a key that the issuer has withdrawn goes on working.
@@ -102,7 +102,7 @@ fn signing_key(jwk: &Jwk) -> Option<SigningKey> {
 }
 
 /// Fails for an address that may not be fetched at all.
-pub(super) fn is_loopback(url: &str) -> Result<bool> {
+pub(crate) fn is_loopback(url: &str) -> Result<bool> {
     let url: Uri = url.parse().unwrap_or_default();
     let host = url.host().unwrap_or_default().trim_matches(['[', ']']);
     let is_loopback = host == "localhost" || host.parse::<IpAddr>().is_ok_and(|address| address.is_loopback());
@@ -113,16 +113,20 @@ pub(super) fn is_loopback(url: &str) -> Result<bool> {
     }
 }
 
-fn fetch<T: DeserializeOwned>(url: &str) -> Result<T> {
+pub(crate) fn fetch<T: DeserializeOwned>(url: &str) -> Result<T> {
+    read_reply(agent_for(url)?.get(url).call())
+}
+
+pub(crate) fn agent_for(url: &str) -> Result<ureq::Agent> {
     let config = ureq::Agent::config_builder()
         .tls_config(TlsConfig::builder().root_certs(RootCerts::PlatformVerifier).build())
         .max_redirects(0)
         .timeout_global(Some(PATIENCE));
-    let agent: ureq::Agent = if is_loopback(url)? { config.proxy(None) } else { config }.build().into();
-    let body = agent
-        .get(url)
-        .call()
-        .and_then(|reply| reply.into_body().into_with_config().limit(LARGEST_DOCUMENT).read_to_vec());
+    Ok(if is_loopback(url)? { config.proxy(None) } else { config }.build().into())
+}
+
+pub(crate) fn read_reply<T: DeserializeOwned>(reply: Result<Response<ureq::Body>, ureq::Error>) -> Result<T> {
+    let body = reply.and_then(|reply| reply.into_body().into_with_config().limit(LARGEST_DOCUMENT).read_to_vec());
     // The parser's message would quote whatever answers at that address.
     serde_json::from_slice(&body.map_err(Error::invalid)?)
         .map_err(|_| Error::invalid("it does not answer as OpenID Connect says"))

@@ -1,7 +1,7 @@
-//! From a bearer token to a caller. A token is the product's own, or that of a tenant's identity provider.
+//! From a bearer token to a caller. A token is the product's own, a console session's, or an identity provider's.
 
-mod issuer_keys;
-mod limits;
+pub(crate) mod issuer_keys;
+pub(crate) mod limits;
 mod own;
 pub mod providers;
 
@@ -12,9 +12,14 @@ use serde_json::Value;
 
 pub use own::{Request, issue};
 
+use crate::console::sessions;
+
 const LONGEST_CLAIMED_NAME: usize = 100;
 
 pub(crate) fn verify(store: &Store, token: &str) -> Result<Caller> {
+    if token.starts_with(sessions::PREFIX) {
+        return sessions::caller(store, token);
+    }
     // The unchecked claims only choose the key that then checks them.
     let claims: Value = jsonwebtoken::dangerous::insecure_decode_claims(token).map_err(|_| not_valid())?;
     let (gate, checked) = if claims["iss"] == own::ISSUER {
@@ -35,13 +40,17 @@ pub(crate) fn verify(store: &Store, token: &str) -> Result<Caller> {
             format!("unverified: {}", String::from_iter(claimed))
         }
     };
-    checked.and_then(|caller| admit(&gate, caller, claims["iat"].as_f64())).map_err(|error| {
-        let is_refusal = matches!(error.code, Code::Unauthenticated | Code::RateLimited);
-        if is_refusal && limits::may_record_refusal(gate.tenant().id) { gate.refuse(subject, error) } else { error }
-    })
+    checked
+        .and_then(|caller| admit(&gate, caller, claims["iat"].as_f64()))
+        .map_err(|error| on_record(gate, subject, error))
 }
 
-fn admit(gate: &Gate<'_>, caller: Caller, issued: Option<f64>) -> Result<Caller> {
+pub(crate) fn on_record(gate: Gate<'_>, subject: String, error: Error) -> Error {
+    let is_refusal = matches!(error.code, Code::Unauthenticated | Code::RateLimited);
+    if is_refusal && limits::may_record_refusal(gate.tenant().id) { gate.refuse(subject, error) } else { error }
+}
+
+pub(crate) fn admit(gate: &Gate<'_>, caller: Caller, issued: Option<f64>) -> Result<Caller> {
     let policy = gate.admit(&caller.subject, issued.map(|seconds| seconds as i64))?;
     limits::count_request(gate.tenant().id, policy.requests_per_second).map(|()| caller)
 }

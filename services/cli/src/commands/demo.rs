@@ -1,8 +1,12 @@
+mod clinic;
+mod console;
+
 use anamnesis_conversation::ask::{Question, ask};
-use anamnesis_core::Feed;
-use anamnesis_ingest::Ingest;
+use anamnesis_core::{Feed, Result};
 use anamnesis_ingest::readers::{Input, Options};
-use anamnesis_store::{Action, DEFAULT_TENANT};
+use anamnesis_ingest::{Ingest, Report};
+use anamnesis_memory::Platform;
+use anamnesis_store::{Action, Caller, DEFAULT_TENANT};
 
 use crate::installation::Installation;
 use crate::output::{self, DONE, Exit};
@@ -28,7 +32,32 @@ const QUESTIONS: [(&str, &[&str]); 3] = [
     ("Noor Castellanos", &["Any allergies?", "Can I start metformin?"]),
 ];
 
-pub fn run(installation: &Installation) -> Exit {
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Serve the console on a fuller clinic, and open it in the browser
+    #[arg(long)]
+    serve: bool,
+    /// Port 0 is any that is free
+    #[arg(long, requires = "serve", default_value = "127.0.0.1:0", value_name = "HOST:PORT")]
+    listen: String,
+    /// Only print the link
+    #[arg(long, requires = "serve")]
+    no_open: bool,
+}
+
+fn ingest(platform: &Platform, caller: &Caller, name: &str, records: &str) -> Result<Report> {
+    let permit = platform.store.permit(caller, Action::Ingest)?;
+    let mut ingest = Ingest::new(platform, &permit, Feed::default())?;
+    ingest.input(Input {
+        name,
+        media_type: None,
+        bytes: Box::new(records.as_bytes()),
+        options: &Options::default(),
+    })?;
+    ingest.finish()
+}
+
+pub fn run(installation: &Installation, arguments: &Arguments) -> Exit {
     let folder = tempfile::tempdir()?;
     let installation = Installation {
         tenant: DEFAULT_TENANT.into(),
@@ -38,15 +67,11 @@ pub fn run(installation: &Installation) -> Exit {
         ..installation.clone()
     };
     let (platform, caller) = (installation.platform()?, installation.operator());
-    let permit = platform.store.permit(&caller, Action::Ingest)?;
-    let mut ingest = Ingest::new(&platform, &permit, Feed::default())?;
-    ingest.input(Input {
-        name: "patients.ndjson",
-        media_type: None,
-        bytes: Box::new(RECORDS.as_bytes()),
-        options: &Options::default(),
-    })?;
-    let report = ingest.finish()?;
+    let report = ingest(&platform, &caller, "patients.ndjson", RECORDS)?;
+    if arguments.serve {
+        say!("Filling a throw-away store with invented patients.")?;
+        return console::serve(platform, &installation, arguments).and(DONE);
+    }
     say!("Sealed {} records of {} invented patients in a throw-away store.", report.stored, report.patients)?;
     for (name, questions) in QUESTIONS {
         say!("\n== {name} ==")?;
@@ -57,5 +82,5 @@ pub fn run(installation: &Installation) -> Exit {
             output::answer(&ask(&platform, &caller, patient, &question)?)?;
         }
     }
-    say!("\nNext: `anamnesis ingest PATH`, then `anamnesis ask --patient NUMBER QUESTION`.").and(DONE)
+    say!("\nNext: `anamnesis demo --serve` for the console, or `anamnesis ingest PATH` and then `anamnesis ask --patient NUMBER QUESTION`.").and(DONE)
 }

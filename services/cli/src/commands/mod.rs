@@ -8,6 +8,7 @@ mod doctor;
 mod generate;
 mod identity;
 mod ingest;
+mod link;
 mod ontology;
 mod pending;
 mod privacy;
@@ -22,7 +23,7 @@ use crate::output::Exit;
 #[derive(clap::Subcommand)]
 pub enum Command {
     /// Ingest a few invented patients into a throw-away store, and answer questions about them
-    Demo,
+    Demo(demo::Arguments),
     /// Take in files or folders of records
     Ingest(ingest::Arguments),
     #[command(flatten)]
@@ -35,6 +36,8 @@ pub enum Command {
     Serve(serve::Arguments),
     /// Print a token for the HTTP API
     Token(token::Arguments),
+    /// Print a one-time link that signs a browser in to the console
+    Link(link::Arguments),
     /// Create, list and configure tenants
     #[command(subcommand)]
     Tenant(tenant::Command),
@@ -58,13 +61,14 @@ pub enum Command {
 impl Command {
     pub fn run(self, installation: &Installation) -> Exit {
         match self {
-            Self::Demo => demo::run(installation),
+            Self::Demo(arguments) => demo::run(installation, &arguments),
             Self::Ingest(arguments) => arguments.run(installation),
             Self::Chart(command) => command.run(installation),
             Self::Chat(command) => command.run(installation),
             Self::Generate(arguments) => arguments.run(),
             Self::Serve(arguments) => arguments.run(installation),
             Self::Token(arguments) => arguments.run(installation),
+            Self::Link(arguments) => arguments.run(installation),
             Self::Tenant(command) => command.run(installation),
             Self::Pending(command) => command.run(installation),
             Self::Identity(command) => command.run(installation),

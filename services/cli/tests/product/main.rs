@@ -4,6 +4,7 @@ mod access;
 mod chat;
 mod cluster;
 mod commands;
+mod console;
 mod fhir;
 mod harness;
 mod identity;

@@ -1,5 +1,7 @@
 //! One record in a line of text.
 
+pub(super) mod entry;
+
 use anamnesis_core::{
     Assertion, ClinicalTime, DetailKind, FactKind, Origin, Precision, Quantity, Role, Status, Subject, Value,
 };

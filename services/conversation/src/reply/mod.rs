@@ -14,6 +14,7 @@ use anamnesis_memory::query::{Comparison, Context, Executor, Plan, Query, Reduce
 use anamnesis_ontology::Ontology;
 
 use draft::Draft;
+pub use lines::entry::{Entry, Flag};
 pub use understood::in_words;
 
 pub fn answer(plan: &Plan, chart: &Chart, ontology: &Ontology, context: &Context) -> Result<Answer> {

@@ -1,6 +1,7 @@
 //! Exporting and verifying a tenant's audit log.
 
 mod fhir;
+pub mod search;
 mod table;
 
 use std::io::{BufRead, Write};
@@ -80,11 +81,7 @@ pub fn export(store: &Store, caller: &Caller, export: &Export, out: &mut dyn Wri
     };
     match export.patient {
         Some(patient) => {
-            let entries = store.read(&permit, |transaction| {
-                let chart = transaction.surviving(patient)?.map_or(patient, |chart| chart.id);
-                entries_of_chart(transaction, chart)
-            });
-            entries?.into_iter().try_for_each(write)
+            store.read(&permit, |transaction| entries_of_chart(transaction, patient))?.into_iter().try_for_each(write)
         }
         None => store.each_entry(&permit, &end, write),
     }?;
@@ -92,7 +89,8 @@ pub fn export(store: &Store, caller: &Caller, export: &Export, out: &mut dyn Wri
 }
 
 /// With the reads of its records while they lay in another chart, through a wrong merge or a misfiling.
-fn entries_of_chart(transaction: &mut Transaction<'_>, chart: PatientId) -> Result<Vec<Entry>> {
+fn entries_of_chart(transaction: &mut Transaction<'_>, patient: PatientId) -> Result<Vec<Entry>> {
+    let chart = transaction.surviving(patient)?.map_or(patient, |chart| chart.id);
     let mut entries = transaction.entries_about(chart)?;
     let is_move =
         |event: &&Event| matches!(event.action, Action::Unmerge | Action::MoveRecord) && !event.records.is_empty();

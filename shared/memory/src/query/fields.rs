@@ -204,7 +204,7 @@ impl<'a> Executor<'a> {
         Some(day.year() - birth.year() - i16::from(is_before_birthday)).filter(|age| *age >= 0)
     }
 
-    pub(super) fn number_in(&self, row: Row<'a>, quantity: &Quantity, unit: &str) -> Option<f64> {
+    pub fn number_in(&self, row: Row<'a>, quantity: &Quantity, unit: &str) -> Option<f64> {
         if quantity.unit == unit {
             return Some(quantity.number);
         }

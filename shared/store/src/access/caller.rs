@@ -92,9 +92,10 @@ pub enum Action {
     Configure,
     CreateTenant,
     IssueToken,
-    /// Presenting a token. Only refusals are recorded.
+    /// Presenting a token. Only refusals are recorded, and signing in to and out of the console.
     Authenticate,
     BreakGlass,
+    ReviewGlass,
     /// Grants, legal holds and opt-outs.
     Safeguard,
     Revoke,
@@ -150,7 +151,7 @@ impl Action {
             Self::TrainPatient => &[Clinician, Admin],
             Self::Authenticate => &[],
             Self::BreakGlass => &[Clinician],
-            Self::ReadAudit | Self::ReadAnswer => &[Auditor],
+            Self::ReadAudit | Self::ReadAnswer | Self::ReviewGlass => &[Auditor],
             Self::Disclose => &[Clinician, Auditor, Admin],
             Self::Configure
             | Self::CreateTenant

@@ -1,5 +1,7 @@
 //! What is needed to judge a token, before any caller is known.
 
+pub(crate) mod sessions;
+
 use std::collections::BTreeMap;
 use std::num::NonZeroU32;
 

@@ -14,6 +14,7 @@ use serde::Serialize;
 
 use caller::Nature;
 pub use caller::{Action, Caller, Role};
+pub use gate::sessions::{ConsoleClient, ConsolePolicy, Pass};
 pub use gate::{AccessPolicy, Gate, Provider, Revocation};
 pub use safeguards::{Grant, Hold, Safeguards};
 pub use scopes::Scopes;

@@ -37,7 +37,7 @@ impl Entry {
 }
 
 impl Transaction<'_> {
-    fn entries_after(&mut self, sequence: i64, last: i64) -> Result<Vec<Entry>> {
+    pub fn entries_after(&mut self, sequence: i64, last: i64) -> Result<Vec<Entry>> {
         let own = audit::table.filter(audit::tenant.eq(self.tenant.id.as_bytes()));
         let page = own.filter(audit::sequence.between(sequence + 1, last)).order(audit::sequence).limit(CHUNK as i64);
         let rows: Vec<AuditRow> = sql!(self.connection, |c| page.load(c))?;

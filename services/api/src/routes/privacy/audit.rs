@@ -4,7 +4,9 @@ use actix_web::HttpResponse;
 use actix_web::web::{Json, Path, Query};
 use anamnesis_core::PatientId;
 use anamnesis_privacy::accounting::{self, BrokenGlass, Disclosed, StoredAnswer};
+use anamnesis_privacy::audit::search::{self, Filter, Found};
 use anamnesis_privacy::audit::{self, Export};
+use anamnesis_privacy::glass_review::{self, GlassReview, Verdict};
 use anamnesis_store::audit::{Checkpoint, Disclosure};
 use serde::Deserialize;
 use utoipa::ToSchema;
@@ -13,7 +15,17 @@ use super::download::download;
 use crate::error::Reply;
 use crate::session::Session;
 
-routes![export_audit, sign_checkpoint, verify_audit, stored_answer, broken_glass, list_disclosures, record_disclosure];
+routes![
+    export_audit,
+    search_audit,
+    review_glass,
+    sign_checkpoint,
+    verify_audit,
+    stored_answer,
+    broken_glass,
+    list_disclosures,
+    record_disclosure
+];
 
 /// The audit log, as CSV, as FHIR AuditEvent resources or as a chain that can be verified.
 #[utoipa::path(get, path = "/v1/audit", params(Export), responses((status = 200, body = String)))]
@@ -21,6 +33,12 @@ async fn export_audit(session: Session, export: Query<Export>) -> Reply<HttpResp
     let media_type = export.format.media_type();
     download(session, media_type, move |platform, caller, out| audit::export(&platform.store, caller, &export, out))
         .await
+}
+
+/// The events that match, 50 at a time and the latest first.
+#[utoipa::path(get, path = "/v1/audit/events", params(Filter), responses((status = 200, body = Found)))]
+async fn search_audit(session: Session, Query(filter): Query<Filter>) -> Reply<Json<Found>> {
+    session.json(move |platform, caller| search::search(&platform.store, caller, filter)).await
 }
 
 /// Signs the end of the log. Keep the reply elsewhere.
@@ -53,6 +71,15 @@ async fn stored_answer(session: Session, event: Path<i64>) -> Reply<Json<StoredA
 #[utoipa::path(get, path = "/v1/audit/broken-glass", responses((status = 200, body = Vec<BrokenGlass>)))]
 async fn broken_glass(session: Session) -> Reply<Json<Vec<BrokenGlass>>> {
     session.json(|platform, caller| accounting::broken_glass(&platform.store, caller)).await
+}
+
+/// Says whether breaking the glass was justified.
+#[utoipa::path(
+    post, path = "/v1/audit/broken-glass/{event}/review", params(("event" = i64, Path)), request_body = Verdict,
+    responses((status = 200, body = GlassReview)),
+)]
+async fn review_glass(session: Session, event: Path<i64>, verdict: Json<Verdict>) -> Reply<Json<GlassReview>> {
+    session.json(move |platform, caller| glass_review::review(&platform.store, caller, *event, &verdict)).await
 }
 
 /// The accounting of disclosures, six years back.

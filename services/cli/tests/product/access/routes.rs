@@ -47,6 +47,7 @@ fn each_route_admits_only_its_own_callers() {
         let (method, path) = route.split_once(' ').unwrap();
         let step = |step| match step {
             "{number}" | "{event}" => "1",
+            "{memory}" => "00000000-0000-0000-0000-000000000000.0",
             _ if str::starts_with(step, '{') => &id,
             _ => step,
         };

@@ -1,0 +1,39 @@
+//! Serving the demo's store, and signing the user in to the console.
+
+use std::io::BufRead;
+use std::net::TcpListener;
+use std::sync::Arc;
+
+use anamnesis_core::{Error, Result};
+use anamnesis_memory::Platform;
+use anamnesis_store::Role;
+
+use super::Arguments;
+use super::clinic::{self, USER};
+use crate::installation::Installation;
+
+pub fn serve(platform: Platform, installation: &Installation, arguments: &Arguments) -> Result<()> {
+    tracing_subscriber::fmt().with_writer(std::io::stderr).with_max_level(tracing::Level::WARN).init();
+    let listener = TcpListener::bind(&arguments.listen)
+        .map_err(|error| Error::configuration(error).at(format!("listening on {}", arguments.listen)))?;
+    let (platform, operator) = (Arc::new(platform), installation.operator());
+    let (data, key_file) = (installation.data_folder()?, installation.key_file()?);
+    clinic::open(&platform, &operator, &data)?;
+    anamnesis_api::start_worker(platform.clone())?;
+
+    let (server, linking) = (format!("http://{}", listener.local_addr()?), platform.clone());
+    let new_link = move || -> Result<String> {
+        let link = anamnesis_api::console::link(&linking.store, &operator, &server, USER, &Role::ALL)?;
+        say!("Sign in, once, at {link}").map(|()| link)
+    };
+    say!("Other commands reach it with --data {} --key-file {}", data.display(), key_file.display())?;
+    say!("Press Enter for another link, and Ctrl-C to stop and delete the store.")?;
+    let link = new_link()?;
+    if !arguments.no_open && open::that_detached(link).is_err() {
+        say!("No browser could be started: open the link yourself.")?;
+    }
+    std::thread::spawn(move || {
+        std::io::stdin().lock().lines().map_while(Result::ok).try_for_each(|_| new_link().map(drop))
+    });
+    anamnesis_api::serve(platform, listener)
+}
