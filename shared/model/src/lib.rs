@@ -16,6 +16,7 @@ mod models;
 mod source;
 mod tasks;
 mod tokens;
+pub mod train;
 
 pub use chat::Chat;
 pub use decoder::{Attention, Change, Decoder, DecoderArithmetic, DecoderConfig, Family, Past, Sequence, Span};

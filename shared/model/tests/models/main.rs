@@ -3,6 +3,7 @@
 mod decoder;
 mod encoder;
 mod generator;
+mod training;
 
 use std::sync::LazyLock;
 
