@@ -48,7 +48,23 @@ pub fn start_worker_with(platform: Arc<Platform>, Working { lease, niceness }: W
         let thread = thread::Builder::new().name(format!("{lane} lease")).spawn(move || worker.work())?;
         WORKERS.lock().unwrap_or_else(PoisonError::into_inner).push(thread.thread().clone());
     }
+    thread::Builder::new().name("outbox".into()).spawn(move || feed_index(&platform))?;
     Ok(())
+}
+
+fn feed_index(platform: &Platform) {
+    let mut is_failing = false;
+    loop {
+        let fed = catch_unwind(AssertUnwindSafe(|| anamnesis_memory::indexing::feed(platform)));
+        let fed = fed.unwrap_or_else(|_| Err(Error::internal("a delivery failed unexpectedly")));
+        if let Some(error) = fed.as_ref().err().filter(|_| !is_failing) {
+            tracing::warn!("the outbox waits: {error}");
+        }
+        is_failing = fed.is_err();
+        if !fed.is_ok_and(|charts| charts > 0) {
+            thread::sleep(POLL);
+        }
+    }
 }
 
 pub(crate) fn wake() {

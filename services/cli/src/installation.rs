@@ -8,6 +8,8 @@ use anamnesis_model::{ModelSettings, Models, Processor};
 use anamnesis_ontology::Ontology;
 use anamnesis_store::{Caller, DEFAULT_TENANT, Database, Role, Store};
 
+use crate::commands::reindex::QdrantSettings;
+
 #[derive(Clone, clap::Args)]
 #[command(next_help_heading = "Settings")]
 pub struct Installation {
@@ -34,6 +36,8 @@ pub struct Installation {
     /// Where adapters are trained
     #[arg(long, global = true, env = "ANAMNESIS_TRAINING_DEVICE", default_value = "cpu", value_name = "DEVICE")]
     pub training_device: Processor,
+    #[command(flatten)]
+    pub qdrant: QdrantSettings,
 }
 
 fn given_or(given: Option<&PathBuf>, default: Option<PathBuf>, variable: &str) -> Result<PathBuf> {
@@ -92,7 +96,7 @@ impl Installation {
         let models = self.models();
         let mut platform = Platform::new(self.store()?, self.ontology()?, models.embedder(), models.reranker());
         platform.generator = Some(models.generator());
-        Ok(platform)
+        Ok(platform.with_qdrant(self.qdrant.qdrant()?))
     }
 
     /// Whoever can read the root key has every role. The audit log names their account.

@@ -7,7 +7,7 @@ use anamnesis_core::{
 };
 use anamnesis_memory::profiles::PersonalFacts;
 use anamnesis_memory::query::{Context, Executor, Plan};
-use anamnesis_memory::recall::{self, Recalled, Vectors};
+use anamnesis_memory::recall::{self, Recalled};
 use anamnesis_memory::{Chart, Conventions, Platform, insights};
 use anamnesis_ontology::knowledge;
 use anamnesis_store::{Action, Caller, ChartPermit};
@@ -217,17 +217,7 @@ impl<'a> Consultation<'a> {
             now: self.context.now,
             uses: Some(&uses.0),
         };
-        let vectors = || {
-            platform.vectors(self.permit, &self.chart).map(|(of_facts, of_passages)| Vectors { of_facts, of_passages })
-        };
-        let recalled = recall::recall(
-            &self.chart,
-            &platform.ontology,
-            &query,
-            &vectors,
-            &*platform.embedder,
-            &*platform.reranker,
-        )?;
+        let recalled = platform.recall(self.permit, &self.chart, &query)?;
         let is_stale = |memory: &Recalled| {
             replaced.iter().any(|old| old.id == memory.id || memory.is_passage && old.id.record == memory.id.record)
         };

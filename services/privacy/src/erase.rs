@@ -2,13 +2,15 @@
 
 use anamnesis_core::{Error, PatientId, Result};
 use anamnesis_memory::Platform;
+use anamnesis_memory::indexing::settle_erasure;
 use anamnesis_store::{Action, Caller, Receipt};
 
 /// With everyone who was merged into them.
 pub fn erase_patient(platform: &Platform, caller: &Caller, patient: PatientId) -> Result<Receipt> {
-    let receipt = platform.store.erase_patient(&platform.store.chart_permit(caller, Action::Erase, patient)?);
+    let permit = platform.store.chart_permit(caller, Action::Erase, patient)?;
+    let receipt = platform.store.erase_patient(&permit);
     platform.clear_caches();
-    receipt
+    Ok(settle_erasure(platform, permit.tenant().id, receipt?))
 }
 
 /// The caller's own tenant, whose name `confirmation` must repeat.
@@ -20,5 +22,5 @@ pub fn erase_tenant(platform: &Platform, caller: &Caller, confirmation: &str) ->
     }
     let receipt = platform.store.erase_tenant(&permit);
     platform.clear_caches();
-    receipt
+    Ok(settle_erasure(platform, permit.tenant().id, receipt?))
 }

@@ -1,33 +1,39 @@
-//! Vector search within one patient: an exact scan in memory, so nothing is missed and nothing readable is on disk.
+//! Vector search within one patient, by an exact [`Scan`] in memory or by [`Qdrant`].
 
-use anamnesis_core::{Error, Result, Vector};
+mod qdrant;
+mod scan;
 
-#[derive(Default)]
-pub struct VectorIndex {
-    vectors: Vec<Vector>,
+use anamnesis_core::{Result, Vector};
+
+pub use qdrant::{Collection, Layout, Place, Put, Qdrant, Settings, Shelf};
+pub use scan::Scan;
+
+/// Names one text's vector from one model. It never comes to name another, so a point cannot be out of date.
+pub type PointId = [u8; 16];
+
+/// One patient's vectors.
+///
+/// The caller names the points, from what SQL shows this reader now, so whatever else an index holds cannot be found.
+/// An index that lacks any of them fails with `NotFound`: an answer is whole, or there is none.
+pub trait Search {
+    /// The dot product of `query` with each of the points, in their order.
+    fn similarities(&self, points: &[PointId], query: &[f32]) -> Result<Vec<f32>>;
+
+    fn vectors(&self, points: &[PointId]) -> Result<Vec<Vector>>;
+
+    /// The weighted sum of the points: a query for more like them.
+    fn blend(&self, weights: &[(PointId, f32)]) -> Result<Vec<f32>> {
+        let vectors = self.vectors(&weights.iter().map(|(point, _)| *point).collect::<Vec<_>>())?;
+        let mut sum = vec![0.0; vectors.first().map_or(0, |vector| vector.len())];
+        for (vector, (_, weight)) in vectors.iter().zip(weights) {
+            sum.iter_mut().zip(vector.iter()).for_each(|(sum, x)| *sum += weight * x);
+        }
+        Ok(sum)
+    }
 }
 
-impl VectorIndex {
-    pub fn new(vectors: Vec<Vector>) -> Self {
-        Self { vectors }
-    }
-
-    /// The dot product of `query` with each vector, in their order.
-    pub fn similarities(&self, query: &[f32]) -> Result<Vec<f32>> {
-        if self.vectors.iter().any(|vector| vector.len() != query.len()) {
-            return Err(Error::configuration("the stored vectors were not made by the embedding model in use"));
-        }
-        Ok(self.vectors.iter().map(|vector| dot(vector, query)).collect())
-    }
-
-    /// The weighted sum of the vectors at these positions: a query for more like them.
-    pub fn blend(&self, weights: &[(usize, f32)]) -> Vec<f32> {
-        let mut sum = vec![0.0; self.vectors.first().map_or(0, |vector| vector.len())];
-        for &(position, weight) in weights {
-            sum.iter_mut().zip(self.vectors[position].iter()).for_each(|(sum, x)| *sum += weight * x);
-        }
-        sum
-    }
+fn lacking() -> anamnesis_core::Error {
+    anamnesis_core::Error::not_found("the index lacks some of this chart's vectors")
 }
 
 /// The positions of the `count` highest scores, best first. Of equals, the later comes first.
@@ -43,39 +49,11 @@ pub fn best(scores: &[f32], count: usize) -> Vec<usize> {
 }
 
 /// Keeps several sums, since the compiler may not reorder a single one to vectorise it.
-fn dot(a: &[f32], b: &[f32]) -> f32 {
+pub fn dot(a: &[f32], b: &[f32]) -> f32 {
     let ((a, a_rest), (b, b_rest)) = (a.as_chunks::<16>(), b.as_chunks::<16>());
     let mut sums = [0.0; 16];
     for (a, b) in a.iter().zip(b) {
         sums = std::array::from_fn(|lane| sums[lane] + a[lane] * b[lane]);
     }
     sums.into_iter().chain(a_rest.iter().zip(b_rest).map(|(a, b)| a * b)).sum()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn axis(axis: usize) -> Vector {
-        (0..20).map(|i| f32::from(i == axis)).collect()
-    }
-
-    #[test]
-    fn a_blend_is_as_similar_to_each_vector_as_its_weight() {
-        let index = VectorIndex::new(vec![axis(0), axis(7), axis(19)]);
-        assert_eq!(index.similarities(&index.blend(&[(1, 0.25), (2, 0.75)])).unwrap(), [0.0, 0.25, 0.75]);
-    }
-
-    #[test]
-    fn vectors_of_another_width_are_refused() {
-        assert!(VectorIndex::new(vec![axis(0)]).similarities(&[1.0]).is_err());
-    }
-
-    #[test]
-    fn the_best_come_first_and_ties_go_to_the_later() {
-        let scores = [0.5, 0.9, 0.5, -1.0];
-        assert_eq!(best(&scores, 2), [1, 2]);
-        assert_eq!(best(&scores, 9), [1, 2, 0, 3]);
-        assert!(best(&scores, 0).is_empty() && best(&[], 3).is_empty());
-    }
 }

@@ -3,15 +3,15 @@
 use std::sync::Arc;
 
 use anamnesis_core::{ClassifierLoader, Deidentified, Embedder, Generator, Reranker, Result, Vector};
-use anamnesis_deid::without_placeholders;
+use anamnesis_index::Qdrant;
 use anamnesis_ontology::Ontology;
 use anamnesis_store::{ChartPermit, Permit, Store};
 use itertools::Itertools;
-use rustc_hash::FxHashMap;
 
 use crate::adapters::Loaded;
 use crate::cache::ChartCache;
 use crate::embedding::Embeddings;
+use crate::indexing::Outage;
 use crate::{Chart, Directory, Masker};
 
 pub struct Platform {
@@ -25,6 +25,9 @@ pub struct Platform {
     pub classifiers: Option<Arc<dyn ClassifierLoader>>,
     pub adapters: Loaded,
     pub(crate) charts: ChartCache,
+    /// Without it, the embedded index serves.
+    pub(crate) qdrant: Option<Qdrant>,
+    pub(crate) outage: Outage,
     embeddings: Embeddings,
 }
 
@@ -43,6 +46,8 @@ impl Platform {
             generator: None,
             classifiers: None,
             adapters: Loaded::default(),
+            qdrant: None,
+            outage: Outage::none(),
             charts: ChartCache::new(),
             embeddings: Embeddings::new(),
         }
@@ -90,24 +95,5 @@ impl Platform {
 
     pub fn embed(&self, permit: &Permit, texts: &[&Deidentified]) -> Result<Vec<Vector>> {
         self.embeddings.embed(&self.embedder, permit.tenant().id, texts)
-    }
-
-    /// The vectors of the chart's facts and of its passages. Any that ingest could not make, such as that of a drug
-    /// whose name came later, is made now.
-    pub fn vectors(&self, permit: &ChartPermit, chart: &Chart) -> Result<(Vec<Vector>, Vec<Vector>)> {
-        let masker = self.masker(permit, chart)?;
-        let labels = chart.facts.iter().map(|fact| fact.concept.label.as_str()).unique().collect_vec();
-        let passages = chart.passages.iter().map(|passage| without_placeholders(&passage.text));
-        let texts = labels.iter().map(|label| masker.gist(label)).chain(passages).collect_vec();
-        let digests = texts.iter().map(Deidentified::digest).collect_vec();
-        let stored = self
-            .store
-            .read(permit, |transaction| transaction.vectors(permit.patient(), self.embedder.name(), &digests))?;
-        let missing =
-            texts.iter().zip(&stored).filter(|(_, stored)| stored.is_none()).map(|(text, _)| text).collect_vec();
-        let mut made = self.embed(permit, &missing)?.into_iter();
-        let mut vectors = stored.into_iter().filter_map(|stored| stored.or_else(|| made.next()));
-        let of_labels: FxHashMap<&str, Vector> = labels.into_iter().zip(vectors.by_ref()).collect();
-        Ok((chart.facts.iter().map(|fact| of_labels[fact.concept.label.as_str()].clone()).collect(), vectors.collect()))
     }
 }

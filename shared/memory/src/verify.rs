@@ -4,7 +4,7 @@ use anamnesis_core::{Code, Result};
 use anamnesis_store::{Action, Caller, Verified};
 use serde::Serialize;
 
-use crate::{Platform, jobs};
+use crate::{Platform, indexing, jobs};
 
 #[derive(Serialize)]
 pub struct Verification {
@@ -34,6 +34,8 @@ impl Platform {
         let permit = self.store.permit(caller, Action::Verify)?;
         let mut found = self.store.verify_tenant(&permit)?;
         found.note("jobs", self.store.read(&permit, jobs::check_queue))?;
+        let of_index = found.note("index", indexing::verify(self, caller))?.unwrap_or_default();
+        found.problems.extend(of_index.iter().map(|problem| format!("index: {problem}; `anamnesis reindex` mends it")));
         Ok(found)
     }
 }

@@ -13,7 +13,7 @@ use crate::ledger::{Deed, Hex};
 use crate::schema::{
     HandleRow, audit, forgotten, handles, issuers, items, ledger, patients, pending, queue, records, tenants, vectors,
 };
-use crate::{ChartPermit, DEFAULT_TENANT, Pending, PendingState, Permit, Store, Tombstones, Transaction};
+use crate::{ChartPermit, DEFAULT_TENANT, IndexErasure, Pending, PendingState, Permit, Store, Tombstones, Transaction};
 
 /// A shorter identifier is as likely a result or a dose.
 const SHORTEST_IDENTIFIER: usize = 4;
@@ -24,6 +24,7 @@ pub struct Receipt {
     pub patients: Vec<PatientId>,
     /// Versions of records, with those that were in no chart yet.
     pub records: usize,
+    pub index: IndexErasure,
     pub erased_by: String,
     /// Of the audit log, whose last events are this erasure.
     pub checkpoint: Checkpoint,
@@ -60,7 +61,8 @@ impl Store {
             let records = transaction.erase(&erasure)?;
             transaction.put_on_record()?;
             transaction.enter_in_ledger(&Deed::Patients(erasure))?;
-            Ok(transaction.receipt(patients, records))
+            let index = transaction.index_erasure()?;
+            Ok(transaction.receipt(patients, records, index))
         })
     }
 
@@ -73,8 +75,8 @@ impl Store {
             }
             transaction.put_on_record()?;
             transaction.enter_in_ledger(&Deed::Tenant)?;
-            let records = transaction.erase_tenant()?;
-            Ok(transaction.receipt(patients, records))
+            let (index, records) = (transaction.index_erasure()?, transaction.erase_tenant()?);
+            Ok(transaction.receipt(patients, records, index))
         })
     }
 
@@ -93,10 +95,11 @@ impl Store {
 }
 
 impl Transaction<'_> {
-    fn receipt(&self, patients: Vec<PatientId>, records: usize) -> Receipt {
+    fn receipt(&self, patients: Vec<PatientId>, records: usize, index: IndexErasure) -> Receipt {
         Receipt {
             patients,
             records,
+            index,
             erased_by: self.permit.caller.subject.clone(),
             checkpoint: self.tenant.checkpoint(),
         }
@@ -135,6 +138,7 @@ impl Transaction<'_> {
                     .on_conflict_do_nothing()
                     .execute(c))?;
             }
+            self.post(*patient)?;
             self.note(Note::erased(*patient));
         }
         self.rewrite("patients")?;
@@ -187,6 +191,7 @@ impl Transaction<'_> {
                 0 $(+ sql!(self.connection, |c| diesel::delete($table::table.filter($table::tenant.eq(id))).execute(c))?)+
             };
         }
+        self.retire_index()?;
         let records = delete_from!(records, pending);
         let _ = delete_from!(queue, vectors, items, handles, audit, forgotten, issuers, ledger, patients);
         sql!(self.connection, |c| diesel::delete(tenants::table.find(id)).execute(c))?;

@@ -70,6 +70,20 @@ tables! {
         tenant: Binary,
         vector: Binary,
     }
+    outbox (tenant, patient) as OutboxRow {
+        tenant: Binary,
+        patient: Binary,
+        mark: Binary,
+        state: Text,
+        posted: BigInt,
+        leased_until: BigInt,
+    }
+    indexes (tenant) as IndexRow {
+        tenant: Binary,
+        is_partitioned: Bool,
+        generation: BigInt,
+        model: Text,
+    }
     pending (tenant, id) as PendingRow {
         tenant: Binary,
         id: Binary,

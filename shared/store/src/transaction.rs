@@ -179,6 +179,7 @@ impl Transaction<'_> {
             // It must grow even when the clock steps back.
             let next = jiff::Timestamp::now().as_microsecond().max(last.unwrap_or_default() + 1);
             sql!(self.connection, |c| diesel::update(row).set(patients::revision.eq(next)).execute(c))?;
+            self.post(patient)?;
             notes.push(note.records(records));
         }
         if notes.is_empty() {

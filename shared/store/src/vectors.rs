@@ -1,6 +1,7 @@
 //! One sealed vector for each distinct text of a patient. A vector can be turned back into text, so it is patient data.
 
 use anamnesis_core::{Digest, Result, Vector};
+use anamnesis_crypto::Lookup;
 use diesel::prelude::*;
 use half::f16;
 use itertools::Itertools;
@@ -12,14 +13,17 @@ use crate::{Patient, Transaction};
 
 pub(crate) const VECTOR: &str = "vectors.vector";
 
-fn lookup(patient: &Patient, model: &str, text: Digest) -> Vec<u8> {
-    patient.key.lookup([model.as_bytes(), &text.0].concat()).to_vec()
+impl Patient {
+    /// Names a text's vector, here and in the index. It is keyed, so it says nothing of the text.
+    pub fn point(&self, model: &str, text: Digest) -> Lookup {
+        self.key.lookup([model.as_bytes(), &text.0].concat())
+    }
 }
 
 impl Transaction<'_> {
     /// For each text, whether it has a vector from `model`.
     pub fn has_vectors(&mut self, patient: &Patient, model: &str, texts: &[Digest]) -> Result<Vec<bool>> {
-        let lookups = texts.iter().map(|text| lookup(patient, model, *text)).collect_vec();
+        let lookups = texts.iter().map(|text| patient.point(model, *text).to_vec()).collect_vec();
         let mut stored = FxHashSet::default();
         for lookups in lookups.chunks(CHUNK) {
             stored.extend(sql!(self.connection, |c| vectors::table
@@ -37,7 +41,7 @@ impl Transaction<'_> {
             new.iter().zip(stored).filter(|(_, stored)| !stored).map(|(new, _)| new).unique_by(|(text, _)| *text);
         let rows = absent
             .map(|(text, vector)| {
-                let lookup = lookup(patient, model, *text);
+                let lookup = patient.point(model, *text).to_vec();
                 let halves = vector.iter().flat_map(|value| f16::from_f32(*value).to_le_bytes()).collect_vec();
                 let vector = patient.seal(VECTOR, &lookup, &halves);
                 VectorRow {
@@ -51,26 +55,45 @@ impl Transaction<'_> {
         for rows in rows.chunks(CHUNK) {
             sql!(self.connection, |c| diesel::insert_into(vectors::table).values(rows).execute(c))?;
         }
-        Ok(())
+        if rows.is_empty() { Ok(()) } else { self.post(patient.id) }
     }
 
     /// For each text, its vector from `model` if one is stored.
     pub fn vectors(&mut self, patient: &Patient, model: &str, texts: &[Digest]) -> Result<Vec<Option<Vector>>> {
-        let query = vectors::table
-            .filter(vectors::patient.eq(patient.id.as_bytes()))
-            .select((vectors::lookup, vectors::vector));
-        let stored: FxHashMap<_, _> =
-            sql!(self.connection, |c| query.load::<(Vec<u8>, Vec<u8>)>(c))?.into_iter().collect();
-        let open = |(lookup, sealed): (&Vec<u8>, &Vec<u8>)| {
-            let halves = patient.open(VECTOR, lookup, sealed.clone())?;
-            Ok(halves.as_chunks().0.iter().map(|half| f16::from_le_bytes(*half).to_f32()).collect())
-        };
-        texts.iter().map(|text| stored.get_key_value(&lookup(patient, model, *text)).map(open).transpose()).collect()
+        self.vectors_at(patient, &texts.iter().map(|text| patient.point(model, *text)).collect_vec())
+    }
+
+    /// For each of [`Patient::point`], its vector if one is stored.
+    pub fn vectors_at(&mut self, patient: &Patient, points: &[Lookup]) -> Result<Vec<Option<Vector>>> {
+        let mut stored: FxHashMap<Vec<u8>, Vector> = FxHashMap::default();
+        for lookups in points.iter().unique().map(|point| &point[..]).collect_vec().chunks(CHUNK) {
+            let rows = vectors::table.filter(vectors::patient.eq(patient.id.as_bytes()));
+            let rows = rows.filter(vectors::lookup.eq_any(lookups)).select((vectors::lookup, vectors::vector));
+            for (lookup, sealed) in sql!(self.connection, |c| rows.load::<(Vec<u8>, Vec<u8>)>(c))? {
+                let halves = patient.open(VECTOR, &lookup, sealed)?;
+                let values = halves.as_chunks().0.iter().map(|half| f16::from_le_bytes(*half).to_f32());
+                stored.insert(lookup, values.collect());
+            }
+        }
+        Ok(points.iter().map(|point| stored.get(&point[..]).cloned()).collect())
     }
 
     /// Drops every vector of a chart, so that none outlasts a text that has left it.
     pub fn drop_vectors(&mut self, patient: &Patient) -> Result<()> {
         let rows = vectors::table.filter(vectors::patient.eq(patient.id.as_bytes()));
-        sql!(self.connection, |c| diesel::delete(rows).execute(c)).map(drop)
+        sql!(self.connection, |c| diesel::delete(rows).execute(c))?;
+        self.post(patient.id)
+    }
+
+    /// Drops a chart's vectors but for `kept`, and returns how many went.
+    pub fn prune_vectors(&mut self, patient: &Patient, kept: &[Lookup]) -> Result<usize> {
+        let kept: FxHashSet<&[u8]> = kept.iter().map(|point| &point[..]).collect();
+        let own = vectors::table.filter(vectors::patient.eq(patient.id.as_bytes()));
+        let mut others: Vec<Vec<u8>> = sql!(self.connection, |c| own.select(vectors::lookup).load(c))?;
+        others.retain(|lookup| !kept.contains(&lookup[..]));
+        for lookups in others.chunks(CHUNK) {
+            sql!(self.connection, |c| diesel::delete(own.filter(vectors::lookup.eq_any(lookups))).execute(c))?;
+        }
+        Ok(others.len())
     }
 }

@@ -1,7 +1,7 @@
 use std::process::ExitCode;
 
-use anamnesis_memory::Verification;
-use anamnesis_store::Database;
+use anamnesis_memory::{Verification, indexing};
+use anamnesis_store::{Caller, Database};
 
 use crate::installation::Installation;
 use crate::output::{self, DONE, Exit};
@@ -31,6 +31,9 @@ impl Command {
                 let rows = installation.existing_store()?.move_to(&target, &caller)?;
                 say!("copied {rows} rows, and read them back unchanged")?;
                 let platform = Installation { database_url: Some(to), ..installation.clone() }.platform()?;
+                for tenant in platform.store.tenant_names()? {
+                    indexing::catch_up(&platform, &Caller { tenant, ..caller.clone() })?;
+                }
                 let verification = platform.verify(&caller)?;
                 let exit = report(&verification, false);
                 if verification.is_whole {

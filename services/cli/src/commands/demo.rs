@@ -64,6 +64,7 @@ pub fn run(installation: &Installation, arguments: &Arguments) -> Exit {
         data: Some(folder.path().join("data")),
         key_file: Some(folder.path().join("root.key")),
         database_url: None,
+        qdrant: installation.qdrant.switched_off(),
         ..installation.clone()
     };
     let (platform, caller) = (installation.platform()?, installation.operator());

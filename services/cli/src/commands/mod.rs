@@ -12,6 +12,7 @@ mod link;
 mod ontology;
 mod pending;
 mod privacy;
+pub mod reindex;
 mod serve;
 mod tenant;
 mod text;
@@ -32,6 +33,8 @@ pub enum Command {
     Chat(chat::Command),
     /// Write the charts of invented patients to a folder
     Generate(generate::Arguments),
+    /// Rebuild the vector index from the database, in another layout or with another embedding model
+    Reindex(reindex::Arguments),
     /// Serve the HTTP API
     Serve(serve::Arguments),
     /// Print a token for the HTTP API
@@ -66,6 +69,7 @@ impl Command {
             Self::Chart(command) => command.run(installation),
             Self::Chat(command) => command.run(installation),
             Self::Generate(arguments) => arguments.run(),
+            Self::Reindex(arguments) => arguments.run(installation),
             Self::Serve(arguments) => arguments.run(installation),
             Self::Token(arguments) => arguments.run(installation),
             Self::Link(arguments) => arguments.run(installation),

@@ -5,9 +5,13 @@ mod chat;
 mod cluster;
 mod commands;
 mod console;
+mod deploy;
 mod fhir;
 mod harness;
 mod identity;
+mod index;
 mod ingest;
 mod jobs;
 mod privacy;
+#[path = "../../../../shared/index/tests/contract/server/mod.rs"]
+mod qdrant;

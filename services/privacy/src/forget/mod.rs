@@ -106,6 +106,7 @@ pub fn forget(platform: &Platform, caller: &Caller, patient: PatientId, what: &W
     let keep = remaining_texts(platform, &permit, &chart, &report.memories)?;
     let traces = store.forget(&permit, &forgetting, &repeats, (platform.embedder.name(), &keep));
     platform.clear_caches();
+    anamnesis_memory::indexing::settle(platform, permit.tenant().id, &[permit.patient().id]);
     Ok(Forgotten { traces: traces?, ..report })
 }
 

@@ -43,7 +43,7 @@ fn phrases<'a>(ontology: &Ontology, query: &'a str) -> Vec<&'a str> {
     phrases
 }
 
-fn meanings<'a>(ontology: &'a Ontology, phrase: &str) -> Vec<Test<'a>> {
+pub fn meanings<'a>(ontology: &'a Ontology, phrase: &str) -> Vec<Test<'a>> {
     let Ontology { terms, drugs, measures, .. } = ontology;
     let mut tests: Vec<Test> = Vec::new();
     if let Some(set) = terms.lookup(phrase) {

@@ -1,12 +1,12 @@
 //! What recall works out once for a chart.
 
 use std::ops::Range;
+use std::sync::OnceLock;
 
 use anamnesis_core::{
-    Assertion, ClinicalTime, Concept, Error, Fact, FactKind, Memory, Origin, Passage, Reference, Result, SourceId,
-    Status, Vector,
+    Assertion, ClinicalTime, Concept, Fact, FactKind, Memory, Origin, Passage, Reference, SourceId, Status,
 };
-use anamnesis_index::VectorIndex;
+use anamnesis_index::{PointId, Scan};
 use anamnesis_ontology::prose::dates_in;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
@@ -15,18 +15,16 @@ use super::keywords::Keywords;
 use super::speakers::Speakers;
 use super::{Pool, line, words};
 use crate::Chart;
-
-/// One for each of the chart's facts and passages, in their order.
-pub struct Vectors {
-    pub of_facts: Vec<Vector>,
-    pub of_passages: Vec<Vector>,
-}
+use crate::indexing::Points;
 
 pub struct Index {
     /// The passages, thread by thread, and then the facts.
     pub(super) entries: Vec<Entry>,
     pub(super) keywords: Keywords,
-    pub(super) vectors: VectorIndex,
+    /// The name of each entry's vector.
+    pub(super) points: Vec<PointId>,
+    /// The vectors themselves, opened only if Qdrant does not serve.
+    pub(super) scan: OnceLock<Scan>,
     pub(super) speakers: Speakers,
     /// A fact for each distinct concept, with the entries that speak of it.
     pub(super) concepts: Vec<(usize, Vec<usize>)>,
@@ -67,10 +65,7 @@ enum Thread<'a> {
 }
 
 impl Index {
-    pub(super) fn build(chart: &Chart, vectors: &Vectors) -> Result<Self> {
-        if (vectors.of_facts.len(), vectors.of_passages.len()) != (chart.facts.len(), chart.passages.len()) {
-            return Err(Error::internal("the vectors do not match the chart"));
-        }
+    pub(super) fn build(chart: &Chart, points: &Points) -> Self {
         let (mut entries, mut texts, mut meanings) = (Vec::new(), Vec::new(), Vec::new());
         let speakers = Speakers::new(&chart.passages);
         // Where each passage of a note starts, and its entry.
@@ -87,7 +82,7 @@ impl Index {
                 let holds = Holds::Passage(Said::new(position, passage, &text, &speakers));
                 entries.push(Entry { holds, thread: thread.clone(), pool: Pool::Events, is_allergy: false });
                 texts.push(format!("{text}\n{}", passage.title.as_deref().unwrap_or_default()));
-                meanings.push(vectors.of_passages[position].clone());
+                meanings.push(points.of_passages[position]);
             }
         }
 
@@ -111,7 +106,7 @@ impl Index {
             let (fact, entry) = (&chart.facts[facts[0]], entries.len());
             let other_names = fact.concept.names().skip(1).filter(|name| *name != fact.concept.label);
             texts.push(format!("{}\n{}", line::gist(fact), other_names.format("\n")));
-            meanings.push(vectors.of_facts[facts[0]].clone());
+            meanings.push(points.of_facts[facts[0]]);
             homes.push((facts[0], entry));
             let holds = Holds::Facts(facts);
             entries.push(Entry { holds, thread: entry..entry + 1, pool: Pool::Events, is_allergy: false });
@@ -127,14 +122,15 @@ impl Index {
             }
         }
         let times = chart.passages.iter().map(|passage| passage.time).chain(chart.facts.iter().map(|fact| fact.time));
-        Ok(Self {
+        Self {
             entries,
             keywords: Keywords::new(&texts),
-            vectors: VectorIndex::new(meanings),
+            points: meanings,
+            scan: OnceLock::new(),
             speakers,
             concepts: concepts.into_values().collect(),
             latest: times.flatten().max_by_key(ClinicalTime::instant),
-        })
+        }
     }
 }
 

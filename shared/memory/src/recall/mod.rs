@@ -3,7 +3,7 @@
 //! The [`Index`] is built once for a chart. A query is then given a score against every entry, the best passages
 //! go to the cross-encoder on request, and the result is cut to the limit and the budget.
 
-mod codes;
+pub(crate) mod codes;
 mod index;
 mod keywords;
 mod line;
@@ -14,20 +14,23 @@ mod score;
 mod speakers;
 #[cfg(test)]
 mod tests;
-mod words;
+pub(crate) mod words;
 
 use std::collections::HashMap;
+use std::sync::OnceLock;
 
 use anamnesis_core::{ClinicalTime, Deidentified, Embedder, Error, MemoryId, Reranker, Result, SourceId};
 use anamnesis_deid::without_placeholders;
-use anamnesis_index::best;
+use anamnesis_index::{Search, best};
 use anamnesis_ontology::Ontology;
+use anamnesis_store::ChartPermit;
 use itertools::Itertools;
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use crate::Chart;
-pub use index::{Index, Vectors};
+use crate::indexing::Points;
+use crate::{Chart, Platform};
+pub use index::Index;
 pub use line::line;
 pub use parts::Parts;
 use score::{Candidate, Place, Scorer};
@@ -86,12 +89,31 @@ pub struct Recalled {
 
 anamnesis_core::opaque_debug!(Recalled);
 
-/// `vectors` is called only by the first recall from a chart.
-pub fn recall(
+type Scoring<'a> = &'a dyn Fn(&dyn Search) -> Result<Vec<Candidate>>;
+
+impl Platform {
+    pub fn recall(&self, permit: &ChartPermit, chart: &Chart, query: &Query) -> Result<Vec<Recalled>> {
+        let points =
+            || Ok(Points::of_chart(chart, permit.patient(), self.embedder.name(), &self.masker(permit, chart)?));
+        let search = |index: &Index, scoring: Scoring| match self.in_qdrant(permit, scoring)? {
+            Some(candidates) => Ok(candidates),
+            None => scoring(once(&index.scan, || self.scan(permit, &index.points, points))?),
+        };
+        recall(chart, &self.ontology, query, &points, &search, &*self.embedder, &*self.reranker)
+    }
+}
+
+fn once<T>(cell: &OnceLock<T>, make: impl FnOnce() -> Result<T>) -> Result<&T> {
+    cell.get().map_or_else(|| make().map(|made| cell.get_or_init(|| made)), Ok)
+}
+
+/// `points` is called only by the first recall from a chart.
+fn recall(
     chart: &Chart,
     ontology: &Ontology,
     query: &Query,
-    vectors: &dyn Fn() -> Result<Vectors>,
+    points: &dyn Fn() -> Result<Points>,
+    search: &dyn Fn(&Index, Scoring) -> Result<Vec<Candidate>>,
     embedder: &dyn Embedder,
     reranker: &dyn Reranker,
 ) -> Result<Vec<Recalled>> {
@@ -101,15 +123,10 @@ pub fn recall(
     if chart.facts.is_empty() && chart.passages.is_empty() {
         return Ok(Vec::new());
     }
-    let index = match chart.index.get() {
-        Some(index) => index,
-        None => {
-            let built = Index::build(chart, &vectors()?)?;
-            chart.index.get_or_init(|| built)
-        }
-    };
+    let index = once(&chart.index, || Ok(Index::build(chart, &points()?)))?;
     let vector = embedder.embed(&[&query.masked])?.pop().ok_or_else(|| Error::internal("the query got no vector"))?;
-    let mut candidates = Scorer::new(chart, index, query).candidates(ontology, &vector)?;
+    let scorer = Scorer::new(chart, index, query);
+    let mut candidates = search(index, &|search| scorer.candidates(ontology, &vector, search))?;
     if query.rerank {
         rerank(chart, &query.masked, reranker, &mut candidates)?;
     }

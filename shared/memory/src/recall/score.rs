@@ -1,7 +1,7 @@
 //! How well each memory answers a query. Weights are in units of log-odds; `docs/recall.md` says how they were set.
 
 use anamnesis_core::{ClinicalTime, Fact, Memory, MemoryId, Result};
-use anamnesis_index::best;
+use anamnesis_index::{Search, best};
 use anamnesis_ontology::Ontology;
 use itertools::Itertools;
 
@@ -76,11 +76,12 @@ impl<'a> Scorer<'a> {
     }
 
     /// Every memory that could be among those asked for, in no order.
-    pub fn candidates(&self, ontology: &Ontology, vector: &[f32]) -> Result<Vec<Candidate>> {
+    pub fn candidates(&self, ontology: &Ontology, vector: &[f32], search: &dyn Search) -> Result<Vec<Candidate>> {
+        let cosines = search.similarities(&self.index.points, vector)?;
         let shares = codes::shares(self.chart, self.index, ontology, self.query.text);
         let mut matches = shares.iter().map(|share| Parts { codes: CODES * share, ..Parts::default() }).collect_vec();
         matching::keywords(self.index, &self.terms, &mut matches);
-        matching::meaning(self.index, &self.index.vectors.similarities(vector)?, &mut matches);
+        matching::meaning(self.index, &cosines, &mut matches);
 
         let mut candidates = Vec::new();
         for (position, (entry, parts)) in self.index.entries.iter().zip(matches).enumerate() {
@@ -90,7 +91,7 @@ impl<'a> Scorer<'a> {
                 Holds::Facts(facts) => candidates.extend(self.facts(entry, facts, parts).map(candidate)),
             }
         }
-        self.feed_back(&mut candidates)?;
+        self.feed_back(&mut candidates, search)?;
         Ok(candidates)
     }
 
@@ -143,13 +144,14 @@ impl<'a> Scorer<'a> {
     }
 
     /// The best matches speak of the topic in the chart's own words, and so lead to what the query's words miss.
-    fn feed_back(&self, candidates: &mut [Candidate]) -> Result<()> {
+    fn feed_back(&self, candidates: &mut [Candidate], search: &dyn Search) -> Result<()> {
         let totals = candidates.iter().map(|candidate| candidate.parts.total()).collect_vec();
         let leaders = best(&totals, FEEDBACK_ENTRIES);
         let odds = |leader: usize| ((totals[leader] - totals[leaders[0]]) / 4.0).exp();
         let sum: f32 = leaders.iter().map(|&leader| odds(leader)).sum();
-        let weights = leaders.iter().map(|&leader| (candidates[leader].entry, odds(leader) / sum)).collect_vec();
-        let likeness = self.index.vectors.similarities(&self.index.vectors.blend(&weights))?;
+        let weight = |&leader: &usize| (self.index.points[candidates[leader].entry], odds(leader) / sum);
+        let blend = search.blend(&leaders.iter().map(weight).collect_vec())?;
+        let likeness = search.similarities(&self.index.points, &blend)?;
         candidates.iter_mut().for_each(|candidate| candidate.parts.feedback = FEEDBACK * likeness[candidate.entry]);
         Ok(())
     }

@@ -74,13 +74,13 @@ fn query(text: &str) -> Query<'_> {
 }
 
 fn run(chart: &Chart, query: &Query, model: &Model) -> Result<Vec<Recalled>> {
-    let vectors = || {
-        Ok(Vectors {
-            of_facts: chart.facts.iter().map(|fact| vector(&fact.concept.label)).collect(),
-            of_passages: chart.passages.iter().map(|one| vector(without_placeholders(&one.text).as_str())).collect(),
-        })
-    };
-    recall(chart, &ONTOLOGY, query, &vectors, model, model)
+    let labels = chart.facts.iter().map(|fact| Deidentified::vouch(fact.concept.label.as_str()));
+    let texts = labels.chain(chart.passages.iter().map(|one| without_placeholders(&one.text))).collect_vec();
+    let ids = (0..texts.len() as u128).map(u128::to_le_bytes).collect_vec();
+    let scan: anamnesis_index::Scan = ids.iter().zip(&texts).map(|(id, text)| (*id, vector(text.as_str()))).collect();
+    let (of_facts, of_passages) = ids.split_at(chart.facts.len());
+    let points = || Ok(Points { of_facts: of_facts.into(), of_passages: of_passages.into(), ..Points::default() });
+    recall(chart, &ONTOLOGY, query, &points, &|_, scoring| scoring(&scan), model, model)
 }
 
 fn found(chart: &Chart, query: &Query) -> Vec<Recalled> {

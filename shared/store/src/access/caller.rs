@@ -119,6 +119,8 @@ pub enum Action {
     Restore,
     /// Checking that the store is whole.
     Verify,
+    /// Feeding, checking or rebuilding the vector index.
+    Reindex,
 }
 
 /// What an action is for, which decides the rules that apply beside the role.
@@ -164,6 +166,7 @@ impl Action {
             | Self::EraseTenant
             | Self::RotateKeys
             | Self::Verify
+            | Self::Reindex
             | Self::Backup
             | Self::Restore => &[Admin],
         }
