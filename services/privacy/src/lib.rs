@@ -8,6 +8,7 @@ mod forget;
 pub mod glass_review;
 pub mod research;
 pub mod safeguards;
+pub mod spreadsheet;
 pub mod users;
 
 use std::io::Write;

@@ -2,18 +2,31 @@
 
 use actix_web::web::{self, Json, Path};
 use actix_web::{HttpMessage, HttpRequest, HttpResponse};
-use anamnesis_conversation::cohort::{self, Cohort, Counts, Row};
-use anamnesis_core::{Error, JobId};
+use anamnesis_conversation::cohort::{self, Cohort, Counts, Criteria, Format, Listed, Row};
+use anamnesis_core::JobId;
 use anamnesis_ingest::upload;
 use anamnesis_memory::jobs::{self, Status};
 use anamnesis_store::Action;
+use serde::Deserialize;
+use utoipa::{IntoParams, ToSchema};
 
 use super::ingest::{Upload, file_body};
+use super::privacy::download::download;
 use crate::error::Reply;
 use crate::session::Session;
 use crate::worker;
 
-routes![submit_upload, submit_cohort, job_status, cancel_job, resume_job, job_results, job_counts];
+routes![
+    submit_upload,
+    submit_cohort,
+    job_status,
+    cancel_job,
+    resume_job,
+    job_results,
+    job_counts,
+    list_jobs,
+    read_cohort
+];
 
 fn accepted(status: &Status) -> HttpResponse {
     worker::wake();
@@ -68,21 +81,49 @@ async fn resume_job(session: Session, id: Path<JobId>) -> Reply<HttpResponse> {
     Ok(accepted(&session.run(move |platform, caller| jobs::resume(&platform.store, caller, *id)).await?))
 }
 
-/// A line for each patient of the cohort who has been answered so far.
-#[utoipa::path(
-    get, path = "/v1/jobs/{id}/results", params(("id" = JobId, Path)),
-    responses((status = 200, body = Row, content_type = "application/x-ndjson")),
-)]
-async fn job_results(session: Session, id: Path<JobId>) -> Reply<HttpResponse> {
-    let lines = session.run(move |platform, caller| {
-        let line = |row: &Row| serde_json::to_string(row).map(|line| line + "\n").map_err(Error::internal);
-        cohort::results(platform, caller, *id)?.iter().map(line).collect::<Result<String, _>>()
-    });
-    Ok(HttpResponse::Ok().content_type("application/x-ndjson").body(lines.await?))
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+#[serde(deny_unknown_fields)]
+struct Wanted {
+    #[serde(default)]
+    #[param(inline, required = false)]
+    format: Format,
 }
 
-/// How many patients gave each answer, without the cells of 1 to 10.
+/// A line for each patient of the cohort who has been answered so far.
+#[utoipa::path(
+    get, path = "/v1/jobs/{id}/results", params(("id" = JobId, Path), Wanted),
+    responses((status = 200, content((Row = "application/x-ndjson"), (String = "text/csv")))),
+)]
+async fn job_results(session: Session, id: Path<JobId>, wanted: web::Query<Wanted>) -> Reply<HttpResponse> {
+    let format = wanted.format;
+    let media_type = if format == Format::Csv { "text/csv; charset=utf-8" } else { "application/x-ndjson" };
+    download(session, media_type, move |platform, caller, out| cohort::results(platform, caller, *id, format, out))
+        .await
+}
+
+/// How many patients gave each answer, without the cells of 1 to 10, and how the cohort was defined.
 #[utoipa::path(get, path = "/v1/jobs/{id}/counts", params(("id" = JobId, Path)), responses((status = 200, body = Counts)))]
 async fn job_counts(session: Session, id: Path<JobId>) -> Reply<Json<Counts>> {
-    session.json(move |platform, caller| Ok(Counts::of(&cohort::results(platform, caller, *id)?))).await
+    session.json(move |platform, caller| cohort::counts(platform, caller, *id)).await
+}
+
+/// Your latest jobs, the newest first.
+#[utoipa::path(get, path = "/v1/jobs", responses((status = 200, body = Vec<Listed>)))]
+async fn list_jobs(session: Session) -> Reply<Json<Vec<Listed>>> {
+    session.json(cohort::list).await
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+#[schema(as = CohortDescription)]
+struct Described {
+    /// Such as "diabetics with last A1c above 9 and no statin".
+    text: String,
+}
+
+/// The criteria that a description is read as.
+#[utoipa::path(post, path = "/v1/cohorts/read", request_body = Described, responses((status = 200, body = Criteria)))]
+async fn read_cohort(session: Session, Json(request): Json<Described>) -> Reply<Json<Criteria>> {
+    session.json(move |platform, caller| cohort::read(platform, caller, &request.text)).await
 }

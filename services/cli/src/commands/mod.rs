@@ -3,6 +3,7 @@
 mod chart;
 mod chat;
 mod cluster;
+mod cohort;
 mod demo;
 mod doctor;
 mod generate;
@@ -35,6 +36,9 @@ pub enum Command {
     Generate(generate::Arguments),
     /// Rebuild the vector index from the database, in another layout or with another embedding model
     Reindex(reindex::Arguments),
+    /// Put one question to many patients
+    #[command(subcommand)]
+    Cohort(cohort::Command),
     /// Serve the HTTP API
     Serve(serve::Arguments),
     /// Print a token for the HTTP API
@@ -70,6 +74,7 @@ impl Command {
             Self::Chat(command) => command.run(installation),
             Self::Generate(arguments) => arguments.run(),
             Self::Reindex(arguments) => arguments.run(installation),
+            Self::Cohort(command) => command.run(installation),
             Self::Serve(arguments) => arguments.run(installation),
             Self::Token(arguments) => arguments.run(installation),
             Self::Link(arguments) => arguments.run(installation),

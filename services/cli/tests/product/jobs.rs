@@ -24,6 +24,59 @@ fn results(client: &Client, request: Value) -> Vec<Value> {
     lines.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
 }
 
+/// Every second patient has diabetes, and every third takes a statin.
+fn chart(n: usize) -> Vec<Value> {
+    let id = format!("p{n}");
+    let mut records = vec![
+        person(&id, &format!("N{n}"), "Pat", "Number", &format!("{}-01-01", 1930 + n)),
+        of(&id, sodium(&format!("s{n}"), 100.0 + n as f64, "2025-01-01")),
+    ];
+    records.extend(n.is_multiple_of(2).then(|| of(&id, problem(&format!("c{n}"), "Type 2 diabetes mellitus"))));
+    records.extend(n.is_multiple_of(3).then(|| of(&id, order(&format!("o{n}"), "atorvastatin 20 MG Oral Tablet"))));
+    records
+}
+
+fn with_charts(count: usize) -> Product {
+    let product = Product::new();
+    let file = product.write("charts.json", bundle(&(0..count).flat_map(chart).collect::<Vec<_>>()).to_string());
+    product.cli(&["ingest", &file]);
+    product
+}
+
+#[test]
+fn a_described_cohort_is_counted_and_exported_from_the_command_line() {
+    let product = with_charts(70);
+    let described = "diabetics under 90 with last sodium above 109 and no statin";
+    let counts = product.cli(&["cohort", "run", "last sodium", "--of", described, "--as-of", "2025-06-01", "--json"]);
+    let counts: Value = serde_json::from_str(&counts).unwrap();
+    let expected = (10..70).filter(|n| n % 2 == 0 && n % 3 != 0).collect::<Vec<_>>();
+    assert_eq!((&counts["patients"], &counts["definition"]["considered"]), (&json!(expected.len()), &json!(70)));
+    assert_eq!((&counts["groups"], &counts["definition"]["as_of"]), (&json!([]), &json!("2025-06-01")));
+    assert!(counts["definition"]["criteria"][0]["codes"].to_string().contains("44054006"), "{counts}");
+
+    let listed = product.cli(&["cohort", "list"]);
+    let table = product.cli(&["cohort", "results", listed.split(' ').next().unwrap(), "--format", "csv"]);
+    let rows = csv::Reader::from_reader(table.as_bytes()).into_records();
+    let mut found: Vec<_> = rows.map(|row| row.unwrap()[2].parse::<f64>().unwrap() as i32 - 100).collect();
+    found.sort_unstable();
+    assert_eq!(found, expected);
+    assert!(product.refusal(&["cohort", "run", "--of", "diabetics who like jazz"]).contains("like jazz"));
+}
+
+#[test]
+fn private_counts_are_released_once_and_spend_a_budget() {
+    let product = with_charts(70);
+    product.cli(&["tenant", "set", "private_counts", r#"{"enabled": true, "epsilon": 4, "budget": 5}"#]);
+    let first = product.cli(&["cohort", "run", "--of", "diabetics", "--json"]);
+    let (counts, listed) = (serde_json::from_str::<Value>(&first).unwrap(), product.cli(&["cohort", "list"]));
+    assert!(counts["patients"].as_u64().unwrap().abs_diff(35) < 12 && counts["privacy"]["spent"] == 4.0, "{counts}");
+    assert_eq!(counts["definition"]["criteria"][0]["codes"], json!([]));
+    let job = listed.split(' ').next().unwrap();
+    assert_eq!(product.cli(&["cohort", "counts", job, "--json"]), first);
+    assert!(product.refusal(&["cohort", "results", job]).contains("only differentially private"));
+    assert!(product.refusal(&["cohort", "run", "--of", "asthmatics"]).contains("privacy budget"));
+}
+
 #[test]
 fn an_accepted_upload_is_filed_even_after_a_kill() {
     let product = Product::new();
@@ -51,18 +104,6 @@ fn an_accepted_upload_is_filed_even_after_a_kill() {
 fn a_cohort_gets_the_answers_that_each_patient_gets_alone() {
     for product in Product::on_each_database() {
         let (_server, client) = product.open();
-        let chart = |n: usize| {
-            let id = format!("p{n}");
-            let mut records = vec![
-                person(&id, &format!("N{n}"), "Pat", "Number", "1970-01-01"),
-                of(&id, sodium(&format!("s{n}"), 100.0 + n as f64, "2025-01-01")),
-            ];
-            records.extend(n.is_multiple_of(2).then(|| of(&id, problem(&format!("c{n}"), "Type 2 diabetes mellitus"))));
-            records.extend(
-                n.is_multiple_of(3).then(|| of(&id, order(&format!("o{n}"), "atorvastatin 20 MG Oral Tablet"))),
-            );
-            records
-        };
         client.ingest(&(0..70).flat_map(chart).collect::<Vec<_>>());
         let rows = results(&client, json!({"question": "last sodium"}));
         assert_eq!(rows.len(), 70);

@@ -1,15 +1,24 @@
 //! Who is in a cohort.
 
-use anamnesis_core::{Answer, AnswerStatus, AnswerValue, Error, Result};
-use anamnesis_memory::query::Plan;
+use std::fmt;
+
+use anamnesis_core::{Answer, AnswerStatus, AnswerValue, Error, Result, Sex};
+use anamnesis_memory::query::{Executor, Plan};
+use anamnesis_ontology::Ontology;
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
+use super::definition::{Matched, codes_of};
+use super::description;
 use crate::ask::Consultation;
+use crate::{planner, reply};
+
+const MOST_CRITERIA: usize = 100;
 
 /// A question or plan holds where its answer is yes. Where the chart does not tell, it does not hold.
-#[derive(Serialize, Deserialize, ToSchema)]
-#[serde(rename_all = "snake_case")]
+#[derive(Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case", deny_unknown_fields)]
 #[schema(no_recursion)]
 pub enum Criteria {
     All(Vec<Criteria>),
@@ -17,25 +26,114 @@ pub enum Criteria {
     Not(Box<Criteria>),
     Question(String),
     Plan(Plan),
+    /// In whole years. Both ends count.
+    Age {
+        least: Option<u8>,
+        most: Option<u8>,
+    },
+    Sex(Sex),
+    /// "Diabetics with last A1c above 9 and no statin". It is read once, when the job is submitted.
+    Describe(String),
 }
 
 impl Criteria {
-    pub(super) fn hold(&self, consultation: &Consultation<'_>) -> Result<bool> {
-        // The first part that decides, or cannot be decided, ends the search.
-        let first = |parts: &[Self], decides: bool| {
-            parts
-                .iter()
-                .map(|part| part.hold(consultation))
-                .find(|holds| *holds != Ok(!decides))
-                .unwrap_or(Ok(!decides))
+    /// Checked, and with each description read.
+    pub(super) fn settled(self, ontology: &Ontology) -> Result<Self> {
+        if self.leaves().len() > MOST_CRITERIA {
+            return Err(Error::invalid(format!("a cohort may have {MOST_CRITERIA} criteria at most")));
+        }
+        let each = |parts: Vec<Self>| parts.into_iter().map(|part| part.settled(ontology)).try_collect();
+        Ok(match self {
+            Self::All(parts) => Self::All(each(parts)?),
+            Self::Any(parts) => Self::Any(each(parts)?),
+            Self::Not(part) => Self::Not(Box::new(part.settled(ontology)?)),
+            Self::Plan(plan) => plan.validate().map(|()| Self::Plan(plan))?,
+            Self::Age { least: Some(least), most: Some(most) } if least > most => {
+                return Err(Error::invalid("the least age is above the most"));
+            }
+            Self::Describe(text) => description::read(&text, ontology)?,
+            leaf => leaf,
+        })
+    }
+
+    pub(super) fn leaves(&self) -> Vec<&Self> {
+        match self {
+            Self::All(parts) | Self::Any(parts) => parts.iter().flat_map(Self::leaves).collect(),
+            Self::Not(part) => part.leaves(),
+            leaf => vec![leaf],
+        }
+    }
+}
+
+impl fmt::Display for Criteria {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let nested = |part: &Self| match part {
+            Self::All(_) | Self::Any(_) => format!("({part})"),
+            _ => part.to_string(),
         };
         match self {
-            Self::All(parts) => first(parts, false),
-            Self::Any(parts) => first(parts, true),
-            Self::Not(part) => part.hold(consultation).map(|holds| !holds),
-            Self::Question(question) => is_yes(&consultation.respond(question)?),
-            Self::Plan(plan) => is_yes(&consultation.run(plan)?),
+            Self::All(parts) => f.write_str(&parts.iter().map(nested).join(" AND ")),
+            Self::Any(parts) => f.write_str(&parts.iter().map(nested).join(" OR ")),
+            Self::Not(part) => write!(f, "NOT {}", nested(part)),
+            Self::Question(text) | Self::Describe(text) => f.write_str(text),
+            Self::Plan(plan) => f.write_str(&reply::in_words(plan)),
+            Self::Age { least, most: None } => write!(f, "aged {} or more", least.unwrap_or(0)),
+            Self::Age { least, most: Some(most) } => write!(f, "aged {} to {most}", least.unwrap_or(0)),
+            Self::Sex(sex) => f.write_str(&format!("{sex:?}").to_lowercase()),
         }
+    }
+}
+
+/// What one criterion found in one chart.
+pub(super) struct Finding {
+    pub criterion: String,
+    pub answer: Answer,
+    /// Of the facts that made it hold.
+    pub codes: Vec<Matched>,
+}
+
+pub(super) struct Screening<'a> {
+    pub consultation: &'a Consultation<'a>,
+    pub findings: &'a mut Vec<Finding>,
+}
+
+impl Screening<'_> {
+    pub fn holds(&mut self, criteria: &Criteria) -> Result<bool> {
+        let Consultation { platform, chart, context, .. } = self.consultation;
+        let run = |plan: &Plan| reply::answer(plan, chart, &platform.ontology, context);
+        let answer = match criteria {
+            Criteria::All(parts) => return self.first(parts, false),
+            Criteria::Any(parts) => return self.first(parts, true),
+            Criteria::Not(part) => return self.holds(part).map(|holds| !holds),
+            Criteria::Sex(sex) => return Ok(chart.person.sex == Some(*sex)),
+            Criteria::Age { least, most } => {
+                let ages = i16::from(least.unwrap_or(u8::MIN))..=i16::from(most.unwrap_or(u8::MAX));
+                let age = Executor::new(chart, &platform.ontology, context).age_at(context.present());
+                return Ok(age.is_some_and(|age| ages.contains(&age)));
+            }
+            Criteria::Plan(plan) => run(plan)?,
+            Criteria::Question(question) => match planner::plan(question, chart, &platform.ontology, context) {
+                Ok(plan) => run(&plan)?,
+                Err(_) => return Err(Error::invalid("a criterion was not understood")),
+            },
+            Criteria::Describe(_) => return Err(Error::internal("a description was left unread")),
+        };
+        let holds = is_yes(&answer)?;
+        let codes = if holds { codes_of(&answer, chart) } else { Vec::new() };
+        self.findings.push(Finding { criterion: criteria.to_string(), answer, codes });
+        Ok(holds)
+    }
+
+    /// A part that cannot be decided matters only if no other part decides.
+    fn first(&mut self, parts: &[Criteria], decides: bool) -> Result<bool> {
+        let mut outcome = Ok(!decides);
+        for part in parts {
+            match self.holds(part) {
+                Ok(holds) if holds == decides => return Ok(decides),
+                other => outcome = outcome.and(other),
+            }
+        }
+        outcome
     }
 }
 
@@ -43,7 +141,6 @@ fn is_yes(answer: &Answer) -> Result<bool> {
     match (answer.status, &answer.values[..]) {
         (AnswerStatus::Answered, [AnswerValue::Boolean(yes)]) => Ok(*yes),
         (AnswerStatus::NotRecorded, _) => Ok(false),
-        (AnswerStatus::Answered, _) => Err(Error::invalid("a criterion has no yes or no for this patient")),
-        (AnswerStatus::Unsupported, _) => Err(Error::invalid("a criterion was not understood")),
+        _ => Err(Error::invalid("a criterion has no yes or no for this patient")),
     }
 }

@@ -71,11 +71,11 @@ pub fn export(store: &Store, caller: &Caller, export: &Export, out: &mut dyn Wri
     }
     let end = store.checkpoint(&permit)?;
     if export.format == Format::Csv {
-        table::write_row(out, table::HEADINGS.map(Into::into))?;
+        crate::spreadsheet::write_row(out, table::HEADINGS.map(Into::into))?;
     }
     let write = |Entry { event, line, .. }| match export.format {
         _ if !export.takes(&event) => Ok(()),
-        Format::Csv => table::write_row(out, table::cells(&event)),
+        Format::Csv => crate::spreadsheet::write_row(out, table::cells(&event)),
         Format::Fhir => write_line(out, &fhir::audit_event(&caller.tenant, &event)),
         Format::Chain => Ok(out.write_all(&[&line[..], b"\n"].concat())?),
     };

@@ -2,7 +2,7 @@
 
 mod access;
 mod audit;
-mod download;
+pub(super) mod download;
 mod records;
 
 use actix_web::web::ServiceConfig;
