@@ -3,10 +3,14 @@
 use anamnesis_core::Coding;
 
 use super::context::{Context, Span};
+use super::grammar::Class;
 use super::people;
+use super::phrases::{Cue, Table, table};
 use crate::Ontology;
 use crate::drugs::DrugSet;
 use crate::terms::MentionKind;
+
+static ADJECTIVES: Table<&str> = table!("adjectives.tsv");
 
 pub struct Named<T> {
     pub span: Span,
@@ -55,6 +59,14 @@ impl Names {
                 MentionKind::Procedure => names.procedures.push(named),
             }
         }
+        for Cue { meaning, start, end } in ADJECTIVES.find(&context.words) {
+            let span = start..end;
+            if is_said_of_someone(context, &span) && !names.spans().any(|named| overlap(named, &span)) {
+                let noun = ontology.terms.mentions(meaning).pop();
+                names.problems.extend(noun.map(|noun| Named { span, what: noun.codings }));
+            }
+        }
+        names.problems.sort_by_key(|problem| problem.span.start);
         (names.vaccines, names.drugs) = drugs.into_iter().partition(|drug| drug.what.is_vaccine());
         if !names.problems.is_empty() {
             context.hide_signs_within(&names.problems.iter().map(|problem| &problem.span).collect::<Vec<_>>());
@@ -94,4 +106,23 @@ fn is_same_product(context: &Context, last: &Named<DrugSet>, span: &Span, set: &
             "-" | "/" => context.touches_previous(span.start) && !set.is_class() && !last.what.is_class(),
             _ => false,
         }
+}
+
+/// "She is diabetic" and "an asthmatic man", but not "a diabetic diet", "diet: diabetic" or "pre-diabetic".
+fn is_said_of_someone(context: &Context, span: &Span) -> bool {
+    let lead = context.skip_back(span.start, &[Class::Article, Class::Adverb, Class::Modifier]);
+    let lead = lead - usize::from(context.word_before(lead) == "-");
+    let is_person = matches!(context.word(span.end), "man" | "woman" | "male" | "female" | "lady" | "gentleman");
+    let stands_alone = context.is_border(span.end) && context.word(span.end) != "-"
+        || matches!(context.class(span.end), Some(Class::Preposition | Class::Adverb));
+    let has_verb = (0..lead).any(|index| context.class(index) == Some(Class::Auxiliary));
+    let is_told = has_verb || matches!(context.word_before(lead), "not" | "non" | "known");
+    !matches!(context.word_before(lead), "pre" | "anti" | "borderline")
+        && !(0..span.start).any(|index| matches!(context.word(index), "diet" | "meal" | "meals"))
+        && (is_person || stands_alone && is_told)
+}
+
+/// The name of the problem that the words say, if they are an adjective.
+pub fn noun_for(context: &Context, span: &Span) -> Option<&'static str> {
+    ADJECTIVES.whole(&context.words[span.clone()])
 }

@@ -5,7 +5,7 @@ use anamnesis_core::{Concept, Detail, DetailKind, Fact, FactKind, Status, Subjec
 use super::assertion::{self, Stance};
 use super::context::{Context, Span};
 use super::grammar::{Class, WordSet};
-use super::named::Names;
+use super::named::{Names, noun_for};
 use super::sections::Section;
 use super::{dates, side, subject, timing, units};
 
@@ -16,7 +16,8 @@ pub fn read(context: &Context, names: &Names, facts: &mut Vec<Fact>) {
         if stance == Stance::Topic {
             continue;
         }
-        let concept = Concept { label: context.phrase(span), codings: problem.what.clone() };
+        let label = noun_for(context, span).map_or_else(|| context.phrase(span), Into::into);
+        let concept = Concept { label, codings: problem.what.clone() };
         let mut fact = context.fact(FactKind::Problem, concept, span, stance);
         fact.side = side::of(context, names, span);
         fact.status = match (stance, context.section) {

@@ -4,7 +4,7 @@ use anamnesis_core::{Result, Subject};
 use itertools::Itertools;
 
 use super::meaning::{Embed, likeness};
-use super::notions::{Term, Trait};
+use super::notions::{self, Term, Trait};
 use super::owner;
 use super::question::{self, Asked, PersonalQuestion, Role, Wanted};
 use super::stated::Statement;
@@ -155,6 +155,18 @@ impl<'a> Guard<'a> {
             || words.iter().any(|word| matches!(word.text, "in" | "at" | "to" | "on"));
         let has_person = (0..words.len()).any(|index| owner::at(words, index).is_some());
         let is_named = statement.key_has("name") && self.question.subject != Subject::Patient;
+        // "Which university?" is not answered by what was studied there, nor "which game?" by an instrument.
+        let class = notions::class_of_value(words).filter(|_| has(Trait::Many));
+        let is_other_kind = |asked: &Asked| {
+            let is_unplaced = asked.term.has(Trait::Venue) && !is_placed && !is_proper && !has(Trait::Venue);
+            let is_misfiled = class.is_some_and(|class| {
+                asked.term.is_known && !asked.term.has(Trait::Broad) && asked.term.name != class && !asked.hints(class)
+            });
+            asked.role == Role::Kind && (is_unplaced || is_misfiled)
+        };
+        if self.question.terms.iter().any(is_other_kind) {
+            return false;
+        }
         match self.question.wanted {
             // "What did I study?" is not answered by where.
             Wanted::Anything if has(Trait::Venue) && self.topics().all(|asked| !asked.is_noun) => false,

@@ -118,6 +118,7 @@ impl PersonalQuestion {
             _ if asked.term.is_idle() || fact.key().any(|part| asked.names(part)) => true,
             "name" => {
                 fact.value.starts_with(char::is_uppercase) && fact.head.name != "car"
+                    || fact.head.name == "occupation" && asked.term.text == "called"
                     || fact.head.name.ends_with("name")
             }
             _ if self.wanted == Wanted::When && asked.term.hints.contains(&"date") => true,

@@ -36,7 +36,8 @@ pub fn of(owner: &Subject, owned: Subject) -> Subject {
 
 fn one_at(words: &[Word], start: usize) -> Option<Cue<Subject>> {
     let first = text_at(words, start);
-    let qualifier = is_in(words, start, WordSet::Qualifier).then_some(first);
+    // "My other half" is nobody's other one.
+    let qualifier = (is_in(words, start, WordSet::Qualifier) && !is_person(words, start)).then_some(first);
     let name = start
         + usize::from(
             qualifier.is_some() || matches!(first, "new" | "current" | "late" | "pet") && is_person(words, start + 1),

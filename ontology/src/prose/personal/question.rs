@@ -83,6 +83,17 @@ pub fn personal_question(text: &str) -> Option<PersonalQuestion> {
     let mut terms = notions::of_words(&words, 0..words.len(), true);
     let wanted = wanted(&words, &terms)?;
     let subject = take_subject(&words, &mut terms, wanted);
+    // "What does my brother do?"
+    let last = words.iter().rposition(|word| !word.is_mark())?;
+    if terms.iter().all(Term::is_idle) && words[last].text == "do" && matches!(text_at(&words, 1), "do" | "does") {
+        let occupation = notions::of_label("occupation").into_iter();
+        terms = occupation
+            .map(|mut term| {
+                term.span = last..last + 1;
+                term
+            })
+            .collect();
+    }
     let attribute = if terms.is_empty() { "name".into() } else { notions::label(&terms) };
     let is_episodic = (0..words.len()).any(|index| {
         matches!(words[index].text, "did" | "was" | "today" | "yesterday" | "will")
@@ -142,8 +153,12 @@ fn take_subject(words: &[Word], terms: &mut Vec<Term>, wanted: Wanted) -> Subjec
         let is_part = terms.iter().any(|term| person.overlaps(&term.span) && term.span.len() > person.end - start);
         (!is_part).then_some(person)
     });
+    // "What did my parents name my brother?" is about the brother.
+    let named = person.as_ref().filter(|namer| matches!(text_at(words, namer.end), "name" | "call"));
+    let named = named.filter(|namer| grammar::class(words, namer.end + 1) == Some(Class::Possessive));
+    let named = named.and_then(|namer| owner::at(words, namer.end + 2));
     let mut subject = Subject::Patient;
-    if let Some(person) = person {
+    for person in person.into_iter().chain(named) {
         terms.retain(|term| !person.overlaps(&term.span));
         subject = person.meaning;
     }

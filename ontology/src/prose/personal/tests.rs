@@ -63,6 +63,9 @@ fn a_fact_is_found_in_other_words_and_never_lent() {
         ("Who am I married to?", "Tom"),
         ("When do I see the optometrist?", "4 June"),
         ("What must I avoid?", "latex"),
+        ("What does my cousin do?", "a baker"),
+        ("Who is my other half?", "Tom"),
+        ("What did my husband name my rabbit?", "Clover"),
     ] {
         assert_eq!(answers(&facts, question), [wanted], "{question}");
     }
@@ -77,6 +80,7 @@ fn a_fact_is_found_in_other_words_and_never_lent() {
         "Which film did I see?",
         "Who directed my favourite film?",
         "Where does my husband work?",
+        "What does my husband do?",
         "Who was my previous employer?",
         "What is my wife's name?",
         "When do I see the dentist?",
