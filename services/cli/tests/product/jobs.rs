@@ -47,11 +47,11 @@ fn with_charts(count: usize) -> Product {
 fn a_described_cohort_is_counted_and_exported_from_the_command_line() {
     let product = with_charts(70);
     let described = "diabetics under 90 with last sodium above 109 and no statin";
-    let counts = product.cli(&["cohort", "run", "last sodium", "--of", described, "--as-of", "2025-06-01", "--json"]);
+    let counts = product.cli(&["cohort", "run", "last sodium", "--of", described, "--as-of", "2026-06-01", "--json"]);
     let counts: Value = serde_json::from_str(&counts).unwrap();
     let expected = (10..70).filter(|n| n % 2 == 0 && n % 3 != 0).collect::<Vec<_>>();
     assert_eq!((&counts["patients"], &counts["definition"]["considered"]), (&json!(expected.len()), &json!(70)));
-    assert_eq!((&counts["groups"], &counts["definition"]["as_of"]), (&json!([]), &json!("2025-06-01")));
+    assert_eq!((&counts["groups"], &counts["definition"]["as_of"]), (&json!([]), &json!("2026-06-01")));
     assert!(counts["definition"]["criteria"][0]["codes"].to_string().contains("44054006"), "{counts}");
 
     let listed = product.cli(&["cohort", "list"]);

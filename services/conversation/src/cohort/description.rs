@@ -12,6 +12,8 @@ use super::Criteria;
 use crate::planner;
 
 const TABLE: &str = include_str!("../../data/cohorts.tsv");
+/// The question, where the table has none for the first word.
+const HAVING: &str = "Does the patient have X?";
 const LONGEST: usize = 500;
 /// How many joining words one criterion may hold, as "A1c between 7 and 9" does.
 const MOST_JOINED: usize = 4;
@@ -187,13 +189,15 @@ impl Reader<'_> {
         let is_choice = |end: &&usize| matches!(self.joint_at(**end), Some((Joint::Or | Joint::Comma, _)));
         let (choices, longer) = ends.split_at(ends.len().min(1 + ends.iter().take_while(is_choice).count()));
         let context = Context::at(Timestamp::now().into());
+        let (is_never, is_ever) = (negation == Some("never"), self.words[at].text == "ever");
+        let form = self.phrase_at("ask", at + usize::from(is_ever)).map_or(HAVING, |(_, form, _)| form);
+        let form = if is_never || is_ever { form.replacen("Is ", "Was ", 1) } else { form.into() };
         let understood = |&end: &usize| {
-            let phrase = format!("{}{}", if negation == Some("never") { "ever " } else { "" }, self.typed(at, end));
-            let question = phrases("ask").map(|(form, _)| form.replace('X', &phrase)).find(|question| {
-                let plan = planner::plan(question, &self.chart, self.ontology, &context);
-                plan.is_ok_and(|plan| matches!(plan.queries()[..], [query] if query.reduce == Reduce::Exists))
-            })?;
-            Some((Some(Criteria::Question(question)), end))
+            let question =
+                form.replace('X', &format!("{}{}", if is_never { "ever " } else { "" }, self.typed(at, end)));
+            let plan = planner::plan(&question, &self.chart, self.ontology, &context).ok()?;
+            let is_yes_no = matches!(plan.queries()[..], [query] if query.reduce == Reduce::Exists);
+            is_yes_no.then_some((Some(Criteria::Question(question)), end))
         };
         let found = choices.iter().rev().chain(longer).find_map(understood);
         found
