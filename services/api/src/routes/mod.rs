@@ -45,7 +45,7 @@ mod settings;
 mod text;
 
 use actix_web::{Route, web};
-use anamnesis_memory::query::{Clock, Pick, Reach, Relation, Sequence, State, Times, Topic, Window};
+use anamnesis_memory::query::{Clock, Pick, Reach, Relation, Sequence, State, Stretch, Times, Topic, Window};
 use utoipa::openapi::security::{HttpAuthScheme, HttpBuilder, SecurityScheme};
 use utoipa::openapi::{Content, Info, OpenApi, Ref, ResponseBuilder, SecurityRequirement};
 
@@ -67,7 +67,7 @@ fn route(description: &OpenApi, handler: &str) -> (String, Route) {
 
 /// What no handler names itself: the error, and the parts of a plan, whose recursion hides them.
 #[derive(utoipa::OpenApi)]
-#[openapi(components(schemas(Failure, Clock, Pick, Reach, Relation, Sequence, State, Times, Topic, Window)))]
+#[openapi(components(schemas(Failure, Clock, Pick, Reach, Relation, Sequence, State, Stretch, Times, Topic, Window)))]
 struct Shared;
 
 pub fn openapi() -> OpenApi {

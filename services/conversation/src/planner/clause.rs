@@ -182,6 +182,11 @@ impl<'a> Clause<'a> {
             };
             let is_event = is_event || visit.as_ref().is_some_and(is_any_unit);
             select.during = visit.map(Box::new);
+            select.stretch = at_most_one(take!(self.pieces, Piece::Stretch(stretch) => *stretch))?;
+            if select.stretch.is_some() {
+                let stay = select.during.as_mut().filter(|_| edge.is_none())?;
+                stay.pick.extend((stay.pick.is_empty() && stay.state.is_none()).then_some(Pick::from(End::Last)));
+            }
             if let (Some(edge), Some(visit)) = (edge, &mut select.during) {
                 (select.topic.is_measured() && select.pick.is_empty()).then_some(())?;
                 select.pick.push(if edge == Edge::Start { End::First } else { End::Last }.into());

@@ -2,7 +2,7 @@
 
 use anamnesis_core::{ClinicalTime, Precision};
 use anamnesis_memory::query::words::Word;
-use anamnesis_memory::query::{Context, Window};
+use anamnesis_memory::query::{Context, Stretch, Window};
 use jiff::civil::{Date, DateTime};
 use jiff::{Span, ToSpan, Unit};
 
@@ -162,16 +162,28 @@ impl<'a> Cursor<'a> {
     pub fn reach(&mut self) -> Option<f64> {
         self.one_of(&["within", "in"])?;
         self.one_of(&["the"]);
-        let (count, unit) = self.length()?;
-        let hours = match unit {
-            Unit::Minute => 1.0 / 60.0,
-            Unit::Hour => 1.0,
-            Unit::Day => 24.0,
-            Unit::Week => 7.0 * 24.0,
-            Unit::Month => 365.25 * 2.0,
-            _ => 365.25 * 24.0,
-        };
-        Some(count as f64 * hours)
+        self.length().map(hours)
+    }
+
+    /// A part of a stay: "day 2", "in the first 48 hours", "the last two days of".
+    pub fn stretch(&mut self) -> Option<Stretch> {
+        self.one_of(&["in", "during", "within", "over", "on"]);
+        self.one_of(&["the"]);
+        let day = |cursor: &mut Self| cursor.one_of(&["day"]).and_then(|_| cursor.number());
+        if let Some(day) = self.attempt(day) {
+            return (day.fract() == 0.0).then_some(Stretch::Day(day as u16));
+        }
+        if self.one_of(&["first"]).is_none() {
+            self.one_of(&["last", "final"])?;
+            let length = self.length()?;
+            return self.one_of(&["of"]).map(|_| Stretch::LastHours(hours(length)));
+        }
+        let stretch = self.one_of(&["day"]).map(|_| Stretch::Day(1));
+        let stretch = stretch.or_else(|| self.length().map(hours).map(Stretch::FirstHours))?;
+        if self.words.get(self.at + 1).is_some_and(|word| word.text == "admission") && stretch != Stretch::Day(1) {
+            self.one_of(&["after"]);
+        }
+        Some(stretch)
     }
 
     pub fn window(&mut self) -> Option<Window> {
@@ -403,6 +415,18 @@ impl<'a> Cursor<'a> {
             None,
         ))
     }
+}
+
+fn hours((count, unit): (i64, Unit)) -> f64 {
+    let each = match unit {
+        Unit::Minute => 1.0 / 60.0,
+        Unit::Hour => 1.0,
+        Unit::Day => 24.0,
+        Unit::Week => 7.0 * 24.0,
+        Unit::Month => 365.25 * 2.0,
+        _ => 365.25 * 24.0,
+    };
+    count as f64 * each
 }
 
 fn periods_back(word: &str) -> Option<i64> {

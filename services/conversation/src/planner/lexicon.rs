@@ -93,6 +93,8 @@ pub(super) enum Meaning {
     Versus,
     Via,
     Whether,
+    /// "While on".
+    While,
 }
 
 #[derive(Clone, Copy, PartialEq, Deserialize)]

@@ -1,6 +1,6 @@
 //! The pieces of a question, and the taking of them one by one, so that none is used twice or left behind.
 
-use anamnesis_memory::query::{End, Field, Fit, Naming, Pick, Topic, Window};
+use anamnesis_memory::query::{End, Field, Fit, Naming, Pick, Stretch, Topic, Window};
 
 use super::lexicon::{Act, Ask, Edge, Meaning};
 
@@ -15,6 +15,8 @@ pub(super) enum Piece {
     Unit(String),
     /// "Within two days", in hours.
     Reach(f64),
+    /// "Day 2", "the first 48 hours".
+    Stretch(Stretch),
     Relative(String),
     Pick(Pick),
 }

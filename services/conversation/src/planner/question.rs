@@ -128,6 +128,15 @@ pub(super) fn queries(mut pieces: Pieces, is_yes_no: bool, executor: Executor) -
             pieces.0[at] = Piece::Word(Meaning::Act(Act::Started));
         }
     }
+    if let Some(at) = pieces.find(&Meaning::While) {
+        // Whatever follows the drug belongs to the question again: "creatinine while on lisinopril in 2024".
+        let [_, drug @ Piece::Name(_), ..] = &pieces.0[at..] else { return None };
+        let drug = Pieces(vec![Piece::Word(Meaning::Act(Act::Taking)), drug.clone()]);
+        pieces.0.splice(at..at + 2, [Piece::Word(Meaning::During)]);
+        let anchor = Clause::new(drug, false, executor).anchor().filter(|anchor| anchor.topic.is_drug())?;
+        let relation = Relation { sequence: Some(Sequence::While), within: None, anchor };
+        return Clause::new(pieces, is_yes_no, executor).queries(Some(relation));
+    }
     let reach_at = pieces.0.iter().position(|piece| matches!(piece, Piece::Reach(_) | Piece::Word(Meaning::Same(_))));
     let sequence_at = pieces
         .0

@@ -133,7 +133,8 @@ impl Cutter<'_> {
     }
 
     fn figures(&self, at: usize) -> Vec<Span> {
-        let readers: [fn(&mut Cursor) -> Option<Piece>; 5] = [
+        let readers: [fn(&mut Cursor) -> Option<Piece>; 6] = [
+            |cursor| cursor.stretch().map(Piece::Stretch),
             |cursor| cursor.window().map(Piece::Window),
             |cursor| cursor.reach().map(Piece::Reach),
             |cursor| cursor.pressure().map(|(systolic, diastolic)| Piece::Pressure(systolic, diastolic)),
@@ -145,7 +146,12 @@ impl Cutter<'_> {
             let piece = read(&mut cursor)?;
             Some(Span {
                 end: cursor.at,
-                cost: if matches!(piece, Piece::Window(_)) { PHRASE } else { NAME },
+                cost: match piece {
+                    // "In the last 24 hours of the stay" does not count back from now.
+                    Piece::Stretch(_) => PHRASE - 1,
+                    Piece::Window(_) => PHRASE,
+                    _ => NAME,
+                },
                 piece: Some(piece),
             })
         };

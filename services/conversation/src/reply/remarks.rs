@@ -197,6 +197,7 @@ impl<'a> Draft<'a> {
             Omission::Routine => format!("Left out: {records} of routine care ({}).", labels()),
             Omission::NoDisorder => format!("Left out: {} of social or other circumstances.", records),
             Omission::Symptom => format!("Left out: symptoms that notes mention ({}).", labels()),
+            Omission::Passed => format!("Left out: acute illnesses from older notes ({}).", labels()),
             Omission::NoValue => format!("Left out: {records} with no {}.", understood::field(query.field)),
             Omission::NotComparable => format!("Left out: {records} whose value, unit or range allows no comparison."),
         });

@@ -41,6 +41,7 @@ impl<'a> Draft<'a> {
             (problems.in_other_state.iter().collect_vec(), "resolved problem"),
             (omitted(Omission::NoDisorder), "social or other finding"),
             (omitted(Omission::Symptom), "noted symptom"),
+            (omitted(Omission::Passed), "earlier acute problem"),
         ];
         let counts = kinds.map(|(rows, noun)| (rows.into_iter().map(Row::identity).unique().count(), noun));
         let counts =

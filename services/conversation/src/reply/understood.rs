@@ -3,7 +3,7 @@
 use anamnesis_core::{Comparator, Side};
 use anamnesis_memory::query::{
     Clock, Contrast, Criterion, Demographic, End, Field, Pick, Plan, Query, Reach, Reduce, Relation, Score, Selection,
-    Sequence, State, Times, Topic, Window,
+    Sequence, State, Stretch, Times, Topic, Window,
 };
 use itertools::Itertools;
 
@@ -128,12 +128,24 @@ pub(super) fn scope(query: &Query) -> Option<String> {
 fn circumstances(select: &Selection) -> impl Iterator<Item = String> {
     let circumstances = [
         window(select.window),
-        select.during.as_ref().map(|visit| format!("during {} {}", article(visit), selection(visit))),
+        select
+            .during
+            .as_ref()
+            .map(|visit| format!("{} {} {}", stretch(select.stretch), article(visit), selection(visit))),
         select.relation.as_deref().map(relation),
         select.except.as_ref().map(|except| format!("other than {}", selection(except))),
         select.times.map(times),
     ];
     circumstances.into_iter().flatten()
+}
+
+fn stretch(stretch: Option<Stretch>) -> String {
+    match stretch {
+        None => "during".into(),
+        Some(Stretch::Day(day)) => format!("on day {day} of"),
+        Some(Stretch::FirstHours(hours)) => format!("in the first {hours} hours of"),
+        Some(Stretch::LastHours(hours)) => format!("in the last {hours} hours of"),
+    }
 }
 
 fn article(select: &Selection) -> &'static str {
@@ -227,6 +239,8 @@ fn relation(relation: &Relation) -> String {
     let link = match (relation.sequence, relation.within) {
         (Some(Sequence::Before), _) => "before",
         (Some(Sequence::After), _) => "after",
+        (Some(Sequence::While), _) if relation.anchor.topic.is_drug() => "while on",
+        (Some(Sequence::While), _) => "during",
         (None, Some(Reach::Hours(_))) => "of",
         (None, _) => "as",
     };

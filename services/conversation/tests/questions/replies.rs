@@ -376,3 +376,25 @@ fn no_jumble_of_words_panics() {
     }
     assert!(understood > 20);
 }
+
+#[test]
+fn an_acute_illness_in_an_old_note_is_no_active_problem() {
+    let noted = |label, written| entry(FactKind::Problem, label, "").in_note(written, "So it says.");
+    let notes = [
+        noted("pneumonia", "2022-03-01"),
+        noted("asthma", "2022-03-01"),
+        noted("cellulitis", "2022-03-01"),
+        noted("cellulitis", "2026-01-02"),
+    ];
+    let answer = ask_in(&chart(notes), "active problems", &context());
+    assert_eq!(shown(&answer), "asthma; cellulitis");
+    assert!(answer.text.contains("older notes (pneumonia)"), "{}", answer.text);
+}
+
+#[test]
+fn a_total_that_lacks_a_dose_is_a_lower_bound() {
+    let dosed = order("Furosemide", "2025-03-01", Status::Completed, 40.0, "mg", "IV");
+    let bare = entry(FactKind::DrugOrder, "Furosemide", "2025-03-02").status(Status::Completed);
+    let answer = ask_in(&chart([dosed, bare]), "total furosemide prescribed", &context());
+    assert_eq!(shown(&answer), ">=40");
+}

@@ -33,7 +33,7 @@ pub use fields::Datum;
 pub use names::{Fit, Naming};
 pub use plan::{
     Clock, Comparison, Contrast, Criterion, Demographic, End, Field, Period, Pick, Plan, Query, Reach, Reduce,
-    Relation, Score, Selection, Sequence, State, Times, Topic,
+    Relation, Score, Selection, Sequence, State, Stretch, Times, Topic,
 };
 pub use reduce::{Figure, Outcome, Reading};
 pub use row::{Dated, Row};

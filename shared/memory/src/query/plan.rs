@@ -77,6 +77,9 @@ pub struct Selection {
     /// The visits or stays that it must belong to.
     #[serde(default, skip_serializing_if = "is_default")]
     pub during: Option<Box<Selection>>,
+    /// With `during`: only this part of each stay.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub stretch: Option<Stretch>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub relation: Option<Box<Relation>>,
     /// Leaves out whatever has the name of one of these.
@@ -197,6 +200,18 @@ pub struct Relation {
 pub enum Sequence {
     Before,
     After,
+    /// From the other's start to its end: "while on warfarin".
+    While,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Stretch {
+    /// By the calendar. The day of arrival is day 1.
+    Day(u16),
+    FirstHours(f64),
+    /// Before its end, or before now if it goes on.
+    LastHours(f64),
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, ToSchema)]

@@ -1,6 +1,10 @@
 //! From selected records to what was asked of them.
 
-use anamnesis_core::{AnswerValue, Assertion, ClinicalTime, Concept, DetailKind, Precision, Quantity, Status};
+use std::borrow::Cow;
+
+use anamnesis_core::{
+    AnswerValue, Assertion, ClinicalTime, Comparator, Concept, DetailKind, Precision, Quantity, Status,
+};
 use itertools::Itertools;
 use jiff::ToSpan;
 use rustc_hash::FxHashSet;
@@ -51,8 +55,11 @@ impl Outcome<'_> {
         }
         if self.readings.is_empty() {
             let is_count = matches!(query.reduce, Reduce::Count | Reduce::Distinct);
-            let value = |number| if is_count { AnswerValue::Count(number as u64) } else { AnswerValue::Number(number) };
-            return self.figures.iter().map(|figure| value(figure.quantity.number)).collect();
+            let value = |Figure { quantity, .. }: &Figure| match is_count {
+                true => AnswerValue::Count(quantity.number as u64),
+                false => Datum::Number(Cow::Borrowed(quantity)).value(),
+            };
+            return self.figures.iter().map(value).collect();
         }
         // A series keeps a value that recurs. A set of names or times does not, nor do ties.
         let is_tie = query.select.pick.last().is_some_and(|pick| pick.take == 1 && !pick.each);
@@ -243,6 +250,13 @@ impl<'a> Executor<'a> {
         let (numbers, unit) =
             if query.reduce.needs_numbers() { self.numbers(selected, query) } else { Default::default() };
         let rows = &selected.rows;
+        let period_at = |row: Row| Some(period_of(self.time_by(row, query.select.clock)?, query.per?));
+        // A total that lacks some of its doses is a lower bound.
+        let is_total = query.reduce == Reduce::Sum && query.field == Field::Dose;
+        let lacking =
+            selected.omissions.iter().filter(|(why, _)| matches!(why, Omission::NoValue | Omission::NotComparable));
+        let lacking: Vec<_> =
+            lacking.flat_map(|(_, rows)| rows).filter(|_| is_total).map(|row| period_at(*row)).dedup().collect();
         let figure = |period, members: &[usize]| {
             let number = match query.reduce {
                 Reduce::Count => members.len() as f64,
@@ -260,11 +274,16 @@ impl<'a> Executor<'a> {
                     .count() as f64,
                 reduce => fold(reduce, members.iter().map(|&at| numbers[at]).collect())?,
             };
-            Some(Figure { period, quantity: Quantity::new(number, &*unit), records: members.len() })
+            let comparator = lacking.contains(&period).then_some(Comparator::AtLeast);
+            Some(Figure {
+                period,
+                quantity: Quantity { comparator, ..Quantity::new(number, &*unit) },
+                records: members.len(),
+            })
         };
         let all = (0..rows.len()).collect_vec();
-        if let Some(per) = query.per {
-            let period = |at: &usize| self.time_by(rows[*at], query.select.clock).map(|time| period_of(time, per));
+        if query.per.is_some() {
+            let period = |at: &usize| period_at(rows[*at]);
             let periods = all
                 .into_iter()
                 .into_group_map_by(period)

@@ -5,7 +5,30 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::catalog::Part;
 use super::window::{Bounds, DAY_MS, HOUR_MS, Moment};
-use super::{Clock, Dated, End, Executor, Omission, Pick, Reach, Relation, Row, Selected, Selection, Sequence};
+use super::{
+    Clock, Dated, End, Executor, Omission, Pick, Reach, Relation, Row, Selected, Selection, Sequence, Stretch,
+};
+
+/// A stretch of time. If it is not sure, its bounds only say where it may lie.
+struct Span {
+    bounds: Bounds,
+    is_sure: bool,
+}
+
+fn keep_within(selected: &mut Selected, spans: &[Span]) {
+    selected.judge(Omission::Undated, |row| {
+        let moment = row.item.moment.filter(|_| row.dated() != Dated::ByVisit)?;
+        let mut verdict = Some(false);
+        for Span { bounds, is_sure } in spans {
+            match bounds.holds(moment) {
+                Some(true) if *is_sure => return Some(true),
+                Some(false) => {}
+                _ => verdict = None,
+            }
+        }
+        verdict
+    });
+}
 
 impl<'a> Executor<'a> {
     pub(super) fn filter_by_anchors(&self, selected: &mut Selected<'a>, selection: &Selection) {
@@ -13,16 +36,49 @@ impl<'a> Executor<'a> {
             let visits = self.select(visits).rows;
             let belongs = self.belonging_to(&visits);
             selected.rows.retain(|&row| belongs(row));
+            if let Some(stretch) = selection.stretch {
+                keep_within(selected, &visits.iter().map(|visit| self.part_of(*visit, stretch)).collect_vec());
+            }
             selected.anchors = Some(visits);
         }
         if let Some(relation) = &selection.relation {
             let anchors = self.select(&relation.anchor).rows;
-            let is_related = self.related_to(&anchors, relation, selection.clock);
-            selected.rows.retain(|&row| is_related(row));
+            if relation.sequence == Some(Sequence::While) {
+                keep_within(selected, &anchors.iter().map(|anchor| self.course_of(*anchor)).collect_vec());
+            } else {
+                let is_related = self.related_to(&anchors, relation, selection.clock);
+                selected.rows.retain(|&row| is_related(row));
+            }
             if selected.anchors.as_ref().is_none_or(|visits| !visits.is_empty()) {
                 selected.anchors = Some(anchors);
             }
         }
+    }
+
+    fn part_of(&self, visit: Row, stretch: Stretch) -> Span {
+        let bounds = || match stretch {
+            Stretch::Day(day) => {
+                let day = visit.item.moment?.day().later((i64::from(day) - 1) * DAY_MS);
+                Some((day, day))
+            }
+            Stretch::FirstHours(hours) => {
+                let start = visit.item.moment.filter(|start| start.is_timed())?;
+                Some((start, start.later((hours * HOUR_MS as f64) as i64)))
+            }
+            Stretch::LastHours(hours) => {
+                let end = if self.is_ongoing(visit) { self.context.present() } else { self.end(visit)? };
+                let end = Some(Moment::from(end)).filter(|end| end.is_timed())?;
+                Some((end.later(-(hours * HOUR_MS as f64) as i64), end))
+            }
+        };
+        let (from, to) = bounds().unzip();
+        Span { bounds: Bounds { from, to }, is_sure: from.is_some() }
+    }
+
+    /// One that is over, with no word of when, may have covered anything since its start.
+    fn course_of(&self, row: Row) -> Span {
+        let (from, to) = (row.item.moment, self.end(row).map(Moment::from));
+        Span { bounds: Bounds { from, to }, is_sure: from.is_some() && (to.is_some() || self.is_ongoing(row)) }
     }
 
     /// A record belongs to the encounter that it names. Its time decides where it names none, or only the admission

@@ -1,10 +1,13 @@
 //! One selected record, as the executor hands it out.
 
+use std::sync::LazyLock;
+
 use anamnesis_core::{
     Citation, ClinicalTime, Component, Concept, Fact, FactKind, Memory, Quantity, Range, Status, Value, system,
 };
 
 use super::catalog::{Group, Item, Part, untagged};
+use super::words;
 use super::{Clock, Executor, Topic, markers, topics};
 
 const SYSTOLIC: (&str, &str) = ("8480-6", "systolic");
@@ -125,6 +128,13 @@ impl<'a> Row<'a> {
 
     pub(super) fn is_symptom(&self) -> bool {
         self.concept().codes(system::ICD10CM).any(|code| code.starts_with('R'))
+    }
+
+    pub(super) fn is_passing(&self) -> bool {
+        static CODES: LazyLock<Vec<&str>> =
+            LazyLock::new(|| words::rows(include_str!("passing.tsv")).flat_map(|row| row[0].split(' ')).collect());
+        let code = self.concept().codes(system::ICD10CM).next().unwrap_or_default().replace('.', "");
+        CODES.iter().any(|start| code.starts_with(start))
     }
 
     /// Whether it is of a kind that notes recount long after the event.

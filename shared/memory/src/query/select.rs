@@ -10,6 +10,8 @@ use super::echoes::{prefer_structured, sameness};
 use super::window::{DAY_MS, Moment, is_after};
 use super::{Clock, Dated, End, Executor, Row, Selection, State, Topic, current_among, markers};
 
+const PASSING_DAYS: i64 = 90;
+
 #[derive(Default)]
 pub struct Selected<'a> {
     /// What the selection means, in order of time.
@@ -48,6 +50,8 @@ pub enum Omission {
     NoDisorder,
     /// A symptom that a note mentions, and no problem list holds.
     Symptom,
+    /// An acute illness that only a note tells of, and none has for months.
+    Passed,
     /// It lacks the value that was asked for.
     NoValue,
     /// Its unit does not convert, or it has no range to be held against.
@@ -72,7 +76,7 @@ impl<'a> Selected<'a> {
     }
 
     /// As [`Self::require`], for a test that may be unable to tell.
-    fn judge(&mut self, why: Omission, mut test: impl FnMut(Row<'a>) -> Option<bool>) -> Vec<Row<'a>> {
+    pub(super) fn judge(&mut self, why: Omission, mut test: impl FnMut(Row<'a>) -> Option<bool>) -> Vec<Row<'a>> {
         let (mut failed, mut unknown) = (Vec::new(), Vec::new());
         self.rows.retain(|&row| {
             let verdict = test(row);
@@ -282,6 +286,16 @@ impl<'a> Executor<'a> {
             selected.require(Omission::NoDisorder, is_disorder);
             selected.require(Omission::Symptom, |row| {
                 !row.item.is_prose || row.fact.status == Status::Active || !row.is_symptom()
+            });
+            let since = self.context.present().instant() - PASSING_DAYS * DAY_MS;
+            let is_fresh = |row: &&Row| row.fact.documented.is_none_or(|told| told.instant() > since);
+            let fresh: FxHashSet<_> =
+                selected.rows.iter().chain(&selected.echoes).filter(is_fresh).map(sameness).collect();
+            selected.require(Omission::Passed, |row| {
+                !row.item.is_prose
+                    || row.fact.status == Status::Active
+                    || fresh.contains(sameness(&row))
+                    || !row.is_passing()
             });
         }
         if matches!(selection.topic, Topic::Procedure | Topic::Problem) && selection.state.is_none() {

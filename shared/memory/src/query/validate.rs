@@ -2,7 +2,7 @@
 
 use anamnesis_core::{Error, Result};
 
-use super::{Criterion, End, Field, Pick, Plan, Query, Reduce, Selection, State, Topic};
+use super::{Criterion, End, Field, Pick, Plan, Query, Reduce, Selection, Sequence, State, Stretch, Topic};
 
 const MOST_SELECTIONS: usize = 64;
 const MOST_NAMES: usize = 64;
@@ -111,10 +111,29 @@ impl Selection {
             "window: it ends before it starts"
         } else if self.relation.as_ref().is_some_and(|tie| tie.sequence.is_none() && tie.within.is_none()) {
             "relation: give `sequence`, `within` or both"
+        } else if self
+            .relation
+            .as_ref()
+            .is_some_and(|tie| tie.sequence == Some(Sequence::While) && tie.within.is_some())
+        {
+            "relation: `while` takes no `within`"
+        } else if self.stretch.is_some_and(|stretch| !stretch.is_sound()) {
+            "stretch: days count from 1, and hours are 0 to 100,000"
+        } else if self.stretch.is_some() && self.during.is_none() {
+            "stretch: needs `during`"
         } else {
             return self.inner().try_for_each(Self::validate);
         };
         Err(Error::invalid(fault))
+    }
+}
+
+impl Stretch {
+    fn is_sound(self) -> bool {
+        match self {
+            Self::Day(day) => day > 0,
+            Self::FirstHours(hours) | Self::LastHours(hours) => (0.0..=100_000.0).contains(&hours),
+        }
     }
 }
 

@@ -68,6 +68,19 @@ impl Moment {
         self.wall - i64::from(self.offset_ms.unwrap_or(0))
     }
 
+    pub fn is_timed(self) -> bool {
+        self.length < DAY_MS
+    }
+
+    /// The whole of its day, on any clock.
+    pub fn day(self) -> Self {
+        Self { wall: self.wall - self.wall.rem_euclid(DAY_MS), length: DAY_MS, offset_ms: None }
+    }
+
+    pub fn later(self, milliseconds: i64) -> Self {
+        Self { wall: self.wall + milliseconds, ..self }
+    }
+
     /// From the start of `earlier` to its own: by the instant where both have an offset, else by the clock.
     pub fn since(self, earlier: Self) -> i64 {
         match self.offset_ms.zip(earlier.offset_ms) {
