@@ -135,6 +135,18 @@ impl Admissions {
         destination
     }
 
+    /// Whether a reference and the identifier beside it lead to two charts.
+    pub fn disagree(&self, transaction: &mut Transaction<'_>, feed: &Feed, names: &[Reference]) -> Result<bool> {
+        let [literal @ Reference::Id(_), number @ Reference::Identifier { system: Some(_), .. }] = names else {
+            return Ok(false);
+        };
+        let mut chart = |name: &Reference| match self.resolve(transaction, &[name.key(feed)])? {
+            Destination::Patient(id) => transaction.surviving(id).map(|patient| patient.map(|patient| patient.id)),
+            _ => Ok(None),
+        };
+        Ok(chart(literal)?.zip(chart(number)?).is_some_and(|(one, other)| one != other))
+    }
+
     /// The first of `handles` that anyone has decides.
     pub fn resolve(&self, transaction: &mut Transaction<'_>, handles: &[String]) -> Result<Destination> {
         for handle in handles {

@@ -22,6 +22,7 @@ use crate::versions::{self, Outcome, Prepared};
 const ERASED: &str = "its patient was erased, and is not taken in again";
 const DELETED_PATIENT: &str = "a feed cannot delete a whole chart: erase or merge the patient, then discard this";
 const OTHER_NAME: &str = "its record number is known, but with another name or birth date";
+const TWO_PATIENTS: &str = "its reference names one patient, and its identifier another";
 const COLLISION: &str =
     "its id is that of a different record of another patient: send each system as a feed of its own";
 
@@ -205,7 +206,12 @@ impl Ingest<'_> {
                 Content::Clinical { patient, .. } => match destinations.get(patient) {
                     Some(destination) => *destination,
                     None => {
-                        let destination = self.admissions.resolve(transaction, &wanted_handles(&self.feed, patient))?;
+                        let is_fhir = record.original.media_type.contains("fhir");
+                        let destination = if is_fhir && self.admissions.disagree(transaction, &self.feed, patient)? {
+                            Destination::Doubtful(TWO_PATIENTS)
+                        } else {
+                            self.admissions.resolve(transaction, &wanted_handles(&self.feed, patient))?
+                        };
                         *destinations.entry(patient.clone()).or_insert(destination)
                     }
                 },

@@ -21,7 +21,7 @@ mod source;
 mod verify;
 
 pub use cache::CHART_CACHE_MB;
-pub use chart::Chart;
+pub use chart::{Chart, amendment_of};
 pub use directory::{Directory, Listing};
 pub use masker::Masker;
 pub use platform::Platform;

@@ -285,3 +285,53 @@ fn a_note_that_denies_a_listed_problem_raises_a_conflict() {
     let answer = client.ask(&client.patient(INES), "Does she have gout?");
     assert_eq!((&answer["values"], &answer["alerts"][0]["kind"]), (&json!([true]), &json!("conflict")));
 }
+
+#[test]
+fn a_message_that_tells_only_what_changed_completes_the_earlier_one() {
+    let message = |day: u8, kind: &str, segments: &str| {
+        format!(
+            "MSH|^~\\&|ADT|EAST|MEM|EAST|2025030{day}090000||{kind}|M{day}|P|2.5\rPID|1||77^^^EAST^MR||Oyelaran^Bisi\r{segments}\r"
+        )
+    };
+    let visit = format!("PV1|1|I|Ward 4{}V9", "|".repeat(16));
+    let mut messages = [
+        message(1, "ADT^A01", &visit),
+        message(
+            2,
+            "RDE^O11",
+            "ORC|NW|R1|||||||20250302090000\rRXE||^Warfarin\rORC|NW|R2|||||||20250302090000\rRXE||^Digoxin",
+        ),
+        message(3, "ORM^O01", "ORC|DC|R1|||||||20250303090000|||||||^Bleeding"),
+        message(4, "RDE^O11", "ORC|DC|R2|||||||20250304090000\rRXE||^Digoxin"),
+        message(5, "ADT^A03", &visit),
+    ];
+    let product = Product::new();
+    for tenant in ["forwards", "backwards"] {
+        product.cli(&["tenant", "create", tenant]);
+        product.cli(&["ingest", "--tenant", tenant, &product.write("feed.hl7", messages.concat())]);
+        let ask = |question| {
+            let answer = product.cli(&["ask", "--tenant", tenant, "-p", "77", "--json", question]);
+            serde_json::from_str::<serde_json::Value>(&answer).unwrap()["values"].clone()
+        };
+        assert_eq!((ask("length of stay in days"), ask("how many admissions")), (json!([4.0]), json!([1])));
+        assert_eq!(
+            (ask("Is she on warfarin?"), ask("Why was warfarin stopped?")),
+            (json!([false]), json!(["Bleeding"]))
+        );
+        assert_eq!(
+            (ask("Is she on digoxin?"), ask("When was digoxin started?")),
+            (json!([false]), json!(["2025-03-02T09:00:00"]))
+        );
+        messages.reverse();
+    }
+}
+
+#[test]
+fn a_record_that_names_two_patients_is_held() {
+    let product = Product::new();
+    let (_server, client) = product.open();
+    client.ingest(&[ines(), tomas()]);
+    let subject = json!({"subject": {"reference": "Patient/a", "identifier": tomas()["identifier"][0]}});
+    let report = client.ingest(&[with(sodium("s", 120.0, "2025-01-01"), subject)]);
+    assert!(report["stored"] == 0 && report.to_string().contains("its identifier another"), "{report}");
+}

@@ -28,6 +28,12 @@ impl Draft {
         Self { source, aliases: Vec::new(), version, labels: Vec::new(), content, can_recur, claimed: None }
     }
 
+    /// Makes it stand beside the record of its id, of which it tells only what changed.
+    pub fn amend(&mut self) {
+        self.aliases.push(Reference::from(&self.source));
+        self.source = anamnesis_memory::amendment_of(&self.source);
+    }
+
     /// Hides the records of the same chart that have one of these names.
     pub fn replace(&mut self, earlier: impl IntoIterator<Item = Reference>) {
         if let Content::Clinical { replaces, .. } = &mut self.content {

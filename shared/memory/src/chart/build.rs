@@ -9,7 +9,7 @@ use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::consolidate::{Entry, join_facts, join_passages};
-use super::{Chart, labels};
+use super::{Chart, amendments, labels};
 use crate::Directory;
 
 /// What is left of a record once its memories have been taken out.
@@ -27,6 +27,7 @@ impl Chart {
         sees: impl Fn(&Filed) -> bool,
     ) -> Self {
         let person = person(&records);
+        amendments::join(&mut records);
         labels::inherit(&mut records, directory);
         labels::drop_hidden_reasons(&mut records, &sees);
         drop_replaced(&mut records);

@@ -1,5 +1,6 @@
 //! An immutable snapshot of what one reader may see of one patient.
 
+mod amendments;
 mod build;
 mod consolidate;
 mod labels;
@@ -8,6 +9,8 @@ mod shelves;
 use std::sync::OnceLock;
 
 use anamnesis_core::{Fact, Memory, Passage, PatientId, Person, Role};
+
+pub use amendments::amendment_of;
 
 use crate::{profiles, query, recall};
 

@@ -48,22 +48,13 @@ fn ends_by_number(orc: Segment) -> bool {
     matches!(order_status(orc), Status::Stopped | Status::Cancelled) && !orc.field(2).or(orc.field(3)).code().is_empty()
 }
 
-/// The drug must not stay current, and this message alone cannot say which drug it was.
-fn withdraw(chart: &mut Chart, orc: Segment) {
-    orc.field(1).report_unread("a stop that names no drug withdraws its order; send RXE or RXO to keep it as stopped");
-    let source = chart.id(type_of(FactKind::DrugOrder), &[&order_number(orc.field(2).or(orc.field(3)))]);
-    chart.keep(chart.draft(source, Standing::Withdrawn, None, None), &[orc]);
-}
-
 fn order(chart: &mut Chart, group: &[Segment]) {
     let segments = ["ORC", "RXO", "RXE", "TQ1", "RXR"].map(|name| find(group, name));
     let [orc, rxo, rxe, tq1, rxr] = segments;
     // What the pharmacy encoded outranks what was requested.
     let (drug, first) = if rxe.field(2).is_empty() { (rxo, 1) } else { (rxe, 2) };
-    let Some(concept) = drug.field(first).concept() else {
-        if ends_by_number(orc) {
-            return withdraw(chart, orc);
-        }
+    // A stop may give only the order's number.
+    let Some(concept) = drug.field(first).concept().or_else(|| ends_by_number(orc).then(Concept::default)) else {
         return chart.reject("RXE-2: the order names no drug; send RXE or RXO with every change to an order");
     };
     let timing = rxe.field(1).or(orc.field(7));
@@ -100,7 +91,13 @@ fn order(chart: &mut Chart, group: &[Segment]) {
         key = key_of(&fact.concept).into();
     }
     let standing = if orc.field(5).code() == "ER" { Standing::Withdrawn } else { Standing::Final };
-    chart.keep_fact(fact, standing, &[&key], &segments);
+    let is_partial = fact.concept.label.is_empty() || fact.time.is_none() && status != Status::Active;
+    let source = chart.id(type_of(FactKind::DrugOrder), &[&key]);
+    let mut draft = chart.draft(source, standing, Some(fact), None);
+    if is_partial && standing != Standing::Withdrawn {
+        draft.amend();
+    }
+    chart.keep(draft, &segments);
 }
 
 fn administration(chart: &mut Chart, segments: [Segment; 3]) {

@@ -84,5 +84,9 @@ fn encounter(chart: &mut Chart, status: Status, pv2: Segment) {
     add_names(&mut fact, Role::Place, pv1.field(3).component(1).subcomponent(1).text());
     add_names(&mut fact, Role::Performer, pv1.field(7).staff());
     add_names(&mut fact, Role::Requester, pv1.field(8).staff());
-    chart.keep(chart.draft(source, Standing::Final, Some(fact), None), &[pv2]);
+    let mut draft = chart.draft(source, Standing::Final, Some(fact), None);
+    if time.is_none() {
+        draft.amend();
+    }
+    chart.keep(draft, &[pv2]);
 }

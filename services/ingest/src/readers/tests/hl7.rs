@@ -215,14 +215,6 @@ fn results_under_one_order_are_told_apart_by_time_and_laboratory() {
 }
 
 #[test]
-fn a_stop_that_names_no_drug_still_ends_its_order() {
-    let order = message("RDE^O11", 1, &["ORC|NW|R1", "RXE||^Warfarin", "ORC|NW|R2", "RXE||^Digoxin"]);
-    let chart = accepted("m.hl7", order + &message("RDE^O11", 2, &["ORC|DC|R1"])).current();
-    assert!(chart.facts().len() == 1 && chart.fact("Digoxin").status == Status::Active);
-    assert!(chart.unread[0].contains("names no drug"));
-}
-
-#[test]
 fn a_training_message_is_reported() {
     assert!(accepted("m.hl7", result(1, "NM", "1", "F").replace("|P|", "|T|")).unread[0].contains("MSH-11"));
 }

@@ -1,0 +1,54 @@
+//! A message may tell only what changed: a discharge without the admission time, a stop without the drug. It is filed
+//! beside the record that it amends, and the two are joined here, so that their order of arrival cannot matter.
+
+use anamnesis_core::{DetailKind, FactKind, Filed, RecordId, SourceId, Standing};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+/// No FHIR id has a tilde.
+const SUFFIX: &str = "~amended";
+
+/// The id of the amendment to a record.
+pub fn amendment_of(record: &SourceId) -> SourceId {
+    SourceId(format!("{record}{SUFFIX}"))
+}
+
+pub(super) fn join(records: &mut Vec<(RecordId, Filed)>) {
+    let amended = |at: usize| Some(((&records[at].1.feed, records[at].1.source.0.strip_suffix(SUFFIX)?), at));
+    let mut amendments: FxHashMap<_, _> = (0..records.len()).filter_map(amended).collect();
+    if amendments.is_empty() {
+        return;
+    }
+    let paired = |at: usize| Some((at, amendments.remove(&(&records[at].1.feed, records[at].1.source.0.as_str()))?));
+    let pairs: Vec<_> = (0..records.len()).filter_map(paired).collect();
+    let mut dropped: FxHashSet<_> = amendments.into_values().filter(|at| names_nothing(&records[*at].1)).collect();
+    for (first, second) in pairs {
+        let Ok([(_, earlier), (_, amendment)]) = records.get_disjoint_mut([first, second]) else { continue };
+        dropped.insert(if apply(earlier, amendment) { first } else { second });
+    }
+    let mut positions = 0..;
+    records.retain(|_| positions.next().is_some_and(|at| !dropped.contains(&at)));
+}
+
+fn names_nothing(amendment: &Filed) -> bool {
+    amendment.facts.iter().all(|fact| fact.kind == FactKind::DrugOrder && fact.concept.label.is_empty())
+}
+
+/// True if the amendment now holds the whole.
+fn apply(earlier: &mut Filed, amendment: &mut Filed) -> bool {
+    if earlier.version.standing == Standing::Withdrawn || earlier.version.compare(&amendment.version).is_gt() {
+        return false;
+    }
+    let is_bare = names_nothing(amendment);
+    earlier
+        .labels
+        .extend(amendment.labels.iter().filter(|label| !earlier.labels.contains(label)).cloned().collect::<Vec<_>>());
+    amendment.labels.clone_from(&earlier.labels);
+    let ([old], [new]) = (&mut earlier.facts[..], &mut amendment.facts[..]) else { return false };
+    if is_bare {
+        (old.status, old.end) = (new.status, new.end);
+        old.details.extend(new.details.drain(..).filter(|detail| detail.kind == DetailKind::StatusReason));
+    } else if old.time.is_some() {
+        (new.time, new.documented) = (old.time, old.documented);
+    }
+    !is_bare
+}
