@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use anamnesis_core::{Answer, ClinicalTime, Found};
+use anamnesis_core::{Answer, ClinicalTime, Coding, Found};
 use anamnesis_memory::Chart;
 use anamnesis_store::Item;
 use itertools::Itertools;
@@ -48,7 +48,8 @@ pub struct Matched {
 /// The codes that the source sent. A fact with none has those that its words were given.
 pub(super) fn codes_of(answer: &Answer, chart: &Chart) -> Vec<Matched> {
     let facts = chart.with_ids(&answer.citations.iter().map(|citation| citation.memory).collect());
-    let codings = facts.into_iter().flat_map(|fact| fact.concept.codings.iter().min_set_by_key(|coding| coding.found));
+    let is_derived = |coding: &&Coding| coding.found != Found::Sent;
+    let codings = facts.into_iter().flat_map(|fact| fact.concept.codings.iter().min_set_by_key(is_derived));
     let codings = codings.filter(|coding| coding.found != Found::Inferred).unique();
     codings.map(|coding| Matched { system: coding.system.clone(), code: coding.code.clone() }).collect()
 }

@@ -379,7 +379,7 @@ fn no_jumble_of_words_panics() {
 
 #[test]
 fn an_acute_illness_in_an_old_note_is_no_active_problem() {
-    let noted = |label, written| entry(FactKind::Problem, label, "").in_note(written, "So it says.");
+    let noted = |label, written| entry(FactKind::Problem, label, "").in_note(written, &format!("Seen on {written}."));
     let notes = [
         noted("pneumonia", "2022-03-01"),
         noted("asthma", "2022-03-01"),
