@@ -41,11 +41,15 @@ pub struct Question {
 }
 
 /// What answers.
-#[derive(Default, Serialize, Deserialize, ToSchema)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Using {
     #[default]
     Memory,
+    /// The patient's own adapter, with no evidence in the prompt.
+    Adapter,
+    /// The generator untaught, with no evidence in the prompt.
+    Base,
 }
 
 #[derive(Serialize, Deserialize, ToSchema)]
@@ -74,13 +78,13 @@ pub struct Recall {
 
 pub fn ask(platform: &Platform, caller: &Caller, patient: PatientId, question: &Question) -> Result<Answer> {
     let permit = platform.store.chart_permit(caller, Action::Ask, patient)?;
-    let answer = Consultation::open(platform, &permit, question.now, question.as_of)?.respond(&question.question)?;
-    let records = cited_records(&answer);
-    let asked = Question {
-        question: anamnesis_deid::drop_secrets(&question.question).into(),
-        using: Using::Memory,
-        ..*question
+    let consultation = Consultation::open(platform, &permit, question.now, question.as_of)?;
+    let answer = match question.using {
+        Using::Memory => consultation.respond(&question.question)?,
+        using => crate::weights::answer(&consultation, &question.question, using)?,
     };
+    let records = cited_records(&answer);
+    let asked = Question { question: anamnesis_deid::drop_secrets(&question.question).into(), ..*question };
     platform.store.release(&permit, &asked, answer, records)
 }
 
@@ -104,6 +108,13 @@ pub fn recall(
     let records = memories.iter().map(|memory| memory.id.record).collect();
     let asked = anamnesis_deid::drop_secrets(&request.query);
     Ok((platform.store.release(&permit, &asked, memories, records)?, consultation.chart.incomplete))
+}
+
+pub(crate) fn check_length(question: &str) -> Result<()> {
+    if question.trim().is_empty() || question.chars().nth(recall::LONGEST_QUERY).is_some() {
+        return Err(Error::invalid(format!("a question must have 1 to {} characters", recall::LONGEST_QUERY)));
+    }
+    Ok(())
 }
 
 pub fn cited_records(answer: &Answer) -> Vec<RecordId> {
@@ -147,9 +158,7 @@ impl<'a> Consultation<'a> {
     }
 
     pub fn respond(&self, question: &str) -> Result<Answer> {
-        if question.trim().is_empty() || question.chars().nth(recall::LONGEST_QUERY).is_some() {
-            return Err(Error::invalid(format!("a question must have 1 to {} characters", recall::LONGEST_QUERY)));
-        }
+        check_length(question)?;
         let (chart, ontology, context) = (&*self.chart, &self.platform.ontology, &self.context);
         // An answer may repeat the words that it did not understand, and is kept for the audit.
         let question = &*anamnesis_deid::drop_secrets(question);

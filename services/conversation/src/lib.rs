@@ -9,3 +9,4 @@ pub mod instructions;
 pub mod planner;
 pub mod reply;
 pub mod safety;
+pub mod weights;

@@ -80,7 +80,7 @@ pub(super) fn line(fact: &Fact) -> String {
     format!("{key}: {}{value}", if fact.assertion == Assertion::Absent { "not " } else { "" })
 }
 
-pub(super) fn owner(subject: &Subject) -> Option<&str> {
+pub(crate) fn owner(subject: &Subject) -> Option<&str> {
     match subject {
         Subject::Patient => None,
         Subject::Relative(who) | Subject::Other(who) => Some(who),

@@ -73,6 +73,13 @@ impl ChartPermit {
     pub fn sight(&self) -> &Sight {
         &self.sight
     }
+
+    /// For making something that others will read, who may not be cleared as this caller is.
+    #[must_use]
+    pub fn without_restricted(mut self) -> Self {
+        (self.sight.restricted, self.permit.sees_restricted) = (false, false);
+        self
+    }
 }
 
 impl std::ops::Deref for ChartPermit {

@@ -10,7 +10,7 @@ const RESTRICTED: [&str; 7] = ["R", "V", "42CFRPart2", "ETH", "ETHUD", "OPIOIDUD
 /// Readers with equal sight share a cached chart.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
 pub struct Sight {
-    restricted: bool,
+    pub(super) restricted: bool,
     scopes: Option<Scopes>,
 }
 
