@@ -2,9 +2,10 @@
 
 use anamnesis_conversation::chat::gate::Gate;
 use anamnesis_conversation::cohort::PrivateCounts;
+use anamnesis_conversation::narrative::Generation;
 
 use crate::settings::Setting;
 
 pub(crate) fn all() -> Vec<Setting> {
-    vec![Setting::of(Gate::check), Setting::of(PrivateCounts::check)]
+    vec![Setting::of(Gate::check), Setting::of(PrivateCounts::check), Setting::of(Generation::check)]
 }

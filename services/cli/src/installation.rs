@@ -30,6 +30,9 @@ pub struct Installation {
     /// The built-in generator: owner/name on Hugging Face, or a folder [default: HuggingFaceTB/SmolLM2-135M-Instruct]
     #[arg(long, global = true, env = "ANAMNESIS_GENERATOR_MODEL", value_name = "MODEL")]
     pub generator_model: Option<String>,
+    /// A JSON file of further generators, among which a tenant may choose
+    #[arg(long, global = true, env = "ANAMNESIS_GENERATOR_PROFILES", value_name = "FILE")]
+    pub generator_profiles: Option<PathBuf>,
     /// Where models answer: cpu, cpu-f32, cuda or cuda:NUMBER
     #[arg(long, global = true, env = "ANAMNESIS_DEVICE", default_value = "cpu", value_name = "DEVICE")]
     pub device: Processor,
@@ -96,6 +99,10 @@ impl Installation {
         let models = self.models();
         let mut platform = Platform::new(self.store()?, self.ontology()?, models.embedder(), models.reranker());
         platform.generator = Some(models.generator());
+        if let Some(file) = &self.generator_profiles {
+            let local = |model: &str| Self { generator_model: Some(model.into()), ..self.clone() }.models().generator();
+            platform.generator_profiles = anamnesis_conversation::narrative::profiles::load(file, local)?;
+        }
         Ok(platform.with_qdrant(self.qdrant.qdrant()?))
     }
 

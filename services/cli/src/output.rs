@@ -54,5 +54,36 @@ pub fn answer(answer: &Answer) -> Result<()> {
         let more = sources.drain(SOURCES_SHOWN..).count();
         sources.push(format!("and {more} more"));
     }
-    if sources.is_empty() { Ok(()) } else { say!("  sources: {}", sources.join(", ")) }
+    if !sources.is_empty() {
+        say!("  sources: {}", sources.join(", "))?;
+    }
+    if let Some(generator) = &answer.generator {
+        say!("  worded by: {generator}, and checked")?;
+    }
+    answer.explanation.as_ref().map_or(Ok(()), explanation)
+}
+
+fn explanation(shown: &serde_json::Value) -> Result<()> {
+    let text = |value: &serde_json::Value| value.as_str().unwrap_or_default().to_owned();
+    let each = |name: &str| shown[name].as_array().into_iter().flatten();
+    say!(
+        "\nPrompt ({} tokens):\n{}\n{}",
+        shown["prompt_tokens"],
+        text(&shown["prompt"]["system"]),
+        text(&shown["prompt"]["user"])
+    )?;
+    say!(
+        "\nOutput ({} tokens, adapter {}):\n{}\n",
+        shown["written_tokens"],
+        shown["adapter"].as_str().unwrap_or("none"),
+        text(&shown["output"])
+    )?;
+    for line in each("evidence") {
+        let part = if line["bears"] == true { "bears on it" } else { "background" };
+        say!("[{}] score {:.2}, {part}", line["number"], line["score"].as_f64().unwrap_or_default())?;
+    }
+    each("sentences").try_for_each(|sentence| match sentence["fault"].as_str() {
+        Some(fault) => say!("Refused ({fault}): {}", text(&sentence["text"])),
+        None => say!("Accepted: {}", text(&sentence["text"])),
+    })
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use anamnesis_core::{
-    Alert, AlertKind, Answer, AnswerStatus, Citation, ClinicalTime, Error, Origin, PatientId, RecordId, Result,
+    Adapter, Alert, AlertKind, Answer, AnswerStatus, Citation, ClinicalTime, Error, Origin, PatientId, RecordId, Result,
 };
 use anamnesis_memory::profiles::PersonalFacts;
 use anamnesis_memory::query::{Context, Executor, Plan};
@@ -20,11 +20,12 @@ use crate::chat::uses::Uses;
 use crate::chat::{Guard, personal};
 use crate::instructions::shape::shape;
 use crate::instructions::{self, Rule};
+use crate::narrative::{self, Watcher};
 use crate::{planner, reply, safety};
 
 /// How many memories an answer shows when the question was not understood.
 const NEAREST: usize = 3;
-const MOST_RECALLED: usize = 1000;
+pub(crate) const MOST_RECALLED: usize = 1000;
 
 #[derive(Default, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
@@ -38,6 +39,9 @@ pub struct Question {
     pub as_of: Option<ClinicalTime>,
     #[serde(default)]
     pub using: Using,
+    /// Adds the prompt, the scores and the token counts to a generated answer.
+    #[serde(default, skip_serializing_if = "anamnesis_core::is_default")]
+    pub explain: bool,
 }
 
 /// What answers.
@@ -76,16 +80,56 @@ pub struct Recall {
     pub budget: Option<usize>,
 }
 
+/// How a consultation goes about its work.
+#[derive(Clone, Default)]
+pub struct Manner<'a> {
+    pub explain: bool,
+    /// Batch work, which waits while a clinician's request runs.
+    pub is_background: bool,
+    pub watcher: Option<&'a dyn Watcher>,
+    pub ablation: Ablation,
+}
+
+/// Parts that an evaluation turns off to measure their worth. No setting or request leads here.
+#[derive(Clone, Default)]
+pub struct Ablation {
+    /// The generator reads whatever is recalled, and is believed.
+    pub no_guard: bool,
+    pub no_safety: bool,
+    pub keywords_only: bool,
+    pub adapter: AdapterChoice,
+}
+
+#[derive(Clone, Default)]
+pub enum AdapterChoice {
+    #[default]
+    Live,
+    Without,
+    Given(Adapter),
+}
+
 pub fn ask(platform: &Platform, caller: &Caller, patient: PatientId, question: &Question) -> Result<Answer> {
+    ask_watched(platform, caller, patient, question, None)
+}
+
+pub fn ask_watched(
+    platform: &Platform,
+    caller: &Caller,
+    patient: PatientId,
+    question: &Question,
+    watcher: Option<&dyn Watcher>,
+) -> Result<Answer> {
     let permit = platform.store.chart_permit(caller, Action::Ask, patient)?;
-    let consultation = Consultation::open(platform, &permit, question.now, question.as_of)?;
-    let answer = match question.using {
+    let mut consultation = Consultation::open(platform, &permit, question.now, question.as_of)?;
+    consultation.manner = Manner { explain: question.explain, watcher, ..Manner::default() };
+    let mut answer = match question.using {
         Using::Memory => consultation.respond(&question.question)?,
         using => crate::weights::answer(&consultation, &question.question, using)?,
     };
+    let explanation = answer.explanation.take();
     let records = cited_records(&answer);
     let asked = Question { question: anamnesis_deid::drop_secrets(&question.question).into(), ..*question };
-    platform.store.release(&permit, &asked, answer, records)
+    Ok(Answer { explanation, ..platform.store.release(&permit, &asked, answer, records)? })
 }
 
 pub fn query(platform: &Platform, caller: &Caller, patient: PatientId, query: &Query) -> Result<Answer> {
@@ -121,6 +165,14 @@ pub fn cited_records(answer: &Answer) -> Vec<RecordId> {
     answer.citations.iter().map(|citation| citation.memory.record).collect()
 }
 
+/// A note may tell it in words that the reader of notes did not follow, and "what happened at the last
+/// admission" asks for more than its date.
+fn may_be_narrative(question: &str, plan: &Plan, recorded: &Answer) -> bool {
+    let Plan::Query(query) = plan else { return false };
+    recorded.status == AnswerStatus::NotRecorded
+        || query.select.topic.is_visit() && narrative::asks_for_account(question)
+}
+
 /// One reader with one chart open. Whoever uses it puts the read on record before releasing anything.
 pub struct Consultation<'a> {
     pub platform: &'a Platform,
@@ -129,6 +181,7 @@ pub struct Consultation<'a> {
     pub context: Context,
     /// The standing instructions that hold for this reader.
     pub instructions: Vec<Rule>,
+    pub manner: Manner<'a>,
 }
 
 impl<'a> Consultation<'a> {
@@ -154,7 +207,8 @@ impl<'a> Consultation<'a> {
         let day_first =
             instructions.contains(&Rule::DayFirst) || day_first && !instructions.contains(&Rule::MonthFirst);
         let now = now.or(as_of).unwrap_or_else(|| Timestamp::now().into());
-        Ok(Self { platform, permit, chart, context: Context { as_of, day_first, ..Context::at(now) }, instructions })
+        let context = Context { as_of, day_first, ..Context::at(now) };
+        Ok(Self { platform, permit, chart, context, instructions, manner: Manner::default() })
     }
 
     pub fn respond(&self, question: &str) -> Result<Answer> {
@@ -168,36 +222,52 @@ impl<'a> Consultation<'a> {
         {
             return Ok(answer);
         }
-        if let Some(proposal) = safety::proposal(question, ontology) {
+        if let Some(proposal) = safety::proposal(question, ontology).filter(|_| !self.manner.ablation.no_safety) {
             return shape(self, None, safety::can_start(chart, ontology, &proposal, context));
         }
-        match planner::plan(question, chart, ontology, context) {
+        let problem = match planner::plan(question, chart, ontology, context) {
             Ok(plan) => {
                 let recorded = self.run(&plan)?;
-                Ok(personal::answer(self, question, Some(&recorded))?.unwrap_or(recorded))
+                if may_be_narrative(question, &plan, &recorded)
+                    && let Some(told) = narrative::answer(self, question)?
+                    && told.status == AnswerStatus::Answered
+                {
+                    return Ok(told);
+                }
+                return Ok(personal::answer(self, question, Some(&recorded))?.unwrap_or(recorded));
             }
-            Err(problem) => match personal::answer(self, question, None)? {
-                Some(told) => Ok(told),
-                None => self.nearest_evidence(question, &problem.to_string()),
-            },
+            Err(problem) => problem,
+        };
+        if let Some(told) = personal::answer(self, question, None)? {
+            return Ok(told);
+        }
+        if let Some(told) = narrative::answer(self, question)? {
+            return Ok(told);
+        }
+        match narrative::planning::answer(self, question)? {
+            Some(answer) => Ok(answer),
+            None => self.nearest_evidence(question, &problem.to_string()),
         }
     }
 
     pub fn run(&self, plan: &Plan) -> Result<Answer> {
-        let (chart, ontology, context) = (&*self.chart, &self.platform.ontology, &self.context);
-        let mut answer = reply::answer(plan, chart, ontology, context)?;
-        let mut alerts = self.alerts_for(&answer.citations);
-        if plan.lists_current_drugs() {
-            alerts.extend(safety::review(chart, ontology, context));
-        }
+        let mut answer = reply::answer(plan, &self.chart, &self.platform.ontology, &self.context)?;
+        let alerts = self.alerts(&answer.citations, plan.lists_current_drugs());
         answer.alerts = answer.alerts.into_iter().chain(alerts).unique_by(|alert| alert.text.clone()).collect();
         shape(self, Some(plan), answer)
     }
 
     /// What the safety rules find in the cited facts, and where a message has denied one of them.
     pub(crate) fn alerts_for(&self, citations: &[Citation]) -> Vec<Alert> {
+        self.alerts(citations, false)
+    }
+
+    fn alerts(&self, citations: &[Citation], reviews_all_drugs: bool) -> Vec<Alert> {
+        if self.manner.ablation.no_safety {
+            return Vec::new();
+        }
         let (chart, ontology, context) = (&*self.chart, &self.platform.ontology, &self.context);
-        let mut alerts = safety::alerts_for(citations, chart, ontology, context);
+        let mut alerts = safety::alerts_with(citations, reviews_all_drugs, chart, ontology, context);
         if !citations.is_empty() {
             let denials = insights::denials(Executor::new(chart, ontology, context), |fact| {
                 matches!(fact.origin, Origin::Chat { .. })
@@ -220,7 +290,7 @@ impl<'a> Consultation<'a> {
             text: &request.query,
             masked: platform.masker(self.permit, &self.chart)?.gist(&request.query),
             // Each replaced fact may come with the sentence that told it.
-            limit: limit + 2 * replaced.len(),
+            limit: if self.manner.ablation.keywords_only { MOST_RECALLED } else { limit + 2 * replaced.len() },
             rerank: request.rerank,
             budget: request.budget,
             now: self.context.now,
@@ -230,7 +300,16 @@ impl<'a> Consultation<'a> {
         let is_stale = |memory: &Recalled| {
             replaced.iter().any(|old| old.id == memory.id || memory.is_passage && old.id.record == memory.id.record)
         };
-        Ok(recalled.into_iter().filter(|memory| !is_stale(memory)).take(limit).collect())
+        let mut recalled = recalled.into_iter().filter(|memory| !is_stale(memory)).collect_vec();
+        if self.manner.ablation.keywords_only {
+            recalled.retain(|memory| memory.parts.keywords > 0.0);
+            // Ties go by id, so that nothing is left of the order that the other signals gave.
+            recalled
+                .sort_by(|one, other| other.parts.keywords.total_cmp(&one.parts.keywords).then(one.id.cmp(&other.id)));
+            recalled.iter_mut().for_each(|memory| memory.score = memory.parts.keywords);
+        }
+        recalled.truncate(limit);
+        Ok(recalled)
     }
 
     fn nearest_evidence(&self, question: &str, problem: &str) -> Result<Answer> {

@@ -6,6 +6,7 @@ pub mod browse;
 pub mod chat;
 pub mod cohort;
 pub mod instructions;
+pub mod narrative;
 pub mod planner;
 pub mod reply;
 pub mod safety;

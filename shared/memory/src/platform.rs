@@ -21,6 +21,8 @@ pub struct Platform {
     pub reranker: Arc<dyn Reranker>,
     /// The built-in one. Without it, narrative questions get quoted evidence.
     pub generator: Option<Arc<dyn Generator>>,
+    /// By name.
+    pub generator_profiles: std::collections::BTreeMap<String, crate::GeneratorProfile>,
     /// Without it, the chat's gate goes by its rules alone.
     pub classifiers: Option<Arc<dyn ClassifierLoader>>,
     pub adapters: Loaded,
@@ -44,6 +46,7 @@ impl Platform {
             embedder,
             reranker,
             generator: None,
+            generator_profiles: Default::default(),
             classifiers: None,
             adapters: Loaded::default(),
             qdrant: None,

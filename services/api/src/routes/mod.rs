@@ -35,6 +35,7 @@ macro_rules! groups {
 
 mod browse;
 mod chat;
+mod events;
 mod health;
 mod identity;
 mod ingest;

@@ -1,6 +1,7 @@
 //! Finding a patient, and reading their chart.
 
 use actix_web::web::{Json, Path};
+use actix_web::{HttpRequest, HttpResponse};
 use anamnesis_conversation::ask::{self, Query, Question, Recall};
 use anamnesis_core::{Answer, PatientId, RecordId};
 use anamnesis_memory::recall::Recalled;
@@ -8,6 +9,7 @@ use anamnesis_memory::{Banner, Search, SourceVersion};
 use serde::Serialize;
 use utoipa::ToSchema;
 
+use super::events;
 use crate::error::Reply;
 use crate::metrics;
 use crate::session::Session;
@@ -26,10 +28,20 @@ async fn search(session: Session, search: Json<Search>) -> Reply<Json<Patients>>
 }
 
 /// Answers a question. It never writes a memory.
+///
+/// With `Accept: text/event-stream` it sends `evidence`, each checked `sentence`, and then the `answer`.
 #[utoipa::path(post, path = "/v1/patients/{id}/ask", params(("id" = PatientId, Path)), request_body = Question, responses((status = 200, body = Answer)))]
-async fn ask_question(session: Session, id: Path<PatientId>, question: Json<Question>) -> Reply<Json<Answer>> {
-    let answer = session.json(move |platform, caller| ask::ask(platform, caller, *id, &question));
-    answer.await.inspect(|answer| metrics::count_answer(answer.status))
+async fn ask_question(
+    session: Session,
+    request: HttpRequest,
+    id: Path<PatientId>,
+    question: Json<Question>,
+) -> Reply<HttpResponse> {
+    events::answer(session, &request, move |platform, caller, watcher| {
+        ask::ask_watched(platform, caller, *id, &question, watcher)
+            .inspect(|answer| metrics::count_answer(answer.status))
+    })
+    .await
 }
 
 /// Runs a typed plan.

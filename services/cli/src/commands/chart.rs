@@ -1,4 +1,4 @@
-use anamnesis_conversation::ask::{self, Query, Question, Recall};
+use anamnesis_conversation::ask::{self, Query, Question, Recall, Using};
 use anamnesis_core::{Answer, ClinicalTime, Error, RecordId, Result};
 use anamnesis_memory::Banner;
 
@@ -11,6 +11,12 @@ pub enum Command {
     Ask {
         #[command(flatten)]
         asking: Asking,
+        /// Show the prompt, the scores and the token counts of a generated answer
+        #[arg(long)]
+        explain: bool,
+        /// What answers: memory, or the weights alone (adapter, base)
+        #[arg(long, default_value = "memory", value_parser = output::from_word::<Using>)]
+        using: Using,
         #[arg(required = true)]
         question: Vec<String>,
     },
@@ -85,13 +91,9 @@ impl Command {
     pub fn run(self, installation: &Installation) -> Exit {
         let (platform, caller) = (&installation.platform()?, &installation.operator());
         match self {
-            Self::Ask { asking, question } => {
-                let question = Question {
-                    question: question.join(" "),
-                    now: asking.now,
-                    as_of: asking.as_of,
-                    ..Question::default()
-                };
+            Self::Ask { asking, explain, using, question } => {
+                let question =
+                    Question { question: question.join(" "), now: asking.now, as_of: asking.as_of, using, explain };
                 asking.show(&ask::ask(platform, caller, platform.only_patient(caller, &asking.patient)?, &question)?)
             }
             Self::Query { asking, plan } => {

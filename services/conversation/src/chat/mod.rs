@@ -33,7 +33,8 @@ pub use told::{ToldFact, facts};
 pub use working::{Exchange, Transcript, conversations};
 
 use crate::actions::Order;
-use crate::ask::Consultation;
+use crate::ask::{Consultation, Manner};
+use crate::narrative::Watcher;
 use gate::{Gate, Worth};
 use uses::Uses;
 use working::Conversation;
@@ -47,6 +48,9 @@ pub struct Message {
     /// Anchors phrases such as "last week".
     #[schema(value_type = Option<String>)]
     pub now: Option<ClinicalTime>,
+    /// Adds the prompt, the scores and the token counts to a generated answer.
+    #[serde(default)]
+    pub explain: bool,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -73,9 +77,20 @@ pub struct Verdict {
 }
 
 pub fn chat(platform: &Platform, caller: &Caller, patient: PatientId, message: &Message) -> Result<Reply> {
+    chat_watched(platform, caller, patient, message, None)
+}
+
+pub fn chat_watched(
+    platform: &Platform,
+    caller: &Caller,
+    patient: PatientId,
+    message: &Message,
+    watcher: Option<&dyn Watcher>,
+) -> Result<Reply> {
     let permit = platform.store.chart_permit(caller, Action::Chat, patient)?;
     sentence::check_length(&message.message)?;
-    let consultation = Consultation::open(platform, &permit, message.now, None)?;
+    let mut consultation = Consultation::open(platform, &permit, message.now, None)?;
+    consultation.manner = Manner { explain: message.explain, watcher, ..Manner::default() };
     let id = message.conversation.as_deref();
     let opened = platform.store.read(&permit, |transaction| {
         let earlier =
@@ -84,6 +99,7 @@ pub fn chat(platform: &Platform, caller: &Caller, patient: PatientId, message: &
     });
     let (earlier, gate) = opened.map_err(|error| on_record(platform, &permit, error))?;
     let (mut reply, turn) = turn::take(&consultation, &earlier, gate, &message.message)?;
+    let explanation = reply.answer.explanation.take();
     platform.store.write(&permit, |transaction| {
         let note = Note::about(permit.patient()).records(turn.records.clone());
         transaction.note(note.exchange(permit.patient(), &turn.message, &reply.answer)?);
@@ -93,6 +109,7 @@ pub fn chat(platform: &Platform, caller: &Caller, patient: PatientId, message: &
         reply.conversation = conversation.id;
         Uses::count(transaction, permit.patient(), &reply.answer)
     })?;
+    reply.answer.explanation = explanation;
     Ok(reply)
 }
 

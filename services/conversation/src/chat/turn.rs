@@ -16,6 +16,7 @@ use super::{Remembered, Reply, Verdict, forget, remember, stranger};
 use crate::actions::{self, Decision, Order, Wanted};
 use crate::ask::{Consultation, cited_records};
 use crate::instructions::{self, Directive};
+use crate::narrative::extraction;
 use crate::{planner, safety};
 
 const MOST_QUESTIONS: usize = 5;
@@ -46,7 +47,12 @@ struct Draft {
 pub(super) fn take(before: &Consultation, earlier: &Recent, gate: Gate, message: &str) -> Result<(Reply, Turn)> {
     let (platform, caller, patient) = (before.platform, before.permit.caller(), before.permit.patient().id);
     let spelled_out = earlier.focus().and_then(|focus| focus.spelled_out(before, message));
-    let sentences = sentence::read(&platform.ontology, spelled_out.as_deref().unwrap_or(message), before.context.now);
+    let mut sentences =
+        sentence::read(&platform.ontology, spelled_out.as_deref().unwrap_or(message), before.context.now);
+    if sentences.iter().any(extraction::is_unread) {
+        let own = stranger::sentences_before(before, &sentences)?;
+        extraction::read(before, &mut sentences[..own])?;
+    }
     let message = sentence::joined(&sentences);
     let proposed = earlier.last().map_or(&[][..], |turn| &turn.proposed);
     let decision = Decision::read(&message, !proposed.is_empty());
@@ -71,7 +77,8 @@ pub(super) fn take(before: &Consultation, earlier: &Recent, gate: Gate, message:
     draft.remember(before, &sorted.told, remember::is_correction(&sentences))?;
     // What the message told or instructed counts for what it asks.
     let permit = platform.store.chart_permit(caller, Action::Chat, patient)?;
-    let after = Consultation::open(platform, &permit, Some(before.context.now), None)?;
+    let mut after = Consultation::open(platform, &permit, Some(before.context.now), None)?;
+    after.manner = before.manner.clone();
     draft.warn(&after);
     draft.answer(&after, earlier.focus(), &sorted.asked)?;
     draft.order(&after, sorted.wanted, decision, proposed)?;
@@ -270,6 +277,8 @@ fn joined(first: Answer, second: Answer) -> Answer {
         alerts: alerts.collect(),
         understood: second.understood.or(first.understood),
         plan: second.plan.or(first.plan),
+        generator: second.generator.or(first.generator),
+        explanation: second.explanation.or(first.explanation),
         ..Answer::new(status, format!("{}\n{}", first.text, second.text))
     }
 }

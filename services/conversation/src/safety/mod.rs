@@ -47,7 +47,18 @@ pub fn review(chart: &Chart, ontology: &Ontology, context: &Context) -> Vec<Aler
 /// The alerts for any answer, by what it cites: critical values, stale facts, retired codes, and whatever
 /// [`review`] finds about a cited drug or allergy.
 pub fn alerts_for(citations: &[Citation], chart: &Chart, ontology: &Ontology, context: &Context) -> Vec<Alert> {
-    if citations.is_empty() {
+    alerts_with(citations, false, chart, ontology, context)
+}
+
+/// As [`alerts_for`], with all of [`review`] if asked, from one reading of the chart.
+pub(crate) fn alerts_with(
+    citations: &[Citation],
+    reviews_all: bool,
+    chart: &Chart,
+    ontology: &Ontology,
+    context: &Context,
+) -> Vec<Alert> {
+    if citations.is_empty() && !reviews_all {
         return Vec::new();
     }
     let ids: FxHashSet<_> = citations.iter().map(|citation| citation.memory).collect();
@@ -55,11 +66,11 @@ pub fn alerts_for(citations: &[Citation], chart: &Chart, ontology: &Ontology, co
     let mut findings = cited::findings(&facts, chart, ontology, context);
     let is_reviewed = |kind| matches!(kind, FactKind::Allergy | FactKind::DrugOrder | FactKind::DrugReported);
     let reviewed: FxHashSet<_> = facts.iter().filter(|fact| is_reviewed(fact.kind)).map(|fact| fact.id).collect();
-    if !reviewed.is_empty() {
+    if reviews_all || !reviewed.is_empty() {
         let case = Case::new(chart, ontology, context);
         findings.extend(case.stale_drugs(|fact| reviewed.contains(&fact.id)));
-        findings
-            .extend(case.review().into_iter().filter(|found| found.cited().any(|fact| reviewed.contains(&fact.id))));
+        let found = case.review().into_iter();
+        findings.extend(found.filter(|found| reviews_all || found.cited().any(|fact| reviewed.contains(&fact.id))));
     }
     alerts(&findings)
 }

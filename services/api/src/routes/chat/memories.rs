@@ -1,6 +1,7 @@
 //! Talking about a patient, and looking at what is remembered.
 
 use actix_web::web::{Json, Path, Query};
+use actix_web::{HttpRequest, HttpResponse};
 use anamnesis_conversation::chat::{self, Message, PastChange, Receipt, Telling, ToldFact, Transcript};
 use anamnesis_core::{ClinicalTime, PatientId};
 use anamnesis_memory::profiles::Portrait;
@@ -9,15 +10,26 @@ use utoipa::{IntoParams, ToSchema};
 
 use crate::error::Reply;
 use crate::metrics;
+use crate::routes::events;
 use crate::session::Session;
 
 routes![send_message, list_conversations, show_conversation, remember, list_facts, memory_history, show_profile];
 
 /// Answers a message, and remembers what is worth keeping in it.
+///
+/// With `Accept: text/event-stream` it sends `evidence`, each checked `sentence`, and then the `answer`.
 #[utoipa::path(post, path = "/v1/patients/{id}/chat", params(("id" = PatientId, Path)), request_body = Message, responses((status = 200, body = chat::Reply)))]
-async fn send_message(session: Session, id: Path<PatientId>, message: Json<Message>) -> Reply<Json<chat::Reply>> {
-    let reply = session.json(move |platform, caller| chat::chat(platform, caller, *id, &message));
-    reply.await.inspect(|reply| metrics::count_answer(reply.answer.status))
+async fn send_message(
+    session: Session,
+    request: HttpRequest,
+    id: Path<PatientId>,
+    message: Json<Message>,
+) -> Reply<HttpResponse> {
+    events::answer(session, &request, move |platform, caller, watcher| {
+        chat::chat_watched(platform, caller, *id, &message, watcher)
+            .inspect(|reply| metrics::count_answer(reply.answer.status))
+    })
+    .await
 }
 
 #[derive(Serialize, ToSchema)]

@@ -20,6 +20,9 @@ pub struct Arguments {
     /// The time that "today" and "last week" count from
     #[arg(long)]
     now: Option<ClinicalTime>,
+    /// Show the prompt, the scores and the token counts of a generated answer
+    #[arg(long)]
+    explain: bool,
     message: Vec<String>,
 }
 
@@ -38,7 +41,7 @@ impl Arguments {
             conversation = Some(earlier.id);
         }
         let mut send = |message: String| {
-            let message = Message { message, conversation: conversation.clone(), now: self.now };
+            let message = Message { message, conversation: conversation.clone(), now: self.now, explain: self.explain };
             let reply = chat::chat(&platform, &caller, patient, &message)?;
             conversation = Some(reply.conversation.clone());
             self.show(&reply)

@@ -1,0 +1,182 @@
+//! Whether one line of evidence bears out one claim, or speaks to one question.
+
+use anamnesis_ontology::{Ontology, drugs};
+
+use super::Fault;
+use crate::narrative::reading::{Cause, Cue, Reading, Sense, Term, bears_out};
+
+/// How far after "left" the part of the body may stand.
+const REACH_OF_SIDE: usize = 2;
+
+pub struct Support<'a> {
+    ontology: &'a Ontology,
+    said: &'a Reading,
+    known: &'a Reading,
+    is_asked: bool,
+}
+
+impl<'a> Support<'a> {
+    pub fn of_sentence(ontology: &'a Ontology, said: &'a Reading, known: &'a Reading) -> Self {
+        Self { ontology, said, known, is_asked: false }
+    }
+
+    pub fn of_question(ontology: &'a Ontology, asked: &'a Reading, known: &'a Reading) -> Self {
+        Self { ontology, said: asked, known, is_asked: true }
+    }
+
+    pub fn bears(&self, claim: &[Term]) -> Result<(), Fault> {
+        claim.iter().try_for_each(|term| self.bears_term(term))
+    }
+
+    fn means(&self, term: &Term, known: &Term) -> bool {
+        // To name a drug is to say that it was taken, unless as an allergy.
+        let is_implied = || known.is_drug() && !self.known.terms.iter().any(|other| other.is(&["allergy"]));
+        term.is_meant_by(known, self.ontology, self.is_asked) || term.is(&["take", "give"]) && is_implied()
+    }
+
+    fn bears_term(&self, term: &Term) -> Result<(), Fault> {
+        let mut fault = fault_of(term);
+        for known in self.known.terms.iter().filter(|known| self.means(term, known)) {
+            match self.agrees(term, known) {
+                Ok(()) => return Ok(()),
+                Err(found) => fault = found,
+            }
+        }
+        Err(fault)
+    }
+
+    fn agrees(&self, term: &Term, known: &Term) -> Result<(), Fault> {
+        // What the line only implies has no place in it.
+        if known.range.is_empty() {
+            return if term.bearing.is_negated && !term.is_figure() { Err(Fault::Negation) } else { Ok(()) };
+        }
+        let (said, stands) = (term.bearing, known.bearing);
+        let is_label = matches!(term.sense, Sense::Date(_) | Sense::Person(_));
+        let is_same_owner = match (said.owner, stands.owner) {
+            (Some(said), Some(stands)) => bears_out(said, stands, false),
+            (None, None) => true,
+            // "Her sister helps her" is "she has help from her sister". Nothing clinical may change hands so.
+            (Some(person), None) | (None, Some(person)) => {
+                let names = |reading: &Reading| reading.terms.iter().any(|other| other.is(&[person]));
+                let is_shared =
+                    |reading: &Reading| reading.terms.iter().any(|other| other.is(&["help", "care", "live", "cope"]));
+                let is_everyday = matches!(term.sense, Sense::Word(_))
+                    && (term.named.is_none() || term.is(&["help", "care", "live"]));
+                is_everyday && names(self.said) && names(self.known) && is_shared(self.known)
+            }
+        };
+        // In "could not afford it, so stopped it" the denial is not of the drug. The act is checked on its own.
+        let has_own_act =
+            term.is_drug() && self.said.clause_of(term).any(|other| other.is(&["stop", "hold", "switch", "decrease"]));
+        let is_turned = said.direction.zip(stands.direction).is_some_and(|(said, stands)| said != stands)
+            || term.is_figure() && stands.direction == Some(Cue::From) && said.direction.is_none() && said.is_present;
+        let is_as_certain = |said, stands, cue| said == stands || self.said.has(cue) && self.known.has(cue);
+        let checks = [
+            (is_label || has_own_act || said.is_negated == stands.is_negated, Fault::Negation),
+            (is_label || is_same_owner, Fault::Person),
+            (
+                is_label || self.is_asked || is_as_certain(said.is_doubted, stands.is_doubted, Cue::Maybe),
+                Fault::Certainty,
+            ),
+            (
+                is_label
+                    || self.is_asked
+                    || said.is_planned && stands.is_ordered
+                    || is_as_certain(said.is_planned, stands.is_planned, Cue::Planned),
+                Fault::Certainty,
+            ),
+            (is_label || said.cause != Cause::Stated || stands.cause != Cause::No && self.gives_reason(), Fault::Cause),
+            (!is_turned && self.is_of_same_thing(term, known), fault_of(term)),
+            (self.is_asked || !self.has_ended(term, known), Fault::Outdated),
+        ];
+        checks.into_iter().try_for_each(|(holds, fault)| if holds { Ok(()) } else { Err(fault) })
+    }
+
+    fn gives_reason(&self) -> bool {
+        self.known.terms.iter().any(Term::is_reason)
+    }
+
+    /// A dose, a side or an act that the line has must not be moved to another drug or limb that it has.
+    fn is_of_same_thing(&self, term: &Term, known: &Term) -> bool {
+        let is_kind: fn(&Term) -> bool = match term.sense {
+            Sense::Frequency(_) => Term::is_drug,
+            Sense::Number(ref amount) if !drugs::doses(&amount.to_string()).is_empty() => Term::is_drug,
+            Sense::Number(_) => |other| other.is_drug() || other.is_test(),
+            Sense::Act("take" | "give") => return true,
+            Sense::Act("improve" | "worsen" | "resolve" | "recur") => |other| other.named.is_some(),
+            Sense::Act(_) => |other| other.is_drug() || other.is_test(),
+            Sense::Date(_) => |other| matches!(other.sense, Sense::Act(_)),
+            Sense::Side(_) => return self.is_of_same_part(term, known),
+            _ => return true,
+        };
+        let (said, stands) = (nearest(self.said, term, is_kind), nearest(self.known, known, is_kind));
+        let is_named = |thing: &Term| stands.iter().any(|other| self.means(thing, other));
+        let is_elsewhere =
+            |thing: &&Term| self.known.terms.iter().any(|other| is_kind(other) && self.means(thing, other));
+        stands.is_empty() || said.into_iter().filter(is_elsewhere).all(is_named)
+    }
+
+    fn is_of_same_part(&self, side: &Term, known: &Term) -> bool {
+        let parts = |reading: &'a Reading, side: &Term| {
+            let (start, clause) = (side.range.start, side.bearing.clause);
+            let after =
+                reading.terms.iter().filter(move |term| term.range.start > start && term.bearing.clause == clause);
+            after.take(REACH_OF_SIDE).take_while(|term| !matches!(term.sense, Sense::Side(_)))
+        };
+        let Some(part) = parts(self.said, side).next() else { return true };
+        let has_part = |side| parts(self.known, side).any(|other| part.key().is_some() && other.key() == part.key());
+        let mut sides = self.known.terms.iter().filter(|term| matches!(term.sense, Sense::Side(_)));
+        has_part(known) || !sides.any(has_part)
+    }
+
+    /// "She takes it" or "she has it", of what the line says was stopped or has cleared.
+    fn has_ended(&self, term: &Term, known: &Term) -> bool {
+        const ENDS: [&str; 5] = ["stop", "hold", "resolve", "remove", "switch"];
+        let is_thing = term.is_drug() || term.named.is_some();
+        let is_replacement = known.bearing.direction == Some(Cue::To) || known.bearing.cause != Cause::No;
+        is_thing
+            && term.bearing.is_present
+            && !is_replacement
+            && self.known.clause_of(known).any(|other| other.is(&ENDS))
+            && !self.said.clause_of(term).any(|other| other.is(&ENDS))
+    }
+}
+
+/// The thing that a term is said of, with those that are listed beside it.
+fn nearest<'r>(reading: &'r Reading, term: &Term, is_kind: fn(&Term) -> bool) -> Vec<&'r Term> {
+    let things = || reading.terms.iter().filter(|other| is_kind(other) && other.range != term.range);
+    let distance = |other: &&Term| {
+        let gap = other.bearing.position.abs_diff(term.bearing.position);
+        // A figure follows its drug or test, except in "5 mg of warfarin".
+        let is_late = term.is_figure() && other.range.start > term.range.start && gap > 2;
+        (other.bearing.clause != term.bearing.clause, is_late, gap)
+    };
+    let Some(nearest) = things().min_by_key(distance) else { return Vec::new() };
+    if !matches!(term.sense, Sense::Act(_)) {
+        return vec![nearest];
+    }
+    // "Stopped aspirin, warfarin and naproxen": a clause with no act of its own goes on with the list.
+    let has_act = |clause| {
+        reading.terms.iter().any(|other| other.bearing.clause == clause && matches!(other.sense, Sense::Act(_)))
+    };
+    let (first, last) =
+        (nearest.bearing.clause, reading.terms.iter().map(|term| term.bearing.clause).max().unwrap_or(0));
+    let end = (first + 1..=last).find(|&clause| has_act(clause)).unwrap_or(last + 1);
+    let acts = reading.clause_of(nearest).filter(|other| matches!(other.sense, Sense::Act(_))).count();
+    let is_listed = |other: &&Term| {
+        let is_beside = (first..end).contains(&other.bearing.clause) && other.bearing.cause == nearest.bearing.cause;
+        other.range == nearest.range || acts <= 1 && is_beside
+    };
+    things().filter(is_listed).collect()
+}
+
+fn fault_of(term: &Term) -> Fault {
+    match term.sense {
+        Sense::Drug(_) => Fault::Drug,
+        Sense::Number(_) | Sense::Frequency(_) => Fault::Number,
+        Sense::Date(_) => Fault::Date,
+        Sense::Side(_) => Fault::Side,
+        Sense::Person(_) => Fault::Person,
+        Sense::Word(_) | Sense::Act(_) => Fault::Unfounded,
+    }
+}

@@ -1,0 +1,148 @@
+//! Narrative answers: retrieve, then generate, then check.
+//!
+//! `request` reads the question, `evidence` finds the lines that bear on it, [`prompt`] numbers them within a budget,
+//! `writer` has the generator word them under the eye of the [`Checker`], and `release` adds what it may not leave out.
+
+mod checker;
+mod evidence;
+pub(crate) mod extraction;
+mod names;
+pub(crate) mod planning;
+pub mod profiles;
+pub mod prompt;
+mod reading;
+mod release;
+mod remote;
+mod request;
+mod voice;
+mod watch;
+mod writer;
+
+use anamnesis_core::{Answer, ClinicalTime, Prompt, RecordId, Result};
+use anamnesis_memory::query::Executor;
+use itertools::Itertools;
+
+pub use checker::{Checker, Fault, Standing};
+pub use evidence::Evidence;
+pub use prompt::sentences;
+pub use voice::Generation;
+pub use watch::{Event, Watcher};
+
+use crate::ask::Consultation;
+use crate::chat::Guard;
+use crate::instructions::Rule;
+use evidence::Gatherer;
+use names::Names;
+use request::{Kind, Request};
+use voice::Voice;
+use watch::Witness;
+use writer::{Writer, Written};
+
+/// How many lines an answer shows: one for each 40 tokens of the budget, within these bounds.
+const LINES: std::ops::RangeInclusive<usize> = 8..=12;
+
+/// What the generator is given.
+pub struct Brief {
+    pub prompt: Prompt,
+    /// Those in the prompt come first. The rest did not fit, and can only be quoted.
+    pub evidence: Vec<Evidence>,
+    /// As the prompt has them.
+    pub lines: Vec<(Option<ClinicalTime>, String)>,
+    names: Names,
+    understood: String,
+    remarks: Vec<String>,
+    /// Whether it is about all of a visit or a time.
+    is_of_scope: bool,
+}
+
+/// `None` if the question is not narrative, or nothing in the chart bears on it.
+pub fn brief(consultation: &Consultation, question: &str) -> Result<Option<Brief>> {
+    Ok(prepare(consultation, question)?.map(|(brief, _)| brief))
+}
+
+pub(crate) fn asks_for_account(question: &str) -> bool {
+    request::find(question, "account").is_some()
+}
+
+pub(crate) fn answer(consultation: &Consultation, question: &str) -> Result<Option<Answer>> {
+    let Some((brief, voice)) = prepare(consultation, question)? else { return Ok(None) };
+    let witness = Witness { consultation, question };
+    witness.show(&Event::Evidence { evidence: &brief.evidence }, records(&brief.evidence))?;
+    let (ontology, standing) = (&consultation.platform.ontology, Standing::of(executor(consultation)));
+    let writer = Writer {
+        consultation,
+        voice: &voice,
+        brief: &brief,
+        checker: Checker::against(ontology, standing.clone()),
+        guard: Guard::new(consultation, question),
+        witness: &witness,
+    };
+    let written = if brief.lines.is_empty() || witness.has_left() { Written::default() } else { writer.write()? };
+    let generator = voice.generator.as_ref().ok().filter(|_| written.accepted().next().is_some());
+    Ok(Some(Answer {
+        generator: generator.map(|generator| generator.name().into()),
+        explanation: consultation
+            .manner
+            .explain
+            .then(|| release::explanation(consultation, &brief, &written))
+            .transpose()?,
+        ..release::answer(consultation, &brief, &written, &standing)?
+    }))
+}
+
+fn executor<'a>(consultation: &'a Consultation) -> Executor<'a> {
+    Executor::new(&consultation.chart, &consultation.platform.ontology, &consultation.context)
+}
+
+fn records<'a>(evidence: impl IntoIterator<Item = &'a Evidence>) -> Vec<RecordId> {
+    evidence.into_iter().flat_map(|line| &line.citations).map(|citation| citation.memory.record).collect()
+}
+
+fn prepare<'a>(consultation: &'a Consultation, question: &str) -> Result<Option<(Brief, Voice<'a>)>> {
+    let executor = executor(consultation);
+    let Some(request) = Request::read(question, executor) else { return Ok(None) };
+    let mut gatherer = Gatherer { consultation, executor, names: Names::default() };
+    let gathered = gatherer.gather(question, &request)?;
+    if gathered.lines.is_empty() {
+        return Ok(None);
+    }
+    let voice = Voice::of(consultation, &Generation::of(consultation)?)?;
+    let most = (voice.budget / 40).clamp(*LINES.start(), *LINES.end());
+    let (mut lines, mut remarks) = (gathered.lines, Vec::from_iter(gathered.remark));
+    if lines.len() > most {
+        remarks.push(format!("Left out: {} more that may bear on it; recall shows them.", lines.drain(most..).count()));
+    }
+    if request.kind == Kind::Course {
+        lines.sort_by_key(|line| line.time.map(|time| time.instant()));
+    }
+    lines.extend(gatherer.background(question)?);
+
+    let (masker, mut names) = (consultation.platform.masker(consultation.permit, &consultation.chart)?, gatherer.names);
+    let mut veil = |text: &str, masked: &str| {
+        let masked = if masked.is_empty() { names.learn(&masker.mask(text)).to_owned() } else { masked.to_owned() };
+        prompt::plain(&voice.veil(&masked, &mut names))
+    };
+    let asked = veil(question, "");
+    let compose = |lines: &[(Option<ClinicalTime>, String)]| {
+        let lines = lines.iter().map(|(time, text)| (*time, text.as_str())).collect_vec();
+        prompt::compose(&asked, &lines, consultation.instructions.contains(&Rule::Brief))
+    };
+    let (mut fitted, mut given, mut spare) = (Vec::new(), Vec::new(), Vec::new());
+    let room = voice.budget.saturating_sub(voice.tokens(&compose(&[]).system));
+    for line in lines {
+        given.push((line.time, veil(&line.text, &line.masked)));
+        if voice.tokens(&compose(&given).user) <= room && (line.bears || !fitted.is_empty()) {
+            fitted.push(line);
+        } else {
+            given.pop();
+            spare.extend(line.bears.then_some(line));
+        }
+    }
+    let evidence =
+        (1..).zip(fitted.into_iter().chain(spare)).map(|(number, line)| Evidence { number, ..line }).collect();
+    let (prompt, is_of_scope) = (compose(&given), request.subject.terms.is_empty());
+    Ok(Some((
+        Brief { prompt, evidence, lines: given, names, understood: request.understood, remarks, is_of_scope },
+        voice,
+    )))
+}

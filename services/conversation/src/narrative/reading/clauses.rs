@@ -1,0 +1,172 @@
+//! Cuts a text into clauses, and marks each term with what its clause says of it.
+
+use std::ops::Range;
+
+use super::{Bearing, Cause, Cue, Piece, Sense, Term};
+
+/// How many words a comma or "and" counts for, in the distance from a dose to its drug.
+const JOINT: usize = 6;
+
+impl Piece {
+    fn has(&self, cues: &[Cue]) -> bool {
+        self.cues.iter().any(|cue| cues.contains(cue))
+    }
+
+    /// A date may open any clause, so it does not count.
+    fn says_something(&self) -> bool {
+        self.term.as_ref().is_some_and(|term| !matches!(term.sense, Sense::Date(_)))
+    }
+}
+
+pub(super) fn mark(pieces: &mut [Piece], text: &str) {
+    let (mut claim, mut position) = (0, 0);
+    for (clause, range) in clauses(pieces, text).into_iter().enumerate() {
+        let pieces = &mut pieces[range];
+        let is_tied = pieces.iter().take(2).any(|piece| piece.has(&[Cue::Because, Cue::So, Cue::After]));
+        claim += usize::from(clause > 0 && !is_tied);
+        let has = |cue| pieces.iter().any(|piece| piece.has(&[cue]));
+        let shared = Bearing {
+            is_negated: has(Cue::Not),
+            is_doubted: has(Cue::Maybe),
+            is_planned: has(Cue::Planned),
+            is_present: has(Cue::Present),
+            is_ordered: pieces.iter().any(|piece| is_order(piece, text)),
+            clause,
+            claim,
+            ..Bearing::default()
+        };
+        let mut direction = None;
+        for piece in pieces {
+            position += if piece.has(&[Cue::Comma, Cue::Stop, Cue::And, Cue::Turn, Cue::Because]) { JOINT } else { 1 };
+            match &mut piece.term {
+                Some(term) => term.bearing = Bearing { direction: direction.take(), position, ..shared },
+                None => direction = [Cue::From, Cue::To].into_iter().find(|cue| piece.cues.contains(cue)),
+            }
+        }
+    }
+    mark_causes(pieces);
+    mark_owners(pieces, text);
+    share_units(pieces);
+}
+
+fn is_order(piece: &Piece, text: &str) -> bool {
+    let written = text[piece.range.clone()].to_lowercase();
+    let is_bare = !written.contains(' ') && !["ed", "ing", "s"].iter().any(|ending| written.ends_with(ending));
+    is_bare
+        && piece
+            .term
+            .as_ref()
+            .is_some_and(|term| term.is(&["start", "stop", "hold", "continue", "increase", "decrease", "refer"]))
+}
+
+fn clauses(pieces: &[Piece], text: &str) -> Vec<Range<usize>> {
+    let (mut clauses, mut start) = (Vec::new(), 0);
+    for (at, piece) in pieces.iter().enumerate() {
+        let (before, after) = (&pieces[start..at], &pieces[at + 1..]);
+        let is_break = piece.has(&[Cue::Stop, Cue::Turn, Cue::Because, Cue::So])
+            || piece.has(&[Cue::Comma, Cue::And]) && !goes_on_listing(before, piece, after, text);
+        let has_begun = before.iter().any(Piece::says_something) || piece.has(&[Cue::Stop]) && !before.is_empty();
+        if is_break && has_begun {
+            clauses.push(start..at);
+            start = at;
+        }
+    }
+    clauses.push(start..pieces.len());
+    clauses
+}
+
+/// "No fever, chills or cough" and "aspirin and warfarin were stopped" are one clause; "no fever, eating well" is two.
+fn goes_on_listing(before: &[Piece], joint: &Piece, after: &[Piece], text: &str) -> bool {
+    let is_thing = |term: &Term| term.is_drug() || term.named.is_some() && !matches!(term.sense, Sense::Act(_));
+    let is_article = |piece: &&Piece| matches!(&text[piece.range.clone()], "a" | "an" | "the" | "any" | "or");
+    let Some(next) = after.iter().find(|piece| !is_article(piece)).and_then(|piece| piece.term.as_ref()) else {
+        return false;
+    };
+    let rest = || after.iter().take_while(|piece| !piece.has(&[Cue::Stop, Cue::Turn, Cue::Because, Cue::So]));
+    if before.iter().any(|piece| piece.has(&[Cue::Not, Cue::Planned, Cue::Maybe])) {
+        let is_verb = matches!(next.sense, Sense::Act(_));
+        let has_own_verb = rest().take_while(|piece| !piece.has(&[Cue::Comma, Cue::And])).any(|piece| {
+            piece.has(&[Cue::Present]) || piece.term.as_ref().is_some_and(|term| matches!(term.sense, Sense::Act(_)))
+        });
+        return !is_verb && (is_thing(next) && !has_own_verb || rest().any(|piece| piece.has(&[Cue::Or])));
+    }
+    let is_bare = before.iter().all(|piece| piece.term.as_ref().map_or(is_article(&piece), is_thing));
+    joint.has(&[Cue::And]) && is_bare && is_thing(next)
+}
+
+fn mark_causes(pieces: &mut [Piece]) {
+    let (mut cause, mut sentence) = (Cause::No, 0);
+    // "Because of a cough, it was stopped": the reason ends at the comma.
+    let mut is_fronted = false;
+    for at in 0..pieces.len() {
+        let (before, rest) = pieces.split_at_mut(at);
+        let (piece, after) = rest.split_first_mut().expect("it is within the list");
+        let opens = !before[sentence..].iter().any(Piece::says_something);
+        let next_acts = after
+            .iter()
+            .take_while(|next| !next.has(&[Cue::Comma, Cue::Stop, Cue::And]))
+            .any(|next| next.term.as_ref().is_some_and(|term| matches!(term.sense, Sense::Act(_))));
+        if let Some(term) = &mut piece.term {
+            term.bearing.cause = cause;
+        }
+        if piece.has(&[Cue::So]) && cause != Cause::Stated {
+            let reasons = before[if opens { 0 } else { sentence }..].iter_mut().filter_map(|piece| piece.term.as_mut());
+            reasons.for_each(|term| term.bearing.cause = Cause::Stated);
+            cause = Cause::No;
+        } else if piece.has(&[Cue::Because]) {
+            (cause, is_fronted) = (Cause::Stated, opens);
+        } else if piece.has(&[Cue::After]) && cause < Cause::Perhaps {
+            (cause, is_fronted) = (Cause::Perhaps, opens);
+        } else if piece.has(&[Cue::Beside]) && cause == Cause::No {
+            (cause, is_fronted) = (Cause::Beside, opens);
+        } else if piece.has(&[Cue::Stop]) {
+            (cause, sentence) = (Cause::No, at);
+        } else if piece.has(&[Cue::Comma]) && is_fronted || piece.has(&[Cue::Comma, Cue::And]) && next_acts {
+            cause = Cause::No;
+        }
+    }
+}
+
+/// "Her mother had a stroke" and "a stroke in her mother" are the mother's; "her mother says she fell" is not.
+fn mark_owners(pieces: &mut [Piece], text: &str) {
+    let mut owner = None;
+    for at in 0..pieces.len() {
+        let (before, rest) = pieces.split_at_mut(at);
+        let piece = &mut rest[0];
+        if piece.has(&[Cue::Patient, Cue::Report, Cue::Stop]) {
+            owner = None;
+        }
+        let Some(term) = &mut piece.term else { continue };
+        let Sense::Person(person) = term.sense else {
+            term.bearing.owner = owner;
+            continue;
+        };
+        let in_clause = |other: &&mut Term| other.bearing.clause == term.bearing.clause;
+        let is_determiner = |piece: &&Piece| {
+            matches!(&*text[piece.range.clone()].to_lowercase(), "her" | "his" | "my" | "the" | "a" | "patient")
+        };
+        let lead = before.iter().rev().find(|piece| !is_determiner(piece));
+        let is_after_of = lead.is_some_and(|lead| lead.has(&[Cue::Of]));
+        let is_object = lead.is_some_and(|lead| lead.has(&[Cue::Beside]) && !lead.range.is_empty());
+        let earlier = before.iter_mut().filter_map(|piece| piece.term.as_mut()).filter(in_clause);
+        let earlier: Vec<_> = earlier.filter(|term| !matches!(term.sense, Sense::Date(_) | Sense::Person(_))).collect();
+        if text[term.range.end..].starts_with(['\'', '’']) || earlier.is_empty() && !is_object {
+            owner = Some(person);
+        } else if is_after_of {
+            earlier.into_iter().for_each(|term| term.bearing.owner = Some(person));
+        }
+    }
+}
+
+/// In "from 10 to 20 mg" both are milligrams.
+fn share_units(pieces: &mut [Piece]) {
+    for at in 2..pieces.len() {
+        if let [Piece { term: Some(first), .. }, between, Piece { term: Some(second), .. }] = &mut pieces[at - 2..=at]
+            && let (Sense::Number(first), Sense::Number(second)) = (&mut first.sense, &second.sense)
+            && between.has(&[Cue::To])
+            && first.unit.is_empty()
+        {
+            first.unit.clone_from(&second.unit);
+        }
+    }
+}

@@ -1,0 +1,174 @@
+//! What a narrative question asks: its kind, the visit or time that it is about, and the words that evidence must meet.
+
+use std::ops::Range;
+
+use anamnesis_memory::profiles::Category;
+use anamnesis_memory::query::{End, Executor, Field, Plan, Reduce, Selection, Topic, Window, words};
+use anamnesis_ontology::drugs::table;
+use itertools::Itertools;
+
+use super::reading::{Cue, Reading};
+use crate::planner;
+
+const WORDING: &str = include_str!("../../data/narrative/questions.tsv");
+/// In words. A longer question has parts that no one sentence of a note will meet.
+const LONGEST: usize = 40;
+const LONGEST_SCOPE: usize = 10;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Kind {
+    Why,
+    /// What happened.
+    Account,
+    /// How something has gone.
+    Course,
+    /// What a person said, or a study showed.
+    Said,
+    /// Any other "what" that a sentence may answer: "what helped her back?"
+    Open,
+}
+
+pub enum Scope {
+    Visit(Box<Selection>),
+    Time(Window),
+}
+
+pub struct Request {
+    pub kind: Kind,
+    pub scope: Option<Scope>,
+    /// "The last CT".
+    pub end: Option<End>,
+    /// The rest of the question. None of its terms may be dropped.
+    pub subject: Reading,
+    /// The profile that the subject names, if that is all it does.
+    pub profile: Option<Category>,
+    pub understood: String,
+}
+
+/// The bytes of the longest phrase of a kind.
+pub fn find(text: &str, kind: &str) -> Option<Range<usize>> {
+    let words = words::split(text);
+    let phrases = table::rows(WORDING).filter(|[of, _]| *of == kind).flat_map(|[_, phrases]| table::list(phrases));
+    phrases.filter_map(|phrase| place(&words, phrase)).max_by_key(Range::len)
+}
+
+fn place(words: &[words::Word], phrase: &str) -> Option<Range<usize>> {
+    let is_it = |run: &&[words::Word]| run.iter().map(|word| &word.text).eq(phrase.split(' '));
+    let run = words.windows(phrase.split(' ').count()).find(is_it)?;
+    Some(run[0].range.start..run[run.len() - 1].range.end)
+}
+
+/// Whether the text had the phrase.
+pub fn remove(text: &mut String, phrase: &str) -> bool {
+    place(&words::split(text), phrase).map(|range| text.replace_range(range, "")).is_some()
+}
+
+fn take(text: &mut String, kind: &str) -> bool {
+    find(text, kind).map(|range| text.replace_range(range, "")).is_some()
+}
+
+impl Request {
+    /// `None` for a question that is not narrative.
+    pub fn read(question: &str, executor: Executor) -> Option<Self> {
+        let mut rest = question.trim().trim_end_matches(['?', '.', '!']).to_owned();
+        (words::split(&rest).len() <= LONGEST).then_some(())?;
+        let opens = |rest: &str, kind| find(rest, kind).is_some_and(|range| range.start == 0);
+        let kind = if take(&mut rest, "why") {
+            Kind::Why
+        } else if take(&mut rest, "account") {
+            Kind::Account
+        } else if opens(&rest, "course") && take(&mut rest, "course") {
+            Kind::Course
+        } else if opens(&rest, "opening") && take(&mut rest, "said") {
+            Kind::Said
+        } else if opens(&rest, "open") && is_open(&rest) {
+            take(&mut rest, "open");
+            Kind::Open
+        } else {
+            return None;
+        };
+        while take(&mut rest, "filler") {}
+        (find(&rest, "advice").is_none()).then_some(())?;
+        let scope = take_scope(&mut rest, kind, executor);
+        let end = [("latest", End::Last), ("earliest", End::First)].into_iter().find(|(kind, _)| take(&mut rest, kind));
+        if kind == Kind::Why && scope.is_some() && Reading::of(&rest, executor.ontology).terms.is_empty() {
+            rest = "admitted".into();
+        }
+        let subject = Reading::of(&rest, executor.ontology);
+        (kind != Kind::Open || subject.terms.iter().any(|term| !term.is(&["take", "give"]))).then_some(())?;
+        // A value is asked of the coded results, where "last" and "highest" can be promised.
+        (kind != Kind::Open || !subject.terms.iter().any(|term| term.is_test() || term.is_figure())).then_some(())?;
+        let profile = profile(&rest, executor).filter(|_| matches!(kind, Kind::Account | Kind::Course));
+        let is_whole_scope = scope.is_some() && matches!(kind, Kind::Account | Kind::Course);
+        (!subject.terms.is_empty() || is_whole_scope).then_some(())?;
+        // "Or" would need only one of the terms, and "if" asks about what did not happen.
+        (!subject.has(Cue::Or)).then_some(())?;
+
+        let lead = match kind {
+            Kind::Why => "the recorded reason",
+            Kind::Account => "what happened",
+            Kind::Course => "what is recorded over time",
+            Kind::Said => "what was said or found",
+            Kind::Open => "what the notes tell",
+        };
+        let about = subject.terms.first().zip(subject.terms.last());
+        let about = about.map(|(first, last)| rest[first.range.start..last.range.end].split_whitespace().join(" "));
+        let parts = about.into_iter().chain(end.map(|(word, _)| format!("the {word}")));
+        let understood = format!("{lead}: {}", parts.chain(scope.iter().map(|(_, words)| words.clone())).join(", "));
+        Some(Self {
+            kind,
+            scope: scope.map(|(scope, _)| scope),
+            end: end.map(|(_, end)| end),
+            subject,
+            profile,
+            understood,
+        })
+    }
+}
+
+/// "What helped", "what does she rely on" and "what are her wishes", but not "what was the dose" or "what drugs".
+fn is_open(question: &str) -> bool {
+    let is_at_start = |kind| find(question, kind).is_some_and(|range| range.start == 0);
+    let has_verb =
+        words::split(question).get(1).is_some_and(|second| second.text.ends_with("ed") || second.text == "helps");
+    find(question, "open_noun").is_some() || has_verb || is_at_start("open_verb")
+}
+
+fn profile(rest: &str, executor: Executor) -> Option<Category> {
+    let category = |[name, _]: [&str; 2]| {
+        let (category, mut rest) = (serde_json::from_value(name.into()).ok()?, rest.to_owned());
+        (take(&mut rest, name) && Reading::of(&rest, executor.ontology).terms.is_empty()).then_some(category)
+    };
+    table::rows(WORDING).find_map(category)
+}
+
+/// The longest end of the question, or its start up to a comma, that the planner reads as a visit or a time.
+fn take_scope(rest: &mut String, kind: Kind, executor: Executor) -> Option<(Scope, String)> {
+    let words = words::split(rest);
+    let ends = words.iter().skip(words.len().saturating_sub(LONGEST_SCOPE)).map(|word| word.range.start..rest.len());
+    let (range, scope) = rest.find(',').map(|comma| 0..comma).into_iter().chain(ends).find_map(|range| {
+        let has_subject = || !Reading::of(&rest.replace(&rest[range.clone()], ""), executor.ontology).terms.is_empty();
+        let scope = scope(&rest[range.clone()], executor)?;
+        let is_admission = matches!(&scope, Scope::Visit(visit) if visit.topic == Topic::Admission);
+        (kind != Kind::Why || is_admission || has_subject()).then_some((range, scope))
+    })?;
+    let words = rest[range.clone()].split_whitespace().join(" ");
+    rest.replace_range(range, "");
+    Some((scope, words))
+}
+
+fn scope(phrase: &str, executor: Executor) -> Option<Scope> {
+    let visits = |text: &str| match planner::plan(text, executor.chart, executor.ontology, executor.context).ok()? {
+        Plan::Query(query) if query.select.topic.is_visit() && query.field == Field::Name => {
+            matches!(query.reduce, Reduce::List | Reduce::Exists).then_some(query.select)
+        }
+        _ => None,
+    };
+    if let Some(select) = visits(&format!("visits {phrase}"))
+        && !select.window.is_open()
+        && select == (Selection { window: select.window, clock: select.clock, ..Selection::of(Topic::Visit) })
+    {
+        return Some(Scope::Time(select.window));
+    }
+    visits(phrase).map(|select| Scope::Visit(select.into()))
+}
