@@ -28,6 +28,9 @@ struct Arguments {
 }
 
 fn main() -> ExitCode {
+    // The models share their work among the cores themselves, and candle's own pool would only spin beside them.
+    // SAFETY: no other thread exists yet.
+    unsafe { std::env::set_var("CANDLE_NUM_THREADS", "1") };
     // Two providers are linked in, so rustls will not pick one for a library that names none.
     rustls::crypto::aws_lc_rs::default_provider().install_default().expect("nothing has used TLS yet");
     let Arguments { command, installation } = Arguments::parse();
