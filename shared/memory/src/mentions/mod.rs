@@ -4,6 +4,8 @@
 //! only chooses the passages that are read closely. A sentence counts if it has each word of the phrase, and agrees with it.
 
 mod reading;
+#[cfg(test)]
+mod tests;
 mod words;
 
 use anamnesis_core::{Assertion, ClinicalTime, Deidentified, Error, MemoryId, Result, SourceId, Vector};

@@ -15,9 +15,9 @@ use crate::recall::codes;
 
 /// The least cosines of a sentence with the phrase, and of a word with the one that it stands for.
 const NEAR_SENTENCE: f32 = 0.3;
-const NEAR_WORD: f32 = 0.55;
+const NEAR_WORD: f32 = 0.45;
 /// The cross-encoder's least logit for another wording.
-const CONFIRMED: f32 = -4.0;
+const CONFIRMED: f32 = -5.0;
 
 /// For each part of the phrase, where a text has it.
 type Places = Vec<Vec<Range<usize>>>;
@@ -54,7 +54,8 @@ impl Phrase {
                 let vectors = platform.embed(permit, &lower.collect_vec().iter().collect_vec())?;
                 let mut free = free.into_iter().zip(vectors).collect_vec();
                 for (part, places) in self.parts.iter().zip(&mut places).filter(|(_, places)| places.is_empty()) {
-                    let nearness = free.iter().map(|(word, vector)| part.nearness(word, vector, &names)).enumerate();
+                    let nearness =
+                        free.iter().map(|(word, vector)| self.nearness(part, word, vector, &names)).enumerate();
                     let nearest = nearness.max_by(|(_, one), (_, other)| one.total_cmp(other));
                     let nearest = nearest.filter(|(_, cosine)| *cosine >= NEAR_WORD);
                     places.extend(nearest.map(|(at, _)| free.swap_remove(at).0.range.clone()));
@@ -107,12 +108,14 @@ impl Phrase {
             own.iter().any(|stance| stance.assertion == part.assertion && (at > 0 || stance.subject == self.subject))
         }))
     }
-}
 
-impl Part {
-    /// One clinical name never stands for another: the ontology has already said that they differ.
-    fn nearness(&self, word: &Word, vector: &[f32], names: &[(Range<usize>, Concept)]) -> f32 {
-        let is_named = self.name.is_some() && names.iter().any(|(name, _)| name.contains(&word.range.start));
-        if is_named || self.word.is_opposite_of(word) { 0.0 } else { dot(vector, &self.vector) }
+    /// One clinical name never stands for another, since the ontology has said that they differ. It may still lend a
+    /// word to a longer one, as "chest pain" does to "chest pain on exertion".
+    fn nearness(&self, part: &Part, word: &Word, vector: &[f32], names: &[(Range<usize>, Concept)]) -> f32 {
+        let is_barred = |own: usize| {
+            let is_lent = |name: &Range<usize>| word.term == part.word.term && name.len() < self.names[own].len();
+            names.iter().any(|(name, _)| name.contains(&word.range.start) && !is_lent(name))
+        };
+        if part.name.is_some_and(is_barred) || part.word.is_opposite_of(word) { 0.0 } else { dot(vector, &part.vector) }
     }
 }

@@ -1,6 +1,6 @@
 //! A Qdrant for one test, on loopback: the real one if `QDRANT_BIN` or the `PATH` has it, and otherwise a double.
 
-#![allow(dead_code, reason = "the product's tests share it, and each suite uses a part")]
+#![allow(dead_code, reason = "the product's tests and an example share it, and each uses a part")]
 
 mod double;
 
@@ -59,6 +59,10 @@ impl Qdrant {
         let mut server = Self { url, folder, address, tls, double: Default::default(), running: None };
         server.start();
         server
+    }
+
+    pub fn process_id(&self) -> Option<u32> {
+        if let Some(Running::Real(process)) = &self.running { Some(process.id()) } else { None }
     }
 
     /// With the data and the port that it had.
