@@ -6,6 +6,10 @@ use anamnesis_core::{Error, Result};
 use rayon::prelude::*;
 use tokenizers::{EncodeInput, TruncationParams};
 
+use crate::int8::cores::sharing;
+
+/// Tokens that are worth waking another core for.
+const SHARED_TOKENS: usize = 32;
 /// Tokens in a batch: enough to pay for reading the weights, and few enough to stay in a core's cache.
 const BATCH_TOKENS: usize = 128;
 
@@ -41,8 +45,11 @@ pub fn in_batches<T: Send>(
     texts: &[Tokens],
     model: impl Fn(&[Tokens]) -> candle_core::Result<Vec<T>> + Sync + Send,
 ) -> Result<Vec<T>> {
-    let results: candle_core::Result<Vec<Vec<T>>> =
-        batches(texts, rayon::current_num_threads()).into_par_iter().with_max_len(1).map(model).collect();
+    let cores = rayon::current_num_threads();
+    let (batches, tokens) = (batches(texts, cores), texts.iter().map(|text| text.ids.len()).sum::<usize>());
+    let are_few = batches.len() < cores && tokens >= SHARED_TOKENS * batches.len();
+    let run = || -> candle_core::Result<Vec<Vec<T>>> { batches.into_par_iter().with_max_len(1).map(model).collect() };
+    let results = if are_few { sharing(run) } else { run() };
     Ok(results.map_err(Error::internal)?.into_iter().flatten().collect())
 }
 

@@ -24,6 +24,8 @@ type Result<T> = std::result::Result<T, Box<dyn Error + Send + Sync>>;
 /// Every program reads a prompt of this many tokens, and then writes after it.
 const PROMPT: usize = 256;
 const WRITTEN: usize = 16;
+/// Prompt tokens at a time, as in the engine.
+const STEP: usize = 128;
 const ROUNDS: usize = 3;
 const NOTE: &str = "A woman of 74 was admitted on 3 May with two days of breathlessness and swollen ankles. She has \
     atrial fibrillation, type 2 diabetes and stage 3 kidney disease, and takes apixaban 5 mg twice daily, metformin \
@@ -95,7 +97,7 @@ fn speed(decoder: &Decoder<Int8>, prompt: &[u32], batch: usize, adapters: &[Arc<
         let mut pasts = Vec::new();
         let prefill = fastest(|| {
             pasts = vec![Past::default()];
-            step(&mut pasts, prompt)
+            prompt.chunks(STEP).try_for_each(|piece| step(&mut pasts, piece))
         })?;
         pasts.resize(batch, pasts[0].clone());
         let decode = fastest(|| prompt[..WRITTEN].chunks(1).try_for_each(|token| step(&mut pasts, token)))?;

@@ -5,8 +5,8 @@ use std::sync::mpsc::Sender;
 
 use anamnesis_core::{Error, Result};
 use rayon::prelude::*;
-use rten_simd::SimdOp;
-use rten_vecmath::{MaxNum, SumExpSub};
+use rten_simd::{SimdOp, SimdUnaryOp};
+use rten_vecmath::{Exp, MinMax, Sum};
 
 use super::prefixes::{Loaded, Prefixes};
 use crate::int8::read;
@@ -112,8 +112,11 @@ impl<A: DecoderArithmetic + 'static> Stepper<A> {
 
 /// The likeliest token, and its chance.
 fn choose(logits: &[f32]) -> Result<(u32, f32)> {
-    let best = MaxNum::new(logits).dispatch();
-    let token = logits.iter().position(|&logit| logit == best).filter(|_| best.is_finite());
+    let (_, best) = MinMax::new(logits).dispatch();
+    let is_finite = Sum::new(logits).dispatch().is_finite();
+    let token = logits.iter().position(|&logit| logit == best).filter(|_| is_finite);
     let token = token.ok_or_else(|| Error::internal("the generator's numbers overflowed"))?;
-    Ok((token as u32, SumExpSub::new(logits, best).dispatch().recip()))
+    let mut odds: Vec<f32> = logits.iter().map(|logit| (logit - best).max(-80.0)).collect();
+    Exp {}.map_mut(&mut odds);
+    Ok((token as u32, Sum::new(&odds).dispatch().recip()))
 }

@@ -17,7 +17,7 @@ use crate::{Decoder, DecoderArithmetic, Lora};
 const SLOTS: usize = 12;
 const WAITING: usize = 64;
 /// Prompt tokens in a step, interactive and background. A clinician may have to wait for one background step.
-const BUDGETS: [usize; 2] = [192, 96];
+const BUDGETS: [usize; 2] = [128, 96];
 
 /// An engine, whatever its arithmetic.
 pub trait Serving: Send + Sync {

@@ -3,16 +3,18 @@
 //! A query's sums run in the same order however its sequence was cut into steps, so its result is the same, bit for bit.
 
 use std::array;
+use std::f32::consts::LOG2_E;
 use std::ops::Range;
 
 use candle_core::Result;
 use rayon::prelude::*;
 use rten_simd::ops::{BitOps, Extend, NumOps};
 use rten_simd::{Isa, SimdOp, f16};
-use rten_vecmath::{F32ToF16, Softmax};
+use rten_vecmath::F32ToF16;
 
 use super::attention::STRIP;
 use super::decoding::normalise;
+use super::softmax::exponentiate;
 use super::vectorised;
 use crate::{Attention, Span};
 
@@ -127,10 +129,12 @@ impl SimdOp for &Task<'_> {
         let (mut queries, mut seen) = (Vec::with_capacity(self.tokens.len() * group * head_width), Vec::new());
         for token in self.tokens.clone() {
             let start = queries.len();
-            queries.extend(&self.rows[token * stride + self.kv_head * group * head_width..][..group * head_width]);
+            queries.extend_from_slice(
+                &self.rows[token * stride + self.kv_head * group * head_width..][..group * head_width],
+            );
             for query in queries[start..].chunks_exact_mut(head_width) {
                 let turns = &self.span.turns[token * head_width..][..head_width];
-                self.placing.place(query, turns, (head_width as f32).sqrt().recip());
+                self.placing.place(query, turns, LOG2_E / (head_width as f32).sqrt());
                 seen.push(self.span.past + token + 1);
             }
         }
@@ -157,17 +161,30 @@ impl Head {
         let (width, most, lanes) = (queries.len() / ROWS, seen[ROWS - 1], isa.f16().len());
         let padded = most.next_multiple_of(STRIP);
         for key in (0..padded).step_by(lanes) {
-            let strip = &self.keys[key / STRIP * STRIP * width + key % STRIP..];
-            let left = array::from_fn(|row| &queries[row * width..][..width]);
-            multiply::<I, ROWS>(isa, left, strip, STRIP, &mut scores[key..], padded);
+            let (at, left) = (key / STRIP * STRIP * width, array::from_fn(|row| &queries[row * width..][..width]));
+            // The values are wanted next, and memory serves two streams faster than one.
+            let ahead = self.values.as_ptr().wrapping_add(at);
+            multiply::<I, ROWS>(
+                isa,
+                left,
+                (&self.keys[at + key % STRIP..], STRIP),
+                (&mut scores[key..], padded),
+                Some(ahead),
+            );
         }
-        for (scores, &seen) in scores.chunks_exact_mut(padded).zip(seen) {
-            Softmax::new_mut(&mut scores[..seen]).eval(isa);
-            scores[seen..most].fill(0.0);
+        let mut sums = [0.0; ROWS];
+        for ((scores, &seen), sum) in scores.chunks_exact_mut(padded).zip(seen).zip(&mut sums) {
+            scores[seen..].fill(f32::MIN);
+            *sum = exponentiate(isa, scores);
         }
         for column in (0..width).step_by(lanes) {
             let left = array::from_fn(|row| &scores[row * padded..][..most]);
-            multiply::<I, ROWS>(isa, left, &self.values[column..], width, &mut queries[column..], width);
+            multiply::<I, ROWS>(isa, left, (&self.values[column..], width), (&mut queries[column..], width), None);
+        }
+        for (blend, share) in queries.chunks_exact_mut(width).zip(sums.map(f32::recip)) {
+            for x in blend {
+                *x *= share;
+            }
         }
     }
 }
@@ -177,15 +194,17 @@ impl Head {
 fn multiply<I: Isa, const ROWS: usize>(
     isa: I,
     left: [&[f32]; ROWS],
-    right: &[f16],
-    right_stride: usize,
-    product: &mut [f32],
-    product_stride: usize,
+    (right, right_stride): (&[f16], usize),
+    (product, product_stride): (&mut [f32], usize),
+    ahead: Option<*const f16>,
 ) {
     let (ops, halves, depth) = (isa.f32(), isa.f16(), left[0].len());
     assert!(left.iter().all(|row| row.len() == depth) && right.len() >= (depth - 1) * right_stride + halves.len());
     let mut sums = [[ops.zero(); 2]; ROWS];
     for at in 0..depth {
+        if let Some(ahead) = ahead {
+            halves.prefetch(ahead.wrapping_add(at * right_stride));
+        }
         // SAFETY: by the assertion, `right` has a vector in each of `depth` rows.
         let strip = unsafe { halves.load_ptr(right.as_ptr().add(at * right_stride)) };
         let (low, high) = (halves.extend_low(strip), halves.extend_high(strip));

@@ -1,4 +1,4 @@
-//! The decoder's steps in 8 bits, each on every core.
+//! The decoder's steps in 8 bits.
 
 use candle_core::{DType, Result, Tensor, bail};
 use rayon::prelude::*;
@@ -11,9 +11,6 @@ use super::linear::{Kernel, Linear, Model};
 use super::{Int8, Table, causal, low_rank, matrix, read, vectorised};
 use crate::{Arithmetic, Attention, Change, DecoderArithmetic, Span};
 
-/// Rows that are worth handing to another core.
-pub const TASK_ROWS: usize = 16;
-
 /// A frozen matrix of a decoder.
 pub struct Matrix(Linear);
 
@@ -23,14 +20,14 @@ impl Matrix {
         let (outputs, inputs) = weights.dims2()?;
         let linear = read(&weights.to_dtype(DType::F32)?.contiguous()?, |weights| {
             let row = |at: usize, row: &mut [f32]| row.copy_from_slice(&weights[at * inputs..][..inputs]);
-            Linear::quantise(Kernel::best(), Model::Decoder, inputs, vec![0.0; outputs], row)
+            rayon::scope(|_| Linear::quantise(Kernel::best(), Model::Decoder, inputs, vec![0.0; outputs], row))
         });
         linear?.map(Self)
     }
 
-    /// A row of outputs for each row of inputs.
+    /// A row of outputs for each row of inputs, on every core.
     pub fn apply(&self, x: &[f32]) -> Result<Vec<f32>> {
-        self.0.apply(x)
+        rayon::scope(|_| self.0.apply(x))
     }
 }
 
@@ -58,7 +55,7 @@ impl DecoderArithmetic for Int8 {
     fn project(linear: &Matrix, x: &Tensor, changes: &[Change]) -> Result<Tensor> {
         let inputs = x.dim(1)?;
         read(x, |x| {
-            let mut y = linear.apply(x)?;
+            let mut y = linear.0.apply(x)?;
             if !changes.is_empty() {
                 low_rank::add(changes, x, inputs, &mut y)?;
             }
@@ -84,7 +81,10 @@ impl DecoderArithmetic for Int8 {
     fn swiglu(gate_up: &Tensor) -> Result<Tensor> {
         let (mut y, width) = (vec![0.0; gate_up.elem_count() / 2], gate_up.dim(1)? / 2);
         read(gate_up, |x| {
-            let rows = y.par_chunks_exact_mut(width).zip(x.par_chunks_exact(2 * width)).with_min_len(TASK_ROWS);
+            let rows = y
+                .par_chunks_exact_mut(width)
+                .zip(x.par_chunks_exact(2 * width))
+                .with_min_len(Model::Decoder.task_rows());
             rows.for_each(|(y, gate_up)| Swiglu { gate_up, y }.dispatch());
         })?;
         matrix(y, width)

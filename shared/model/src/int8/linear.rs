@@ -7,10 +7,10 @@ use rten_simd::SimdOp;
 use rten_tensor::Matrix;
 use rten_vecmath::MinMax;
 
-use super::decoding::TASK_ROWS;
+use super::rotation::{self, Rotation};
+use super::vectorised;
 #[cfg(target_arch = "x86_64")]
 use super::vnni;
-use super::{rotation, vectorised};
 
 type Gemm = GemmExecutor<u8, i8, i32>;
 
@@ -47,16 +47,14 @@ impl Kernel {
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Model {
-    /// Its batches are shared among the cores, so each stays on its thread.
     Encoder,
-    /// Each product is shared among the cores, and its inputs are rotated against outliers.
+    /// Its inputs are rotated against outliers.
     Decoder,
 }
 
 impl Model {
-    /// The least that rayon may hand to a thread. Work that is not split never enters its pool.
-    fn least(self, share: usize) -> usize {
-        if self == Self::Decoder { share } else { usize::MAX }
+    fn rotation(self, width: usize) -> Option<Rotation> {
+        (self == Self::Decoder).then(|| Rotation::new(width))
     }
 }
 
@@ -102,26 +100,24 @@ impl Linear {
             bail!("the widths {inputs} and {outputs} are not multiples of {}", rotation::BLOCK);
         }
         let mut levels = vec![0; inputs * outputs];
-        let rows = levels.par_chunks_mut(inputs).enumerate().with_min_len(model.least(TASK_ROWS));
-        let quantise = |row: &mut Vec<f32>, (at, levels): (usize, &mut [i8])| {
+        let rows = levels.par_chunks_mut(inputs).enumerate().with_min_len(model.task_rows());
+        let quantise = |(row, rotation): &mut (Vec<f32>, Option<Rotation>), (at, levels): (usize, &mut [i8])| {
             vectorised(
                 #[inline(always)]
                 || {
                     read_row(at, row);
-                    if model == Model::Decoder {
-                        rotation::rotate(row);
-                    }
+                    let row = rotation.as_mut().map_or(&row[..], |rotation| rotation.of(row));
                     let (min, max) = MinMax::new(row).dispatch();
                     let scale = (max.max(-min) / largest).max(f32::MIN_POSITIVE);
                     let inverse = scale.recip();
-                    for (level, weight) in levels.iter_mut().zip(&*row) {
+                    for (level, weight) in levels.iter_mut().zip(row) {
                         *level = nearest_byte(weight * inverse) as i8;
                     }
                     (scale, scale * levels.iter().map(|&level| i32::from(level)).sum::<i32>() as f32)
                 },
             )
         };
-        let (scales, sums) = rows.map_init(|| vec![0.0; inputs], quantise).unzip();
+        let (scales, sums) = rows.map_init(|| (vec![0.0; inputs], model.rotation(inputs)), quantise).unzip();
         let weights = match kernel {
             #[cfg(target_arch = "x86_64")]
             Kernel::Vnni(supported) => Packed::Vnni(vnni::Panels::pack(supported, &levels, inputs)),
@@ -141,10 +137,7 @@ impl Linear {
         let rows = Rows::quantise(self.model, x, self.inputs);
         match &self.weights {
             #[cfg(target_arch = "x86_64")]
-            Packed::Vnni(panels) => {
-                let cores = if self.model == Model::Decoder { rayon::current_num_threads() } else { 1 };
-                Ok(panels.multiply(&rows, &self.columns, cores))
-            }
+            Packed::Vnni(panels) => Ok(panels.multiply(&rows, &self.columns, self.model.cores())),
             Packed::Portable(weights) => self.multiply(&rows, weights),
         }
     }
@@ -167,14 +160,9 @@ impl Linear {
 impl Rows {
     fn quantise(model: Model, x: &[f32], width: usize) -> Self {
         let mut levels = vec![0; x.len()];
-        let rows = x.par_chunks(width).zip(levels.par_chunks_mut(width)).with_min_len(model.least(TASK_ROWS));
-        let quantise = |rotated: &mut Vec<f32>, (row, levels): (&[f32], &mut [u8])| {
-            let mut row = row;
-            if model == Model::Decoder {
-                row.clone_into(rotated);
-                rotation::rotate(rotated);
-                row = rotated;
-            }
+        let rows = x.par_chunks(width).zip(levels.par_chunks_mut(width)).with_min_len(model.task_rows());
+        let quantise = |rotation: &mut Option<Rotation>, (row, levels): (&[f32], &mut [u8])| {
+            let row = rotation.as_mut().map_or(row, |rotation| rotation.of(row));
             vectorised(
                 #[inline(always)]
                 || {
@@ -188,7 +176,7 @@ impl Rows {
                 },
             )
         };
-        let (scales, offsets) = rows.map_init(Vec::new, quantise).unzip();
+        let (scales, offsets) = rows.map_init(|| model.rotation(width), quantise).unzip();
         Self { levels, scales, offsets }
     }
 }

@@ -4,11 +4,13 @@
 
 mod attention;
 mod causal;
+pub(crate) mod cores;
 mod decoding;
 mod linear;
 mod low_rank;
 pub(crate) mod numbers;
 mod rotation;
+mod softmax;
 #[cfg(target_arch = "x86_64")]
 mod vnni;
 
@@ -17,6 +19,7 @@ use std::sync::Arc;
 
 use candle_core::safetensors::MmapedSafetensors;
 use candle_core::{Device, Result, Storage, Tensor, bail};
+use rayon::prelude::*;
 use rten_simd::{Isa, SimdOp, SimdUnaryOp};
 use rten_vecmath::{Gelu, Sum, SumSquareSub};
 
@@ -117,7 +120,9 @@ impl Arithmetic for Int8 {
 
     fn project_gelu(linear: &Linear, x: &Tensor) -> Result<Tensor> {
         let mut y = read(x, |x| linear.apply(x))??;
-        Gelu {}.map_mut(&mut y);
+        y.par_chunks_mut(linear.outputs())
+            .with_min_len(Model::Encoder.task_rows())
+            .for_each(|row| Gelu {}.map_mut(row));
         matrix(y, linear.outputs())
     }
 
@@ -145,7 +150,7 @@ impl Arithmetic for Int8 {
         if !(width / heads).is_multiple_of(attention::STRIP) {
             bail!("a head's width is not a multiple of {}", attention::STRIP);
         }
-        matrix(read(qkv, |qkv| attention::Attention { qkv, lengths, heads, width }.dispatch())?, width)
+        matrix(read(qkv, |qkv| attention::attend(qkv, lengths, heads, width))?, width)
     }
 }
 

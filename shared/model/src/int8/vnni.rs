@@ -11,6 +11,8 @@ use super::linear::{Columns, Rows};
 const PANEL: usize = 64;
 /// Rows at a time. Their 24 sums, four vectors of weights and one of levels just fit the registers.
 const TILE: usize = 6;
+/// How many bytes ahead a lone tile asks for its weights.
+const LEAD: usize = 1024;
 
 /// Proof that this CPU has the instructions.
 #[derive(Clone, Copy)]
@@ -22,13 +24,14 @@ impl Supported {
     }
 }
 
-/// Four consecutive weights of each of a panel's outputs.
+/// Four consecutive weights of each of sixteen outputs.
 #[derive(Clone, Copy)]
 #[repr(C, align(64))]
-struct Step([[i8; 4]; PANEL]);
+struct Step([[i8; 4]; 16]);
 
 /// Weights in the order in which the kernel reads them.
 pub struct Panels {
+    /// In four planes, one for each vector of a panel: memory serves four streams faster than one.
     steps: Vec<Step>,
     inputs: usize,
 }
@@ -44,16 +47,18 @@ impl Panels {
     /// `levels` holds `inputs` weights for each output, and whole panels of outputs.
     pub fn pack(_: Supported, levels: &[i8], inputs: usize) -> Self {
         let (fours, depth) = (levels.as_chunks::<4>().0, inputs / 4);
-        let mut steps = Vec::with_capacity(fours.len() / PANEL);
-        for panel in fours.chunks_exact(PANEL * depth) {
-            steps.extend((0..depth).map(|step| Step(std::array::from_fn(|output| panel[output * depth + step]))));
+        let mut steps = Vec::with_capacity(fours.len() / 16);
+        for plane in 0..4 {
+            for outputs in fours.chunks_exact(16 * depth).skip(plane).step_by(4) {
+                steps.extend((0..depth).map(|step| Step(std::array::from_fn(|output| outputs[output * depth + step]))));
+            }
         }
         Self { steps, inputs }
     }
 
     pub fn multiply(&self, rows: &Rows, columns: &Columns, cores: usize) -> Vec<f32> {
         let (count, outputs) = (rows.scales.len(), columns.scales.len());
-        assert_eq!(outputs * self.inputs, self.steps.len() * PANEL * 4);
+        assert_eq!(outputs * self.inputs, self.steps.len() * size_of::<Step>());
         let (mut y, panels) = (Vec::with_capacity(count * outputs), outputs / PANEL);
         let (results, shares) = (&Results(y.as_mut_ptr()), cores.min(panels));
         (0..shares).into_par_iter().for_each(|share| {
@@ -83,15 +88,15 @@ impl Panels {
                     _ => Self::tile::<TILE>,
                 };
                 // Between them the tiles fetch the next panel, so that memory and arithmetic work at once.
-                let (bytes, pace) = (PANEL * self.inputs, size_of::<Step>().div_ceil(tiles));
-                let ahead = if tiles == 1 { panel * bytes + 2048 } else { (panel + 1) * bytes + at * bytes / tiles };
+                let (bytes, pace) = (16 * self.inputs, size_of::<Step>().div_ceil(tiles));
+                let ahead = if tiles == 1 { panel * bytes + LEAD } else { (panel + 1) * bytes + at * bytes / tiles };
                 // SAFETY: as the caller promises.
                 unsafe { tile(self, rows, columns, row, panel, (ahead, pace), y) };
             }
         }
     }
 
-    /// Each step also asks for `pace` bytes of weights, starting `ahead` bytes in.
+    /// Each step also asks for `pace` bytes of each plane, starting `ahead` bytes in.
     #[target_feature(enable = "avx512f,avx512vnni")]
     unsafe fn tile<const ROWS: usize>(
         &self,
@@ -106,14 +111,17 @@ impl Panels {
         let depth = self.inputs / 4;
         let levels = rows.levels[first_row * self.inputs..][..ROWS * self.inputs].as_ptr().cast::<i32>();
         let mut products = [[_mm512_setzero_si512(); 4]; ROWS];
-        for (at, step) in self.steps[panel * depth..][..depth].iter().enumerate() {
-            _mm_prefetch::<_MM_HINT_T1>(ahead);
-            if pace > 64 {
-                (1..4).for_each(|line| _mm_prefetch::<_MM_HINT_T1>(ahead.wrapping_add(line * pace / 4)));
+        let plane = self.steps.len() / 4;
+        let planes =
+            [0, 1, 2, 3].map(|at| self.steps[at * plane + panel * depth..][..depth].as_ptr().cast::<__m512i>());
+        for at in 0..depth {
+            let mut weights = [_mm512_setzero_si512(); 4];
+            for (vector, weights) in weights.iter_mut().enumerate() {
+                _mm_prefetch::<_MM_HINT_T1>(ahead.wrapping_add(vector * plane * size_of::<Step>()));
+                // SAFETY: each plane has `depth` steps of this panel, each with a vector's size and alignment.
+                *weights = unsafe { planes[vector].add(at).read() };
             }
             ahead = ahead.wrapping_add(pace);
-            // SAFETY: a step has the size and alignment of four vectors.
-            let weights = unsafe { std::ptr::from_ref(step).cast::<[__m512i; 4]>().read() };
             for (row, products) in products.iter_mut().enumerate() {
                 // SAFETY: `levels` spans `ROWS` rows of `depth` fours.
                 let four = _mm512_set1_epi32(unsafe { levels.add(row * depth + at).read_unaligned() });

@@ -3,7 +3,9 @@
 use std::fs;
 
 use anamnesis_core::{Code, Deidentified};
-use anamnesis_model::{Config, CrossEncoder, Exact, ModelStatus, Models, SentenceEncoder, Tokenizer, Tokens};
+use anamnesis_model::{
+    Config, CrossEncoder, Exact, ModelSettings, ModelStatus, Models, Processor, SentenceEncoder, Tokenizer, Tokens,
+};
 use candle_core::{DType, Device};
 use candle_nn::{VarBuilder, VarMap};
 use serde::Deserialize;
@@ -70,6 +72,16 @@ fn a_vector_does_not_depend_on_its_batch() {
     for (text, vector) in texts.iter().zip(together) {
         assert_eq!(embedder.embed(&[text]).unwrap()[0], vector);
     }
+}
+
+#[test]
+fn a_device_is_chosen_by_name() {
+    let settings = ModelSettings { device: "cpu-f32".parse().unwrap(), ..ModelSettings::default() };
+    let (texts, references) = references();
+    let vector = &MODELS.clone().with(settings).embedder().embed(&[&texts[0]]).unwrap()[0];
+    assert!(vector.iter().zip(&references[0].vector_start).all(|(ours, theirs)| (ours - theirs).abs() < 1e-4));
+    assert_eq!("cuda:1".parse().ok(), cfg!(feature = "cuda").then_some(Processor::Cuda(1)));
+    assert!("gpu".parse::<Processor>().unwrap_err().message.contains("cuda:NUMBER"));
 }
 
 #[test]
