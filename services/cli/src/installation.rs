@@ -33,6 +33,9 @@ pub struct Installation {
     /// A JSON file of further generators, among which a tenant may choose
     #[arg(long, global = true, env = "ANAMNESIS_GENERATOR_PROFILES", value_name = "FILE")]
     pub generator_profiles: Option<PathBuf>,
+    /// The embedder: owner/name or a folder. Reindex after a change [default: sentence-transformers/all-MiniLM-L6-v2]
+    #[arg(long, global = true, env = "ANAMNESIS_EMBEDDER_MODEL", value_name = "MODEL")]
+    pub embedder_model: Option<String>,
     /// Where models answer: cpu, cpu-f32, cuda or cuda:NUMBER
     #[arg(long, global = true, env = "ANAMNESIS_DEVICE", default_value = "cpu", value_name = "DEVICE")]
     pub device: Processor,
@@ -91,8 +94,12 @@ impl Installation {
     }
 
     pub fn models(&self) -> Models {
-        let (generator, device, training_device) = (self.generator_model.clone(), self.device, self.training_device);
-        Models::new(self.models_folder.clone()).with(ModelSettings { generator, device, training_device })
+        Models::new(self.models_folder.clone()).with(ModelSettings {
+            generator: self.generator_model.clone(),
+            embedder: self.embedder_model.clone(),
+            device: self.device,
+            training_device: self.training_device,
+        })
     }
 
     pub fn platform(&self) -> Result<Platform> {

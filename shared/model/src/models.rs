@@ -37,6 +37,8 @@ const GATE: Published = Published {
 pub struct ModelSettings {
     /// A name on the hub, or a folder.
     pub generator: Option<String>,
+    /// The same, of a BERT whose tokens are averaged.
+    pub embedder: Option<String>,
     pub device: Processor,
     pub training_device: Processor,
 }
@@ -63,15 +65,16 @@ impl Models {
         Self::in_folder(self.folder, settings)
     }
 
-    fn in_folder(folder: PathBuf, ModelSettings { generator, device, training_device }: ModelSettings) -> Self {
-        let generator = match generator.filter(|name| !name.is_empty() && name != GENERATOR.name) {
-            Some(name) => Source::named(&name, &folder),
-            None => Source::published(GENERATOR, &folder),
+    fn in_folder(folder: PathBuf, settings: ModelSettings) -> Self {
+        let ModelSettings { generator, embedder, device, training_device } = settings;
+        let chosen = |name: Option<String>, usual: Published<'static>| {
+            let other = name.filter(|name| !name.is_empty() && name != usual.name);
+            other.map_or_else(|| Source::published(usual, &folder), |name| Source::named(&name, &folder))
         };
         Self {
-            embedder: Lazy::new(Source::published(EMBEDDER, &folder), 256, device),
+            embedder: Lazy::new(chosen(embedder, EMBEDDER), 256, device),
             reranker: Lazy::new(Source::published(RERANKER, &folder), 512, device),
-            generator: Arc::new(BuiltIn::new(generator, device)),
+            generator: Arc::new(BuiltIn::new(chosen(generator, GENERATOR), device)),
             gate: Source::published(GATE, &folder),
             training_device,
             folder,
@@ -170,8 +173,8 @@ impl<T: Output> Lazy<T> {
     }
 
     fn load(&self, device: &Device) -> Result<(Tokenizer, Head<T>)> {
-        let (source, longest) = (&self.source, self.longest);
-        let config = hub::read_json(&source.folder.join(hub::CONFIG))?;
+        let config: Config = hub::read_json(&self.source.folder.join(hub::CONFIG))?;
+        let (source, longest) = (&self.source, self.longest.min(config.max_position_embeddings));
         // Not rayon: a worker that waits takes other tasks, which may want the lock that it holds.
         thread::scope(|scope| {
             let tokenizer = scope.spawn(move || Tokenizer::load(&source.folder.join(hub::TOKENIZER), longest));

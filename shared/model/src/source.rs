@@ -52,8 +52,7 @@ impl Source {
         {
             return Self { name: name.into(), folder: root.join(name), origin: Origin::Hub { weights_sha256: None } };
         }
-        let name = path.file_name().map_or(name.into(), |name| name.to_string_lossy().into_owned());
-        Self { name, folder: path.to_owned(), origin: Origin::Folder }
+        Self { name: name.into(), folder: path.to_owned(), origin: Origin::Folder }
     }
 
     pub fn fetch(&self, hub: &Hub) -> Result<()> {

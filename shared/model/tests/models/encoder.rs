@@ -75,10 +75,17 @@ fn a_vector_does_not_depend_on_its_batch() {
 }
 
 #[test]
-fn a_device_is_chosen_by_name() {
-    let settings = ModelSettings { device: "cpu-f32".parse().unwrap(), ..ModelSettings::default() };
+fn a_device_and_an_embedder_are_chosen_by_name() {
+    let folder = MODELS.status().next().unwrap().folder.to_str().unwrap().to_owned();
+    let settings = ModelSettings {
+        embedder: Some(folder.clone()),
+        device: "cpu-f32".parse().unwrap(),
+        ..ModelSettings::default()
+    };
+    let embedder = MODELS.clone().with(settings).embedder();
+    assert_eq!(embedder.name(), folder);
     let (texts, references) = references();
-    let vector = &MODELS.clone().with(settings).embedder().embed(&[&texts[0]]).unwrap()[0];
+    let vector = &embedder.embed(&[&texts[0]]).unwrap()[0];
     assert!(vector.iter().zip(&references[0].vector_start).all(|(ours, theirs)| (ours - theirs).abs() < 1e-4));
     assert_eq!("cuda:1".parse().ok(), cfg!(feature = "cuda").then_some(Processor::Cuda(1)));
     assert!("gpu".parse::<Processor>().unwrap_err().message.contains("cuda:NUMBER"));
