@@ -16,6 +16,9 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 const WORDS: &str = "the patient reports mild chest pain after walking and takes one tablet daily with food";
 
 fn main() -> Result<()> {
+    // As the program does.
+    // SAFETY: no other thread exists yet.
+    unsafe { env::set_var("CANDLE_NUM_THREADS", "1") };
     let models = || Models::new(env::var_os("ANAMNESIS_MODELS").map(Into::into));
     let embedder = models().embedder();
     embedder.embed(&[&text(12, 0)])?;

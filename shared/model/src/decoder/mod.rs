@@ -29,6 +29,10 @@ pub trait DecoderArithmetic {
 
     fn project(linear: &Self::Linear, x: &Tensor, changes: &[Change]) -> Result<Tensor>;
 
+    fn add(x: &Tensor, y: &Tensor) -> Result<Tensor> {
+        x + y
+    }
+
     fn rms_norm(x: &Tensor, gain: &Tensor, epsilon: f32) -> Result<Tensor>;
 
     /// The SiLU of each row's first half, times its second half.
@@ -177,9 +181,9 @@ impl<A: DecoderArithmetic> Decoder<A> {
                 (context, x) = (context.index_select(&rows, 0)?, x.index_select(&rows, 0)?);
                 adapted.clone_from(&wanted_adapted);
             }
-            x = (x + layer.merge.project(&context, &adapted)?)?;
+            x = A::add(&x, &layer.merge.project(&context, &adapted)?)?;
             let wide = layer.widen.project(&A::rms_norm(&x, &layer.feed_gain, self.epsilon)?, &adapted)?;
-            x = (x + layer.narrow.project(&A::swiglu(&wide)?, &adapted)?)?;
+            x = A::add(&x, &layer.narrow.project(&A::swiglu(&wide)?, &adapted)?)?;
         }
         A::rms_norm(&x, &self.gain, self.epsilon)
     }

@@ -63,6 +63,11 @@ impl DecoderArithmetic for Int8 {
         })?
     }
 
+    /// candle would hand a large sum to its own threads, which then spin beside ours.
+    fn add(x: &Tensor, y: &Tensor) -> Result<Tensor> {
+        matrix(read(x, |x| read(y, |y| x.iter().zip(y).map(|(x, y)| x + y).collect()))??, x.dim(1)?)
+    }
+
     fn rms_norm(x: &Tensor, gain: &Tensor, epsilon: f32) -> Result<Tensor> {
         let mut y = read(x, <[f32]>::to_vec)?;
         read(gain, |gain| {
