@@ -23,6 +23,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use dice::Dice;
+pub(crate) use page::Slots;
 pub use truth::*;
 
 /// The present of every generated chart.

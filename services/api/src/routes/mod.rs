@@ -35,6 +35,7 @@ macro_rules! groups {
 
 mod browse;
 mod chat;
+mod evaluation;
 mod events;
 mod health;
 mod identity;
@@ -52,7 +53,7 @@ use utoipa::openapi::{Content, Info, OpenApi, Ref, ResponseBuilder, SecurityRequ
 
 use crate::error::Failure;
 
-groups![browse, chat, health, identity, ingest, jobs, patients, privacy, settings, text];
+groups![browse, chat, evaluation, health, identity, ingest, jobs, patients, privacy, settings, text];
 
 fn route(description: &OpenApi, handler: &str) -> (String, Route) {
     let mut routes = description.paths.paths.iter().flat_map(|(path, item)| {

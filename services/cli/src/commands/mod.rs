@@ -6,6 +6,8 @@ mod cluster;
 mod cohort;
 mod demo;
 mod doctor;
+mod eval;
+mod feedback;
 mod generate;
 mod identity;
 mod ingest;
@@ -39,6 +41,11 @@ pub enum Command {
     /// Put one question to many patients
     #[command(subcommand)]
     Cohort(cohort::Command),
+    /// Measure the product on generated charts or on your own cases
+    Eval(eval::Arguments),
+    /// Flag answers, and review the flags
+    #[command(subcommand)]
+    Feedback(feedback::Command),
     /// Serve the HTTP API
     Serve(serve::Arguments),
     /// Print a token for the HTTP API
@@ -75,6 +82,8 @@ impl Command {
             Self::Generate(arguments) => arguments.run(),
             Self::Reindex(arguments) => arguments.run(installation),
             Self::Cohort(command) => command.run(installation),
+            Self::Eval(arguments) => arguments.run(installation),
+            Self::Feedback(command) => command.run(installation),
             Self::Serve(arguments) => arguments.run(installation),
             Self::Token(arguments) => arguments.run(installation),
             Self::Link(arguments) => arguments.run(installation),

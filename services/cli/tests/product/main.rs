@@ -6,6 +6,7 @@ mod cluster;
 mod commands;
 mod console;
 mod deploy;
+mod evaluation;
 mod fhir;
 mod harness;
 mod identity;

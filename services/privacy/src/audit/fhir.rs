@@ -27,7 +27,7 @@ fn interaction(action: Action) -> (&'static str, &'static str) {
         Search => ("E", "search"),
         Ask | Recall | ReadChart | Chat | Cohort | ReadAudit | ReadAnswer | Disclose | ExportPatient
         | ExportResearch => ("R", "read"),
-        Ingest | Remember | Instruct | Order | CreateTenant | IssueToken => ("C", "create"),
+        Ingest | Flag | Remember | Instruct | Order | CreateTenant | IssueToken => ("C", "create"),
         Merge | Unmerge | MoveRecord | Reprocess | Configure | Safeguard | Revoke | RotateKeys => ("U", "update"),
         Forget | Erase | EraseTenant => ("D", "delete"),
         _ => ("E", "operation"),

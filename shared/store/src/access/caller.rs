@@ -112,6 +112,12 @@ pub enum Action {
     ReadAdapters,
     /// Promoting, rolling back or exporting a shared adapter.
     Promote,
+    /// Storing or reading evaluation runs.
+    Evaluate,
+    /// Flagging or correcting an answer.
+    Flag,
+    /// Reading or deciding flags, and reading evaluation cases about a patient.
+    ReviewAnswers,
     Erase,
     EraseTenant,
     RotateKeys,
@@ -151,6 +157,8 @@ impl Action {
             Self::Job => &[Researcher, Ingest, Admin],
             Self::ReadAdapters => &[Researcher, Admin],
             Self::TrainPatient => &[Clinician, Admin],
+            Self::Evaluate => &[Researcher, Admin],
+            Self::Flag | Self::ReviewAnswers => &[Clinician],
             Self::Authenticate => &[],
             Self::BreakGlass => &[Clinician],
             Self::ReadAudit | Self::ReadAnswer | Self::ReviewGlass => &[Auditor],
@@ -178,6 +186,7 @@ impl Action {
             Self::Ask | Self::Recall | Self::ReadChart | Self::Chat => Nature::CareReading,
             Self::Remember | Self::Forget | Self::Instruct | Self::Order | Self::TrainPatient => Nature::CareWriting,
             Self::Cohort | Self::ExportResearch | Self::Train => Nature::Research,
+            Self::Flag | Self::ReviewAnswers => Nature::CareWriting,
             _ => Nature::Operations,
         }
     }
