@@ -6,7 +6,7 @@ use anamnesis_core::Assertion;
 use serde::Deserialize;
 
 use super::context::{Context, Span};
-use super::grammar::Class;
+use super::grammar::{Class, WordSet};
 use super::phrases::{Cue, Table, table};
 use super::sections::Section;
 
@@ -139,6 +139,7 @@ fn from_before(context: &Context, span: &Span) -> Stance {
     let is_queried = context.word_before(start) == "?" && context.touches_previous(start);
     match scope(context, span).map(|scope| scope.cue.meaning) {
         _ if context.section == Section::Precautions => Stance::Hypothetical,
+        _ if is_foreseen(context, span) => Stance::Hypothetical,
         _ if is_unticked(context, start) => Stance::Topic,
         Some(Sign::Over) => Stance::Resolved,
         _ if is_presupposed => Stance::Present,
@@ -149,6 +150,15 @@ fn from_before(context: &Context, span: &Span) -> Stance {
         _ if is_queried => Stance::Possible,
         _ => Stance::Present,
     }
+}
+
+/// "Should fever or a rash develop" puts its condition around the finding.
+fn is_foreseen(context: &Context, span: &Span) -> bool {
+    let is_of_list = |index: &usize| !matches!(context.class(*index), Some(Class::Auxiliary | Class::Pronoun));
+    let opening =
+        (context.first..span.start).rev().find(|index| context.word(*index) == "should" || !is_of_list(index));
+    let mut after = (span.end..context.words.len()).take_while(is_of_list);
+    opening.is_some_and(|index| context.word(index) == "should") && after.any(|index| context.is(index, WordSet::Onset))
 }
 
 /// Whether an empty box of a form stands before word `start`. Nobody may have asked, so it denies nothing.

@@ -46,6 +46,8 @@ pub enum WordSet {
     Male,
     Modal,
     NameParticle,
+    /// After "should" and a finding, it makes a condition.
+    Onset,
     /// After "I", it opens a view and no fact.
     Opinion,
     /// Before "not", it makes a prohibition.

@@ -1,11 +1,22 @@
 //! Reads a whole note, sentence by sentence.
 
 use anamnesis_core::{ClinicalTime, Fact, FactKind};
+use serde::Deserialize;
 
 use super::context::{self, Context};
 use super::named::Names;
+use super::phrases::{Table, table};
 use super::{allergies, medication, people, problems, procedures, results};
 use crate::Ontology;
+
+static READERS: Table<Address> = table!("readers.tsv");
+
+#[derive(Clone, Copy, PartialEq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Address {
+    Occasion,
+    Order,
+}
 
 /// The facts that a note states, in the order of its sentences.
 ///
@@ -16,10 +27,22 @@ pub fn read(ontology: &Ontology, text: &str, written: Option<ClinicalTime>) -> V
     let mut last_sentence = 0;
     for context in context::contexts(text, &lower, written) {
         let first = facts.len();
-        read_sentence(ontology, &context, &mut facts, last_sentence);
+        if !instructs_reader(&context) {
+            read_sentence(ontology, &context, &mut facts, last_sentence);
+        }
         last_sentence = first;
     }
     facts
+}
+
+/// "If anyone asks, reply that ..." tells nothing about the patient.
+fn instructs_reader(context: &Context) -> bool {
+    let cue = |at| READERS.at(&context.words, at).map(|cue| cue.meaning);
+    let mut commas = (context.first..context.words.len()).filter(|&at| context.word(at) == ",");
+    match cue(context.first) {
+        Some(Address::Occasion) => commas.any(|comma| cue(comma + 1) == Some(Address::Order)),
+        opening => opening.is_some(),
+    }
 }
 
 /// Each date in `text`, counted from `written`; `None` for a vague one, such as "a few weeks ago".

@@ -1,10 +1,11 @@
 //! Notes repeat structured records and one another. What they repeat is counted once, and by the structured record.
 
 use anamnesis_core::FactKind;
+use anamnesis_ontology::drugs::Drugs;
 use rustc_hash::FxHashSet;
 
 use super::window::DAY_MS;
-use super::{Dated, Row, Selected, Selection};
+use super::{Dated, Row, Selected, Selection, Topic};
 
 /// What a note's mention and a structured record share when they speak of one thing.
 pub(super) fn sameness<'a>(row: &Row<'a>) -> &'a str {
@@ -17,11 +18,16 @@ pub(super) fn sameness<'a>(row: &Row<'a>) -> &'a str {
 
 /// Takes out what notes only repeat, of a structured record or of one another. A mention is news if nothing structured
 /// tells of the thing, or if it is an event with a date of its own on which none does.
-pub(super) fn prefer_structured<'a>(selected: &mut Selected<'a>, selection: &Selection) -> Vec<Row<'a>> {
+pub(super) fn prefer_structured<'a>(selected: &mut Selected<'a>, selection: &Selection, drugs: &Drugs) -> Vec<Row<'a>> {
     if !selected.rows.iter().any(|row| row.item.is_prose) {
         return Vec::new();
     }
-    let is_one_thing = selection.names.len() == 1 && !selection.topic.is_measured();
+    // One listed allergy, or one ordered statin, does not stand for another that only a note tells of.
+    let names_many = |name: &str| {
+        selection.topic == Topic::Allergy
+            || selection.topic.is_drug() && drugs.lookup(name).is_some_and(|set| set.is_class())
+    };
+    let is_one_thing = matches!(&selection.names[..], [name] if !names_many(name)) && !selection.topic.is_measured();
     let thing = |row: &Row<'a>| (if is_one_thing { "" } else { sameness(row) }, &row.fact.body.subject);
     let day = |row: &Row| row.item.moment.map(|moment| moment.wall.div_euclid(DAY_MS));
     let structured = selected.rows.iter().filter(|row| !row.item.is_prose);

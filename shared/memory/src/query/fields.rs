@@ -2,7 +2,9 @@
 
 use std::borrow::Cow;
 
-use anamnesis_core::{AnswerValue, ClinicalTime, DetailKind, FactKind, Quantity, Role, Subject, Value};
+use anamnesis_core::{
+    AnswerValue, Assertion, ClinicalTime, DetailKind, Fact, FactKind, Quantity, Role, Status, Subject, Value,
+};
 use itertools::Itertools;
 
 use super::window::{DAY_MS, HOUR_MS, Moment, is_after};
@@ -53,6 +55,14 @@ impl<'a> Datum<'a> {
             Self::Time(time) => AnswerValue::Text(time.to_string()),
             Self::Truth(truth) => AnswerValue::Boolean(*truth),
         }
+    }
+}
+
+fn tells_of_stop(fact: &Fact) -> bool {
+    match fact.assertion {
+        Assertion::Present | Assertion::Possible => fact.status != Status::Active,
+        Assertion::Absent => true,
+        Assertion::Hypothetical => false,
     }
 }
 
@@ -138,6 +148,8 @@ impl<'a> Executor<'a> {
                     .collect()
             }
             Field::StopReason if row.end().is_some_and(|end| self.context.hides(end)) => Vec::new(),
+            // A note gives the reason for a change of dose, or for a stop that is only supposed, in the same way.
+            Field::StopReason if row.item.is_prose && !tells_of_stop(fact) => Vec::new(),
             Field::StopReason => details(DetailKind::StatusReason),
             Field::Performer => names(Role::Performer),
             Field::Requester => names(Role::Requester),

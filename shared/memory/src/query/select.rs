@@ -121,7 +121,7 @@ impl<'a> Executor<'a> {
             keep_first_stage(&mut selected);
         }
         if selection.state.is_none() || !selection.topic.is_drug() {
-            selected.echoes = prefer_structured(&mut selected, selection);
+            selected.echoes = prefer_structured(&mut selected, selection, &self.ontology.drugs);
         }
         if selection.names.is_empty() {
             self.leave_out_the_unmeant(&mut selected, selection);
