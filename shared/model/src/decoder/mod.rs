@@ -194,7 +194,7 @@ impl<A: DecoderArithmetic> Decoder<A> {
     }
 }
 
-fn runs<'a>(owners: Vec<&'a [Arc<Lora>]>) -> Adapted<'a> {
+fn runs(owners: Vec<&[Arc<Lora>]>) -> Adapted<'_> {
     let is_same = |a: &&[Arc<Lora>], b: &&[Arc<Lora>]| a.iter().map(Arc::as_ptr).eq(b.iter().map(Arc::as_ptr));
     let mut end = 0;
     let runs = owners.chunk_by(is_same).map(|run| {

@@ -75,7 +75,8 @@ pub fn attend(qkv: &[f32], attention: &Attention, spans: &mut [Span<Cache>]) -> 
         }
         start += span.length;
     }
-    let mixed: Vec<Vec<f32>> = tasks.par_iter().with_max_len(1).map(|(_, task)| task.dispatch()).collect();
+    let run = |at: usize| Turn { task: &tasks[at].1, next: tasks[(at + 1) % tasks.len()].1.head() }.dispatch();
+    let mixed: Vec<Vec<f32>> = (0..tasks.len()).into_par_iter().with_max_len(1).map(run).collect();
     let mut context = vec![0.0; start * heads * head_width];
     for ((first, task), mixed) in tasks.iter().zip(mixed) {
         for (row, mixed) in (*first..).zip(mixed.chunks_exact(group)) {
@@ -119,35 +120,48 @@ struct Task<'a> {
     tokens: Range<usize>,
 }
 
-impl SimdOp for &Task<'_> {
+impl Task<'_> {
+    fn head(&self) -> &Head {
+        &self.span.cache.0[self.kv_head]
+    }
+}
+
+/// Memory is kept busy throughout: values are fetched while keys are read, and then the next task's keys.
+struct Turn<'a> {
+    task: &'a Task<'a>,
+    next: &'a Head,
+}
+
+impl SimdOp for Turn<'_> {
     type Output = Vec<f32>;
 
     #[inline(always)]
     fn eval<I: Isa>(self, isa: I) -> Vec<f32> {
-        let &Attention { heads, kv_heads, head_width, .. } = self.attention;
-        let (group, stride) = (heads / kv_heads, self.rows.len() / self.span.length);
-        let (mut queries, mut seen) = (Vec::with_capacity(self.tokens.len() * group * head_width), Vec::new());
-        for token in self.tokens.clone() {
+        let Self { task, next } = self;
+        let &Attention { heads, kv_heads, head_width, .. } = task.attention;
+        let (group, stride) = (heads / kv_heads, task.rows.len() / task.span.length);
+        let (mut queries, mut seen) = (Vec::with_capacity(task.tokens.len() * group * head_width), Vec::new());
+        for token in task.tokens.clone() {
             let start = queries.len();
             queries.extend_from_slice(
-                &self.rows[token * stride + self.kv_head * group * head_width..][..group * head_width],
+                &task.rows[token * stride + task.kv_head * group * head_width..][..group * head_width],
             );
             for query in queries[start..].chunks_exact_mut(head_width) {
-                let turns = &self.span.turns[token * head_width..][..head_width];
-                self.placing.place(query, turns, LOG2_E / (head_width as f32).sqrt());
-                seen.push(self.span.past + token + 1);
+                let turns = &task.span.turns[token * head_width..][..head_width];
+                task.placing.place(query, turns, LOG2_E / (head_width as f32).sqrt());
+                seen.push(task.span.past + token + 1);
             }
         }
-        let head = &self.span.cache.0[self.kv_head];
-        let mut scores = vec![0.0; TILE.min(seen.len()) * (self.span.past + self.tokens.end).next_multiple_of(STRIP)];
+        let head = task.head();
+        let mut scores = vec![0.0; TILE.min(seen.len()) * (task.span.past + task.tokens.end).next_multiple_of(STRIP)];
         for (queries, seen) in queries.chunks_mut(TILE * head_width).zip(seen.chunks(TILE)) {
             match seen.len() {
-                1 => head.mix::<I, 1>(isa, queries, seen, &mut scores),
-                2 => head.mix::<I, 2>(isa, queries, seen, &mut scores),
-                3 => head.mix::<I, 3>(isa, queries, seen, &mut scores),
-                4 => head.mix::<I, 4>(isa, queries, seen, &mut scores),
-                5 => head.mix::<I, 5>(isa, queries, seen, &mut scores),
-                _ => head.mix::<I, TILE>(isa, queries, seen, &mut scores),
+                1 => head.mix::<I, 1>(isa, queries, seen, &mut scores, next),
+                2 => head.mix::<I, 2>(isa, queries, seen, &mut scores, next),
+                3 => head.mix::<I, 3>(isa, queries, seen, &mut scores, next),
+                4 => head.mix::<I, 4>(isa, queries, seen, &mut scores, next),
+                5 => head.mix::<I, 5>(isa, queries, seen, &mut scores, next),
+                _ => head.mix::<I, TILE>(isa, queries, seen, &mut scores, next),
             }
         }
         queries
@@ -157,19 +171,25 @@ impl SimdOp for &Task<'_> {
 impl Head {
     /// Replaces each query by its blend of the values. `seen` is how many tokens each may see, and never falls.
     #[inline(always)]
-    fn mix<I: Isa, const ROWS: usize>(&self, isa: I, queries: &mut [f32], seen: &[usize], scores: &mut [f32]) {
+    fn mix<I: Isa, const ROWS: usize>(
+        &self,
+        isa: I,
+        queries: &mut [f32],
+        seen: &[usize],
+        scores: &mut [f32],
+        next: &Self,
+    ) {
         let (width, most, lanes) = (queries.len() / ROWS, seen[ROWS - 1], isa.f16().len());
         let padded = most.next_multiple_of(STRIP);
         for key in (0..padded).step_by(lanes) {
             let (at, left) = (key / STRIP * STRIP * width, array::from_fn(|row| &queries[row * width..][..width]));
-            // The values are wanted next, and memory serves two streams faster than one.
             let ahead = self.values.as_ptr().wrapping_add(at);
             multiply::<I, ROWS>(
                 isa,
                 left,
                 (&self.keys[at + key % STRIP..], STRIP),
                 (&mut scores[key..], padded),
-                Some(ahead),
+                ahead,
             );
         }
         let mut sums = [0.0; ROWS];
@@ -178,8 +198,9 @@ impl Head {
             *sum = exponentiate(isa, scores);
         }
         for column in (0..width).step_by(lanes) {
+            let ahead = next.keys.as_ptr().wrapping_add(column);
             let left = array::from_fn(|row| &scores[row * padded..][..most]);
-            multiply::<I, ROWS>(isa, left, (&self.values[column..], width), (&mut queries[column..], width), None);
+            multiply::<I, ROWS>(isa, left, (&self.values[column..], width), (&mut queries[column..], width), ahead);
         }
         for (blend, share) in queries.chunks_exact_mut(width).zip(sums.map(f32::recip)) {
             for x in blend {
@@ -189,22 +210,20 @@ impl Head {
     }
 }
 
-/// `product = left * right`, for as many columns as one vector of 16-bit numbers holds.
+/// `product = left * right`, for as many columns as one vector of 16-bit numbers holds. As much is fetched `ahead`.
 #[inline(always)]
 fn multiply<I: Isa, const ROWS: usize>(
     isa: I,
     left: [&[f32]; ROWS],
     (right, right_stride): (&[f16], usize),
     (product, product_stride): (&mut [f32], usize),
-    ahead: Option<*const f16>,
+    ahead: *const f16,
 ) {
     let (ops, halves, depth) = (isa.f32(), isa.f16(), left[0].len());
     assert!(left.iter().all(|row| row.len() == depth) && right.len() >= (depth - 1) * right_stride + halves.len());
     let mut sums = [[ops.zero(); 2]; ROWS];
     for at in 0..depth {
-        if let Some(ahead) = ahead {
-            halves.prefetch(ahead.wrapping_add(at * right_stride));
-        }
+        halves.prefetch(ahead.wrapping_add(at * right_stride));
         // SAFETY: by the assertion, `right` has a vector in each of `depth` rows.
         let strip = unsafe { halves.load_ptr(right.as_ptr().add(at * right_stride)) };
         let (low, high) = (halves.extend_low(strip), halves.extend_high(strip));
