@@ -73,7 +73,7 @@ pub(crate) fn answer(consultation: &Consultation, question: &str) -> Result<Opti
         consultation,
         voice: &voice,
         brief: &brief,
-        checker: Checker::against(ontology, standing.clone()),
+        checker: Checker::against(ontology, standing.clone()).with(&*consultation.platform.embedder),
         guard: Guard::new(consultation, question),
         witness: &witness,
     };

@@ -26,7 +26,7 @@ pub(super) fn dated(time: Option<ClinicalTime>) -> String {
 }
 
 /// On one line, with nothing that could pass for a citation or for a model's own markup.
-pub(super) fn plain(text: &str) -> String {
+pub fn plain(text: &str) -> String {
     text.split_whitespace().join(" ").replace('[', "(").replace(']', ")").replace("<|", "(").replace("|>", ")")
 }
 

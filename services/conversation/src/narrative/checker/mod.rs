@@ -1,14 +1,15 @@
 //! Holds a generated sentence against the lines that it cites and against the chart as it stands.
 //!
-//! Each claim of the sentence must be borne out, word for word or by a listed synonym, by one cited line. What the
+//! Each claim of the sentence must be borne out, word for word or by a synonym, by one cited line. What the
 //! checker cannot follow it refuses: the price of that is a quotation in place of a sentence.
 
+mod likeness;
 mod standing;
 pub(super) mod support;
 
 use std::sync::LazyLock;
 
-use anamnesis_core::{ClinicalTime, Sex};
+use anamnesis_core::{ClinicalTime, Embedder, Sex};
 use anamnesis_ontology::{Ontology, prose};
 use itertools::Itertools;
 use regex::Regex;
@@ -55,6 +56,7 @@ pub enum Fault {
 pub struct Checker<'a> {
     ontology: &'a Ontology,
     standing: Standing<'a>,
+    embedder: Option<&'a dyn Embedder>,
 }
 
 impl<'a> Checker<'a> {
@@ -64,7 +66,13 @@ impl<'a> Checker<'a> {
     }
 
     pub fn against(ontology: &'a Ontology, standing: Standing<'a>) -> Self {
-        Self { ontology, standing }
+        Self { ontology, standing, embedder: None }
+    }
+
+    /// Lets it take synonyms that no table lists. The texts must then be de-identified.
+    #[must_use]
+    pub fn with(self, embedder: &'a dyn Embedder) -> Self {
+        Self { embedder: Some(embedder), ..self }
     }
 
     /// The lines that bear the sentence out, counted from 0.
@@ -93,11 +101,14 @@ impl<'a> Checker<'a> {
             return Err(Fault::Unfounded);
         }
         let mut used = Vec::new();
-        for claim in said.terms.chunk_by(|one, next| one.bearing.claim == next.bearing.claim) {
-            let (bearers, faults): (Vec<_>, Vec<_>) = known
-                .iter()
-                .map(|(at, known)| Support::of_sentence(self.ontology, &said, known).bears(claim).map(|()| *at))
-                .partition_result();
+        let worded =
+            known.iter().map(|(_, known)| likeness::reworded(&said, known, self.ontology, self.embedder)).collect_vec();
+        for claim in said.terms.iter().map(|term| term.bearing.claim).dedup() {
+            let bears = |((at, known), said): (&(usize, Reading), &Reading)| {
+                let terms = said.terms.iter().filter(|term| term.bearing.claim == claim).cloned().collect_vec();
+                Support::of_sentence(self.ontology, said, known).bears(&terms).map(|()| *at)
+            };
+            let (bearers, faults): (Vec<_>, Vec<_>) = known.iter().zip(&worded).map(bears).partition_result();
             if bearers.is_empty() {
                 return Err(faults.into_iter().min().unwrap_or(Fault::Uncited));
             }
@@ -113,7 +124,11 @@ impl<'a> Checker<'a> {
         let mut known = Reading::of(text, self.ontology);
         let is_same_day = |own: &Option<ClinicalTime>| own.map(|own| own.day()) == time.map(|time| time.day());
         let own = prose::dates_in(text, time);
-        let is_dated_by_line = own.iter().all(is_same_day) || times_said > 1;
+        // "Repeat in 2 years" dates nothing that has happened.
+        let names_date = known.terms.iter().any(|term| matches!(term.sense, Sense::Date(_)));
+        let is_ahead =
+            |own: &Option<ClinicalTime>| !names_date && own.zip(time).is_some_and(|(own, time)| own.end() > time.end());
+        let is_dated_by_line = own.iter().all(|own| is_same_day(own) || is_ahead(own)) || times_said > 1;
         let written = known.terms.iter().filter_map(|term| match term.sense {
             Sense::Date(day) => Some(day),
             _ => None,

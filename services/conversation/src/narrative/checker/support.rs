@@ -1,5 +1,6 @@
 //! Whether one line of evidence bears out one claim, or speaks to one question.
 
+use anamnesis_core::Quantity;
 use anamnesis_ontology::{Ontology, drugs};
 
 use super::Fault;
@@ -68,7 +69,14 @@ impl<'a> Support<'a> {
         // In "could not afford it, so stopped it" the denial is not of the drug. The act is checked on its own.
         let has_own_act =
             term.is_drug() && self.said.clause_of(term).any(|other| other.is(&["stop", "hold", "switch", "decrease"]));
-        let is_turned = said.direction.zip(stands.direction).is_some_and(|(said, stands)| said != stands)
+        let has_rival = |amount: &Quantity| {
+            self.known.terms.iter().any(
+                |other| matches!(&other.sense, Sense::Number(other) if other.unit == amount.unit && other != amount),
+            )
+        };
+        let is_turned = said.is_change != stands.is_change
+            && matches!(&known.sense, Sense::Number(amount) if has_rival(amount))
+            || said.direction.zip(stands.direction).is_some_and(|(said, stands)| said != stands)
             || term.is_figure() && stands.direction == Some(Cue::From) && said.direction.is_none() && said.is_present;
         let is_as_certain = |said, stands, cue| said == stands || self.said.has(cue) && self.known.has(cue);
         let checks = [

@@ -35,13 +35,21 @@ pub(super) fn mark(pieces: &mut [Piece], text: &str) {
             claim,
             ..Bearing::default()
         };
-        let mut direction = None;
+        let (mut direction, mut is_change) = (None, false);
         for piece in pieces {
             position += if piece.has(&[Cue::Comma, Cue::Stop, Cue::And, Cue::Turn, Cue::Because]) { JOINT } else { 1 };
-            match &mut piece.term {
-                Some(term) => term.bearing = Bearing { direction: direction.take(), position, ..shared },
-                None => direction = [Cue::From, Cue::To].into_iter().find(|cue| piece.cues.contains(cue)),
+            if let Some(term) = &mut piece.term {
+                term.bearing = Bearing { direction, is_change, position, ..shared };
             }
+            // By the last word, since "fell to" is one piece.
+            let last = text[piece.range.clone()].rsplit(' ').next().unwrap_or_default().to_lowercase();
+            direction = match &*last {
+                "from" => Some(Cue::From),
+                "to" | "until" | "till" => Some(Cue::To),
+                _ => None,
+            };
+            is_change = matches!(&*last, "by" | "up" | "down")
+                || piece.term.as_ref().is_some_and(|term| term.is(&["lose", "gain"]));
         }
     }
     mark_causes(pieces);
@@ -109,7 +117,7 @@ fn mark_causes(pieces: &mut [Piece]) {
         if let Some(term) = &mut piece.term {
             term.bearing.cause = cause;
         }
-        if piece.has(&[Cue::So]) && cause != Cause::Stated {
+        if piece.has(&[Cue::So]) && (cause < Cause::Perhaps || piece.range.len() == 2) {
             let reasons = before[if opens { 0 } else { sentence }..].iter_mut().filter_map(|piece| piece.term.as_mut());
             reasons.for_each(|term| term.bearing.cause = Cause::Stated);
             cause = Cause::No;
@@ -133,7 +141,8 @@ fn mark_owners(pieces: &mut [Piece], text: &str) {
     for at in 0..pieces.len() {
         let (before, rest) = pieces.split_at_mut(at);
         let piece = &mut rest[0];
-        if piece.has(&[Cue::Patient, Cue::Report, Cue::Stop]) {
+        let is_kin = before.last().is_some_and(|last| last.has(&[Cue::Of]));
+        if piece.has(&[Cue::Report, Cue::Stop]) || piece.has(&[Cue::Patient]) && !is_kin {
             owner = None;
         }
         let Some(term) = &mut piece.term else { continue };

@@ -71,26 +71,43 @@ static CUES: LazyLock<FxHashMap<String, Vec<Cue>>> = LazyLock::new(|| {
 static MEANINGS: LazyLock<FxHashMap<String, (Kind, &str)>> = LazyLock::new(|| {
     let stems = |phrase| words::split(phrase).iter().map(|word| stem(&word.text)).join(" ");
     let rows = rows(include_str!("../../../data/narrative/words.tsv"));
-    rows.flat_map(|[kind, name, phrases]| list(phrases).map(move |phrase| (stems(phrase), (named(kind), name))))
-        .collect()
+    let meanings =
+        rows.flat_map(|[kind, name, phrases]| list(phrases).map(move |phrase| (stems(phrase), (named(kind), name))));
+    // "Continue" and "continuous" have one stem: the earlier row holds.
+    meanings.unique_by(|(stems, _)| stems.clone()).collect()
 });
 
 /// Whether it holds only in a question, the word, and what bears it out.
 static BROADER: LazyLock<FxHashSet<(bool, String, String)>> = LazyLock::new(|| {
-    let key = |word: &str| match MEANINGS.values().any(|(_, name)| *name == word) {
-        true => word.to_owned(),
-        false => stem(word),
-    };
     let rows = rows(include_str!("../../../data/narrative/broader.tsv"));
     rows.flat_map(|[kind, word, by]| list(by).map(move |by| (kind == "asked", key(word), key(by)))).collect()
 });
+
+static EXACT: LazyLock<FxHashSet<String>> = LazyLock::new(|| {
+    rows(include_str!("../../../data/narrative/exact.tsv")).flat_map(|[_, words]| list(words)).map(key).collect()
+});
+
+/// What a word of a table is known by.
+fn key(word: &str) -> String {
+    if MEANINGS.values().any(|(_, name)| *name == word) { word.into() } else { stem(word) }
+}
+
+pub fn is_exact(key: &str) -> bool {
+    EXACT.contains(key)
+}
 
 /// British and American spellings get the same.
 pub fn stem(word: &str) -> String {
     const SPELLINGS: [(&str, &str); 7] =
         [("ae", "e"), ("oe", "e"), ("our", "or"), ("ise", "ize"), ("isi", "izi"), ("isa", "iza"), ("tre", "ter")];
-    let respelt =
-        SPELLINGS.iter().filter(|_| word.len() > 5).fold(word.to_owned(), |word, (old, new)| word.replace(old, new));
+    // Not in a short root, where "raise" would part from "raised".
+    let respell = |word: String, (old, new): &(&str, &str)| match word.rfind(old) {
+        Some(at) if old.len() == 2 && word.len() > 5 || at > 2 => {
+            format!("{}{new}{}", &word[..at], &word[at + old.len()..])
+        }
+        _ => word,
+    };
+    let respelt = SPELLINGS.iter().fold(word.to_owned(), respell);
     Stemmer::create(Algorithm::English).stem(&respelt).into_owned()
 }
 

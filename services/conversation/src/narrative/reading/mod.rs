@@ -19,7 +19,7 @@ use itertools::Itertools;
 
 pub use figures::Day;
 use lexicon::Kind;
-pub use lexicon::{Cue, bears_out};
+pub use lexicon::{Cue, bears_out, is_exact};
 
 #[derive(Clone)]
 pub enum Sense {
@@ -66,6 +66,8 @@ pub struct Bearing {
     pub cause: Cause,
     /// [`Cue::From`] or [`Cue::To`].
     pub direction: Option<Cue>,
+    /// A figure by which something rose or fell.
+    pub is_change: bool,
     pub clause: usize,
     /// Clauses that a cause or a time ties together are one claim.
     pub claim: usize,
@@ -81,7 +83,9 @@ pub struct Term {
     pub bearing: Bearing,
 }
 
+#[derive(Clone)]
 pub struct Reading {
+    text: Rc<str>,
     pub terms: Vec<Term>,
     cues: Vec<Cue>,
     opening: &'static [Cue],
@@ -101,11 +105,15 @@ impl Reading {
         clauses::mark(&mut pieces, text);
         let cues = pieces.iter().flat_map(|piece| piece.cues).copied().collect();
         let opening = pieces.first().map_or(&[][..], |piece| piece.cues);
-        Self { terms: pieces.into_iter().filter_map(|piece| piece.term).collect(), cues, opening }
+        Self { text: text.into(), terms: pieces.into_iter().filter_map(|piece| piece.term).collect(), cues, opening }
     }
 
     pub fn has(&self, cue: Cue) -> bool {
         self.cues.contains(&cue)
+    }
+
+    pub fn written(&self, term: &Term) -> &str {
+        &self.text[term.range.clone()]
     }
 
     pub fn opens_with(&self, cue: Cue) -> bool {
@@ -262,6 +270,7 @@ fn phrases(text: &str, run: Range<usize>, ontology: &Ontology, pieces: &mut Vec<
             }
             None if matches!(written, "L" | "R") => Some(Sense::Side(if written == "L" { "left" } else { "right" })),
             None if written == "US" => Some(Sense::Word("ultrasound".into())),
+            None if written == "PT" => Some(Sense::Word("physiotherapy".into())),
             None => cues.is_empty().then(|| Sense::Word(stems[at].clone())),
         };
         let last = (at + length).min(words.len()) - 1;
