@@ -8,6 +8,7 @@ use utoipa::ToSchema;
 
 use super::cues::{Cue, Wording};
 use super::sentence::Sentence;
+use crate::ask::Consultation;
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -33,9 +34,22 @@ impl Gate {
     }
 
     /// No threshold lets a credential or a question through.
-    pub fn keeps(&self, worth: Worth) -> bool {
-        !matches!(worth, Worth::Credential | Worth::Question) && worth.score() >= self.threshold
+    pub fn keeps(&self, worth: Worth, score: f64) -> bool {
+        !matches!(worth, Worth::Credential | Worth::Question) && score >= self.threshold
     }
+}
+
+/// A promoted classifier scores what the rules only guess at. It never sees a credential, and cannot drop a clinical
+/// fact, or what was asked to be kept.
+pub(super) fn score(consultation: &Consultation, sentence: &Sentence, worth: Worth) -> Result<f64> {
+    use Worth::{ClinicalFact, Credential, Directive, Question, Requested, SmallTalk};
+    if matches!(worth, Credential | Question | SmallTalk | Requested | ClinicalFact | Directive) {
+        return Ok(worth.score());
+    }
+    let (platform, permit) = (consultation.platform, consultation.permit);
+    let Some(classifier) = platform.gate_classifier(permit)? else { return Ok(worth.score()) };
+    let text = platform.masker(permit, &consultation.chart)?.gist(&sentence.text);
+    Ok(classifier.chances(&[&text])?.first().map_or(0.0, |&chance| chance.into()))
 }
 
 /// What the gate takes a sentence for.

@@ -31,7 +31,8 @@ struct Sorted<'s> {
     directives: Vec<Directive>,
     wanted: Vec<Wanted>,
     unwanted: Vec<What>,
-    worths: Vec<Worth>,
+    /// With their scores.
+    worths: Vec<(Worth, f64)>,
     has_stranger: bool,
 }
 
@@ -86,16 +87,17 @@ pub(super) fn take(before: &Consultation, earlier: &Recent, gate: Gate, message:
     if sorted.has_stranger {
         draft.parts.push(Answer::new(AnswerStatus::Unsupported, stranger::REFUSAL));
     }
-    let best = sorted.worths.iter().copied().max_by(|one, other| one.score().total_cmp(&other.score()));
-    let verdict = best.unwrap_or(if sorted.has_stranger { Worth::Trivia } else { Worth::SmallTalk });
-    if sorted.worths.contains(&Worth::Credential) {
+    let best = sorted.worths.iter().copied().max_by(|one, other| one.1.total_cmp(&other.1));
+    let unread = if sorted.has_stranger { Worth::Trivia } else { Worth::SmallTalk };
+    let (verdict, score) = best.unwrap_or((unread, unread.score()));
+    if sorted.worths.iter().any(|(worth, _)| *worth == Worth::Credential) {
         draft.say(NO_CREDENTIALS);
     } else if draft.parts.is_empty() && verdict == Worth::SmallTalk {
         draft.say(GREETING);
     } else if draft.parts.is_empty() {
         draft.say("Nothing was kept from that. To have it kept, begin with \"Remember that\".");
     }
-    let verdict = Verdict { score: verdict.score(), threshold: gate.threshold, reason: verdict };
+    let verdict = Verdict { score, threshold: gate.threshold, reason: verdict };
     Ok(draft.finish(&after.chart, message, verdict))
 }
 
@@ -124,10 +126,13 @@ fn sort<'s>(
         } else if worth == Worth::Question || is_terse_question(consultation, earlier, sentence, worth)? {
             worth = Worth::Question;
             sorted.asked.push(&sentence.text);
-        } else if gate.keeps(worth) {
-            sorted.told.push(sentence);
+        } else {
+            let score = gate::score(consultation, sentence, worth)?;
+            sorted.told.extend(gate.keeps(worth, score).then_some(sentence));
+            sorted.worths.push((worth, score));
+            continue;
         }
-        sorted.worths.push(worth);
+        sorted.worths.push((worth, worth.score()));
     }
     Ok(sorted)
 }

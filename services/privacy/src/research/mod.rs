@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use utoipa::ToSchema;
 
-use veil::Veil;
+pub use veil::{Veil, deidentifier};
 
 /// A local code system, or its codes, may name the site.
 const PUBLIC_SYSTEMS: [&str; 7] =
@@ -58,7 +58,7 @@ pub fn export(platform: &Platform, caller: &Caller, request: &Request, out: &mut
     crate::accounting::check(&disclosure)?;
     let (mut patients, Deidentification(Policy { always_mask, .. })) =
         store.write(&permit, |transaction| Ok((transaction.patient_ids()?, transaction.setting()?)))?;
-    let deidentifier = veil::deidentifier(always_mask)?;
+    let deidentifier = deidentifier(always_mask)?;
     // The same order in two exports would link their pseudonyms.
     patients.shuffle(&mut rand::rng());
     for patient in patients {
