@@ -28,7 +28,7 @@ const GENERATOR: Published = Published {
     name: "HuggingFaceTB/SmolLM2-135M-Instruct",
     weights_sha256: Some("5af571cbf074e6d21a03528d2330792e532ca608f24ac70a143f6b369968ab8c"),
 };
-const GATE: Published = Published {
+pub(crate) const GATE: Published = Published {
     name: "distilbert/distilbert-base-uncased",
     weights_sha256: Some("5e3f1108e3cb34ee048634875d8482665b65ac713291a7e32396fb18f6ff0063"),
 };

@@ -1,6 +1,7 @@
 //! Training: one loop and one optimiser for any [`Task`], and a [`Tutor`] that teaches the decoder adapters with them.
 
 mod checkpoint;
+pub mod classifier;
 mod example;
 mod fast;
 mod lora;
