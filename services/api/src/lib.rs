@@ -19,4 +19,4 @@ pub use roles::Service;
 pub use routes::openapi;
 pub use server::{Serving, serve, serve_with};
 pub use tls::Tls;
-pub use worker::{Working, start_worker, start_worker_with};
+pub use worker::{Working, start_rounds, start_worker};

@@ -32,6 +32,7 @@ impl Setting {
 fn all() -> Vec<Setting> {
     let of_text = [
         Setting::of::<Conventions>(|_| Ok(())),
+        Setting::of::<anamnesis_trainer::Training>(|_| Ok(())),
         Setting::of::<Deidentification>(|setting| Deidentifier::new(&setting.0).map(drop)),
     ];
     of_text.into_iter().chain(crate::access_settings::all()).chain(crate::chat_settings::all()).collect()

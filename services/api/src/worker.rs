@@ -10,13 +10,18 @@ use anamnesis_conversation::cohort;
 use anamnesis_core::{Code, Error, Result};
 use anamnesis_ingest::upload;
 use anamnesis_memory::Platform;
-use anamnesis_memory::jobs::{self, Claim, Job, Kind, LANES, State};
+use anamnesis_memory::jobs::{self, Claim, Job, Kind, State};
+use anamnesis_trainer::{Models, jobs as training};
+use jiff::SignedDuration;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use crate::metrics;
 
 /// How soon it notices a job that another process took in or lost.
 const POLL: Duration = Duration::from_millis(500);
+
+/// How often it looks for patients' weights that lag, and how long their charts must have been still.
+const ROUNDS: SignedDuration = SignedDuration::from_mins(1);
 
 static WORKERS: Mutex<Vec<Thread>> = Mutex::new(Vec::new());
 
@@ -34,17 +39,18 @@ impl Default for Working {
 }
 
 /// It ends with the process. A step is a transaction, so nothing is left half done.
-pub fn start_worker(platform: Arc<Platform>) -> Result<()> {
-    start_worker_with(platform, Working::default())
-}
-
-pub fn start_worker_with(platform: Arc<Platform>, Working { lease, niceness }: Working) -> Result<()> {
+pub fn start_worker(
+    platform: Arc<Platform>,
+    models: &Models,
+    lanes: &[&'static str],
+    Working { lease, niceness }: Working,
+) -> Result<()> {
     jobs::queue_earlier_jobs(&platform.store)?;
-    for lane in LANES {
+    for &lane in lanes {
         // Whatever a job does in parallel stays in this pool.
         let threads = ThreadPoolBuilder::new().thread_name(move |_| format!("{lane} job"));
         let threads = threads.start_handler(move |_| lower_priority(niceness)).build().map_err(Error::internal)?;
-        let worker = Worker { platform: platform.clone(), lane, term: lease, threads };
+        let worker = Worker { platform: platform.clone(), models: models.clone(), lane, term: lease, threads };
         let thread = thread::Builder::new().name(format!("{lane} lease")).spawn(move || worker.work())?;
         WORKERS.lock().unwrap_or_else(PoisonError::into_inner).push(thread.thread().clone());
     }
@@ -67,6 +73,21 @@ fn feed_index(platform: &Platform) {
     }
 }
 
+/// Queues naps and sleeps for the patients who have opted in.
+pub fn start_rounds(platform: Arc<Platform>) -> Result<()> {
+    let rounds = move || {
+        loop {
+            thread::sleep(ROUNDS.unsigned_abs());
+            for tenant in platform.store.tenant_names().unwrap_or_default() {
+                if let Err(error) = training::queue_due(&platform, &tenant, ROUNDS) {
+                    tracing::warn!(tenant, "naps and sleeps could not be queued: {error}");
+                }
+            }
+        }
+    };
+    Ok(thread::Builder::new().name("rounds".into()).spawn(rounds).map(drop)?)
+}
+
 pub(crate) fn wake() {
     WORKERS.lock().unwrap_or_else(PoisonError::into_inner).iter().for_each(Thread::unpark);
 }
@@ -81,15 +102,17 @@ fn lower_priority(niceness: u8) {
     }
 }
 
-fn run(platform: &Platform, job: &mut Job) -> Result<()> {
+fn run(platform: &Platform, models: &Models, job: &mut Job) -> Result<()> {
     match job.status.kind {
         Kind::Upload => upload::run(platform, job).map(|report| metrics::count_records(&report)),
         Kind::Cohort => cohort::run(platform, job),
+        Kind::Training => training::run(platform, models, job),
     }
 }
 
 struct Worker {
     platform: Arc<Platform>,
+    models: Models,
     lane: &'static str,
     term: Duration,
     threads: ThreadPool,
@@ -124,7 +147,7 @@ impl Worker {
             });
             let _working = working;
             let outcome = claim.check_attempts().and_then(|()| {
-                catch_unwind(AssertUnwindSafe(|| self.threads.install(|| run(platform, &mut claim.job))))
+                catch_unwind(AssertUnwindSafe(|| self.threads.install(|| run(platform, &self.models, &mut claim.job))))
                     .unwrap_or_else(|_| Err(Error::internal("the job failed unexpectedly")))
             });
             claim.settle(&platform.store, outcome, upload::discard)

@@ -1,6 +1,7 @@
 //! Where this installation keeps its data, key and models.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use anamnesis_core::{Error, Result};
 use anamnesis_memory::Platform;
@@ -106,6 +107,7 @@ impl Installation {
         let models = self.models();
         let mut platform = Platform::new(self.store()?, self.ontology()?, models.embedder(), models.reranker());
         platform.generator = Some(models.generator());
+        platform.classifiers = Some(Arc::new(models.classifiers()));
         if let Some(file) = &self.generator_profiles {
             let local = |model: &str| Self { generator_model: Some(model.into()), ..self.clone() }.models().generator();
             platform.generator_profiles = anamnesis_conversation::narrative::profiles::load(file, local)?;

@@ -37,6 +37,7 @@ pub enum State {
 pub enum Kind {
     Upload,
     Cohort,
+    Training,
 }
 
 impl Kind {
@@ -52,14 +53,14 @@ pub struct Status {
     pub id: JobId,
     pub kind: Kind,
     pub state: State,
-    /// Of `total`: an upload's bytes, or a cohort's patients.
+    /// Of `total`: an upload's bytes, a cohort's patients, or a training's steps.
     pub done: u64,
     pub total: u64,
     #[schema(value_type = String)]
     pub submitted: Timestamp,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub error: Option<String>,
-    /// An upload's ingest report.
+    /// An upload's ingest report, or a training's adapter with its state.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schema(value_type = Option<Object>)]
     pub report: Option<serde_json::Value>,

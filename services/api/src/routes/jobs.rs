@@ -28,7 +28,7 @@ routes![
     read_cohort
 ];
 
-fn accepted(status: &Status) -> HttpResponse {
+pub(super) fn accepted(status: &Status) -> HttpResponse {
     worker::wake();
     HttpResponse::Accepted().json(status)
 }

@@ -45,6 +45,7 @@ mod patients;
 mod privacy;
 mod settings;
 mod text;
+mod training;
 
 use actix_web::{Route, web};
 use anamnesis_memory::query::{Clock, Pick, Reach, Relation, Sequence, State, Stretch, Times, Topic, Window};
@@ -53,7 +54,7 @@ use utoipa::openapi::{Content, Info, OpenApi, Ref, ResponseBuilder, SecurityRequ
 
 use crate::error::Failure;
 
-groups![browse, chat, evaluation, health, identity, ingest, jobs, patients, privacy, settings, text];
+groups![browse, chat, evaluation, health, identity, ingest, jobs, patients, privacy, settings, text, training];
 
 fn route(description: &OpenApi, handler: &str) -> (String, Route) {
     let mut routes = description.paths.paths.iter().flat_map(|(path, item)| {

@@ -95,7 +95,7 @@ impl Command {
                     return say!("{}", job.id).and(DONE);
                 }
                 eprintln!("job {}", job.id);
-                let job = finished(platform, caller, job)?;
+                let job = finished(installation, platform, job)?;
                 show(&cohort::counts(platform, caller, job)?, json)
             }
             Self::List => cohort::list(platform, caller)?.into_iter().try_for_each(|listed| {
@@ -114,7 +114,7 @@ impl Command {
                 if matches!(status.state, State::Cancelled | State::Failed) {
                     status = jobs::resume(&platform.store, caller, job)?;
                 }
-                show(&cohort::counts(platform, caller, finished(platform, caller, status)?)?, false)
+                show(&cohort::counts(platform, caller, finished(installation, platform, status)?)?, false)
             }
         }
         .and(DONE)
@@ -122,8 +122,9 @@ impl Command {
 }
 
 /// This process works too, since there may be no server.
-fn finished(platform: &Arc<Platform>, caller: &Caller, mut job: Status) -> Result<JobId> {
-    anamnesis_api::start_worker(platform.clone())?;
+fn finished(installation: &Installation, platform: &Arc<Platform>, mut job: Status) -> Result<JobId> {
+    let (caller, [records, _]) = (&installation.operator(), jobs::LANES);
+    anamnesis_api::start_worker(platform.clone(), &installation.models(), &[records], Default::default())?;
     let progress = ProgressBar::new(job.total);
     while matches!(job.state, State::Queued | State::Running) {
         std::thread::sleep(POLL);

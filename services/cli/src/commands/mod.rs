@@ -20,6 +20,7 @@ mod serve;
 mod tenant;
 mod text;
 mod token;
+mod training;
 
 use crate::installation::Installation;
 use crate::output::Exit;
@@ -67,6 +68,8 @@ pub enum Command {
     #[command(flatten)]
     Text(text::Command),
     #[command(flatten)]
+    Training(training::Command),
+    #[command(flatten)]
     Ontology(ontology::Command),
     #[command(flatten)]
     Doctor(doctor::Command),
@@ -92,6 +95,7 @@ impl Command {
             Self::Identity(command) => command.run(installation),
             Self::Privacy(command) => command.run(installation),
             Self::Cluster(command) => command.run(installation),
+            Self::Training(command) => command.run(installation),
             Self::Text(command) => command.run(installation),
             Self::Ontology(command) => command.run(installation),
             Self::Doctor(command) => command.run(installation),

@@ -9,6 +9,7 @@ use anamnesis_core::{Deidentified, Error, Feed, Result};
 use anamnesis_ingest::mllp::{self, Listener, Outcome, Sender, Settings, Tls};
 use anamnesis_ingest::readers::{Input, Options};
 use anamnesis_ingest::{Ingest, Report};
+use anamnesis_memory::jobs::LANES;
 use anamnesis_memory::{CHART_CACHE_MB, Platform};
 use anamnesis_store::{Action, Caller, Role};
 
@@ -34,14 +35,28 @@ pub struct Arguments {
     /// Memory for open charts
     #[arg(long, env = "ANAMNESIS_CHART_CACHE_MB", default_value_t = CHART_CACHE_MB, value_name = "MB")]
     chart_cache_mb: u32,
+    #[command(flatten)]
+    jobs: Jobs,
+    #[command(flatten)]
+    mllp: Mllp,
+}
+
+/// For each command that works on jobs.
+#[derive(clap::Args)]
+pub struct Jobs {
     /// How long a worker may be silent before another takes over its job
     #[arg(long, env = "ANAMNESIS_JOB_LEASE_SECONDS", default_value_t = Working::default().lease.as_secs(), value_name = "N", value_parser = clap::value_parser!(u64).range(1..=3600))]
     job_lease_seconds: u64,
     /// How far jobs yield the processor to requests, from 0 to 19 (Linux)
     #[arg(long, env = "ANAMNESIS_JOB_NICENESS", default_value_t = Working::default().niceness, value_name = "N", value_parser = clap::value_parser!(u8).range(0..=19))]
     job_niceness: u8,
-    #[command(flatten)]
-    mllp: Mllp,
+}
+
+impl Jobs {
+    pub fn start(&self, platform: &Arc<Platform>, installation: &Installation, lanes: &[&'static str]) -> Result<()> {
+        let working = Working { lease: Duration::from_secs(self.job_lease_seconds), niceness: self.job_niceness };
+        anamnesis_api::start_worker(platform.clone(), &installation.models(), lanes, working)
+    }
 }
 
 #[derive(clap::Args)]
@@ -92,8 +107,8 @@ impl Arguments {
             say!("taking MLLP on {}", mllp.address())?;
         }
         if services.contains(&Service::Worker) {
-            let working = Working { lease: Duration::from_secs(self.job_lease_seconds), niceness: self.job_niceness };
-            anamnesis_api::start_worker_with(platform.clone(), working)?;
+            self.jobs.start(&platform, installation, &LANES)?;
+            anamnesis_api::start_rounds(platform.clone())?;
         }
         say!("listening on {}://{address}", if tls.is_some() { "https" } else { "http" })?;
         let serving = Serving { services, most_requests: self.most_requests, tls };

@@ -17,3 +17,4 @@ mod narrative;
 mod privacy;
 #[path = "../../../../shared/index/tests/contract/server/mod.rs"]
 mod qdrant;
+mod training;

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use anamnesis_core::{Error, Result};
 use anamnesis_memory::Platform;
+use anamnesis_memory::jobs::LANES;
 use anamnesis_store::Role;
 
 use super::Arguments;
@@ -19,7 +20,7 @@ pub fn serve(platform: Platform, installation: &Installation, arguments: &Argume
     let (platform, operator) = (Arc::new(platform), installation.operator());
     let (data, key_file) = (installation.data_folder()?, installation.key_file()?);
     clinic::open(&platform, &operator, &data)?;
-    anamnesis_api::start_worker(platform.clone())?;
+    anamnesis_api::start_worker(platform.clone(), &installation.models(), &LANES, Default::default())?;
 
     let (server, linking) = (format!("http://{}", listener.local_addr()?), platform.clone());
     let new_link = move || -> Result<String> {
