@@ -133,3 +133,45 @@ fn results_name_nobody_and_are_their_submitter_s_alone() {
     let other = server.client(&product.token("default", "someone-else", "researcher"));
     assert_eq!(other.request("GET", &format!("/v1/jobs/{}/results", job["id"].as_str().unwrap()), &Value::Null).0, 404);
 }
+
+#[test]
+fn a_cohort_is_found_by_what_its_notes_tell() {
+    let product = Product::new();
+    let (_server, client) = product.open();
+    let told = ["She fell at home last week.", "No falls at home.", "Her mother fell at home.", "Sleeping well."];
+    for (n, text) in told.into_iter().enumerate() {
+        client.ingest(
+            &[chart(n), vec![of(&format!("p{n}"), note(&format!("n{n}"), text, "2025-02-01T09:00:00Z"))]].concat(),
+        );
+    }
+    let rows = results(&client, json!({"where": {"describe": "patients whose notes mention falls at home"}}));
+    assert!(rows.len() == 1 && rows[0]["text"].as_str().unwrap().contains(told[0]), "{rows:?}");
+}
+
+#[test]
+fn generated_answers_never_cross_between_the_patients_of_a_batch() {
+    let product = Product::new();
+    let (_server, client) = product.open();
+    let markers =
+        ["hiccups", "dizziness", "nausea", "itching", "cramps", "insomnia", "tinnitus", "heartburn", "tremor"];
+    let plant = |(n, marker)| {
+        let text = format!("She gave up swimming because of {marker}.");
+        client.ingest(
+            &[chart(n), vec![of(&format!("p{n}"), note(&format!("n{n}"), &text, "2025-02-01T09:00:00Z"))]].concat(),
+        );
+        (client.patient(&format!("N{n}")), marker)
+    };
+    let mut planted: Vec<_> = markers.into_iter().enumerate().map(plant).collect();
+    let question = "Why did she give up swimming?";
+    for _ in 0..2 {
+        let patients: Vec<_> = planted.iter().map(|(patient, _)| patient).collect();
+        let rows = results(&client, json!({"question": question, "patients": patients}));
+        for (row, (patient, own)) in rows.iter().zip(&planted) {
+            let text = row["text"].as_str().unwrap();
+            assert_eq!(markers.iter().filter(|marker| text.contains(**marker)).collect::<Vec<_>>(), [own]);
+            assert_eq!(row["text"], client.ask(patient, question)["text"]);
+        }
+        assert!(rows.len() == markers.len() && rows.iter().any(|row| row["generator"].is_string()));
+        planted.rotate_left(4);
+    }
+}

@@ -2,10 +2,14 @@
 
 use std::fmt;
 
-use anamnesis_core::{Answer, AnswerStatus, AnswerValue, Error, Result, Sex};
+use anamnesis_core::{Answer, AnswerStatus, AnswerValue, Citation, Error, Result, Sex};
+use anamnesis_memory::Platform;
+use anamnesis_memory::mentions::{Mention, Phrase};
 use anamnesis_memory::query::{Executor, Plan};
 use anamnesis_ontology::Ontology;
+use anamnesis_store::Permit;
 use itertools::Itertools;
+use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
@@ -15,6 +19,9 @@ use crate::ask::Consultation;
 use crate::{planner, reply};
 
 const MOST_CRITERIA: usize = 100;
+const MOST_QUOTED: usize = 3;
+
+pub(super) type Phrases = FxHashMap<String, Phrase>;
 
 /// A question or plan holds where its answer is yes. Where the chart does not tell, it does not hold.
 #[derive(Clone, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -32,6 +39,8 @@ pub enum Criteria {
         most: Option<u8>,
     },
     Sex(Sex),
+    /// A note or message tells of it, in these or other words: "falls at home".
+    Mentions(String),
     /// "Diabetics with last A1c above 9 and no statin". It is read once, when the job is submitted.
     Describe(String),
 }
@@ -54,6 +63,15 @@ impl Criteria {
             Self::Describe(text) => description::read(&text, ontology)?,
             leaf => leaf,
         })
+    }
+
+    /// What each `mentions` searches for. It is prepared once for all patients.
+    pub(super) fn phrases(&self, platform: &Platform, permit: &Permit) -> Result<Phrases> {
+        let texts = self
+            .leaves()
+            .into_iter()
+            .filter_map(|leaf| if let Self::Mentions(text) = leaf { Some(text) } else { None });
+        texts.map(|text| Ok((text.clone(), Phrase::new(platform, permit, text)?))).collect()
     }
 
     pub(super) fn leaves(&self) -> Vec<&Self> {
@@ -79,6 +97,7 @@ impl fmt::Display for Criteria {
             Self::Plan(plan) => f.write_str(&reply::in_words(plan)),
             Self::Age { least, most: None } => write!(f, "aged {} or more", least.unwrap_or(0)),
             Self::Age { least, most: Some(most) } => write!(f, "aged {} to {most}", least.unwrap_or(0)),
+            Self::Mentions(phrase) => write!(f, "notes mention {phrase}"),
             Self::Sex(sex) => f.write_str(&format!("{sex:?}").to_lowercase()),
         }
     }
@@ -94,12 +113,13 @@ pub(super) struct Finding {
 
 pub(super) struct Screening<'a> {
     pub consultation: &'a Consultation<'a>,
+    pub phrases: &'a Phrases,
     pub findings: &'a mut Vec<Finding>,
 }
 
 impl Screening<'_> {
     pub fn holds(&mut self, criteria: &Criteria) -> Result<bool> {
-        let Consultation { platform, chart, context, .. } = self.consultation;
+        let Consultation { platform, permit, chart, context, .. } = self.consultation;
         let run = |plan: &Plan| reply::answer(plan, chart, &platform.ontology, context);
         let answer = match criteria {
             Criteria::All(parts) => return self.first(parts, false),
@@ -110,6 +130,9 @@ impl Screening<'_> {
                 let ages = i16::from(least.unwrap_or(u8::MIN))..=i16::from(most.unwrap_or(u8::MAX));
                 let age = Executor::new(chart, &platform.ontology, context).age_at(context.present());
                 return Ok(age.is_some_and(|age| ages.contains(&age)));
+            }
+            Criteria::Mentions(text) => {
+                mentioned(&self.phrases[text].mentions(platform, permit, chart, context.as_of)?)
             }
             Criteria::Plan(plan) => run(plan)?,
             Criteria::Question(question) => match planner::plan(question, chart, &platform.ontology, context) {
@@ -134,6 +157,22 @@ impl Screening<'_> {
             }
         }
         outcome
+    }
+}
+
+fn mentioned(mentions: &[Mention]) -> Answer {
+    let latest = &mentions[mentions.len().saturating_sub(MOST_QUOTED)..];
+    if latest.is_empty() {
+        return Answer::new(AnswerStatus::NotRecorded, "No note was found to mention it.");
+    }
+    let quoted = |Mention { time, text, is_literal, .. }: &Mention| {
+        let day = time.map_or("Undated".into(), |time| time.day().spelled());
+        format!("{day}{}: \"{text}\"", if *is_literal { "" } else { ", in other words" })
+    };
+    Answer {
+        values: vec![AnswerValue::Boolean(true)],
+        citations: latest.iter().map(|one| Citation { memory: one.memory, source: one.source.clone() }).collect(),
+        ..Answer::new(AnswerStatus::Answered, latest.iter().map(quoted).join("\n"))
     }
 }
 

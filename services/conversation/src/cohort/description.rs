@@ -1,14 +1,13 @@
 //! From "diabetics with last A1c above 9 and no statin" to criteria. Every word is used, or the description is refused.
 
-use anamnesis_core::{Error, PatientId, Result};
+use anamnesis_core::{Error, Result};
+use anamnesis_memory::Chart;
 use anamnesis_memory::query::words::{self, Word};
 use anamnesis_memory::query::{Context, Reduce};
-use anamnesis_memory::{Chart, Directory};
 use anamnesis_ontology::Ontology;
 use itertools::Itertools;
-use jiff::Timestamp;
 
-use super::Criteria;
+use super::{Criteria, nobody};
 use crate::planner;
 
 const TABLE: &str = include_str!("../../data/cohorts.tsv");
@@ -39,16 +38,16 @@ struct Reader<'a> {
     text: &'a str,
     words: Vec<Word>,
     ontology: &'a Ontology,
-    /// Nobody's, so that the reading does not depend on a patient.
     chart: Chart,
+    context: Context,
 }
 
 pub(super) fn read(text: &str, ontology: &Ontology) -> Result<Criteria> {
     if text.len() > LONGEST {
         return Err(Error::invalid(format!("a description may have {LONGEST} bytes at most")));
     }
-    let chart = Chart::build(PatientId::random(), Vec::new(), &Directory::default(), |_| true);
-    let reader = Reader { text, words: words::split(text), ontology, chart };
+    let (chart, context) = nobody();
+    let reader = Reader { text, words: words::split(text), ontology, chart, context };
     let mut lists: Vec<Vec<Item>> = Vec::new();
     for item in reader.items()? {
         match lists.last_mut() {
@@ -112,7 +111,8 @@ impl Reader<'_> {
                 return Err(unclear());
             }
             let negation = negation.map(|(phrase, ..)| phrase);
-            let (criteria, end) = person.map_or_else(|| self.question_at(at, negation), Ok)?;
+            let (criteria, end) =
+                person.or_else(|| self.mention_at(at)).map_or_else(|| self.question_at(at, negation), Ok)?;
             items.extend(criteria.map(|criteria| Item { joint, negation, criteria }));
             (at, after_people) = (end, is_people);
         }
@@ -175,6 +175,14 @@ impl Reader<'_> {
         phrases("age").filter_map(age).max_by_key(|(_, end)| *end)
     }
 
+    /// "Notes mention falls at home", up to the next joining word.
+    fn mention_at(&self, at: usize) -> Option<(Option<Criteria>, usize)> {
+        let (.., start) = self.phrase_at("mention", at)?;
+        let end =
+            (start + 1..=self.words.len()).find(|end| *end == self.words.len() || self.joint_at(*end).is_some())?;
+        Some((Some(Criteria::Mentions(self.typed(start, end).into())), end))
+    }
+
     fn typed(&self, start: usize, end: usize) -> &str {
         &self.text[self.words[start].range.start..self.words[end - 1].range.end]
     }
@@ -188,14 +196,13 @@ impl Reader<'_> {
         let Some(&nearest) = ends.first() else { return Err(Error::invalid("the description ends too soon")) };
         let is_choice = |end: &&usize| matches!(self.joint_at(**end), Some((Joint::Or | Joint::Comma, _)));
         let (choices, longer) = ends.split_at(ends.len().min(1 + ends.iter().take_while(is_choice).count()));
-        let context = Context::at(Timestamp::now().into());
         let (is_never, is_ever) = (negation == Some("never"), self.words[at].text == "ever");
         let form = self.phrase_at("ask", at + usize::from(is_ever)).map_or(HAVING, |(_, form, _)| form);
         let form = if is_never || is_ever { form.replacen("Is ", "Was ", 1) } else { form.into() };
         let understood = |&end: &usize| {
             let question =
                 form.replace('X', &format!("{}{}", if is_never { "ever " } else { "" }, self.typed(at, end)));
-            let plan = planner::plan(&question, &self.chart, self.ontology, &context).ok()?;
+            let plan = planner::plan(&question, &self.chart, self.ontology, &self.context).ok()?;
             let is_yes_no = matches!(plan.queries()[..], [query] if query.reduce == Reduce::Exists);
             is_yes_no.then_some((Some(Criteria::Question(question)), end))
         };

@@ -9,10 +9,10 @@ mod results;
 mod run;
 
 use anamnesis_core::{ClinicalTime, Code, Error, JobId, PatientId, Result};
-use anamnesis_memory::Platform;
 use anamnesis_memory::jobs::{Job, Kind, Status};
-use anamnesis_memory::query::Plan;
-use anamnesis_store::{Action, Caller, ChartPermit, Item, Owner, Transaction};
+use anamnesis_memory::query::{Context, Plan};
+use anamnesis_memory::{Chart, Directory, Platform};
+use anamnesis_store::{Action, Caller, ChartPermit, Item, Owner, Permit, Transaction};
 use itertools::Itertools;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -20,6 +20,7 @@ use utoipa::ToSchema;
 
 pub use counts::{Counts, counts};
 pub use criteria::Criteria;
+use criteria::Phrases;
 pub use noise::PrivateCounts;
 pub use results::{Format, Row, results};
 pub use run::run;
@@ -51,6 +52,10 @@ impl Item for Cohort {
 }
 
 impl Cohort {
+    fn phrases(&self, platform: &Platform, permit: &Permit) -> Result<Phrases> {
+        self.criteria.as_ref().map_or(Ok(Phrases::default()), |criteria| criteria.phrases(platform, permit))
+    }
+
     fn asked(&self) -> Option<String> {
         self.question.clone().or_else(|| self.plan.as_ref().map(crate::reply::in_words))
     }
@@ -65,6 +70,7 @@ pub fn submit(platform: &Platform, caller: &Caller, mut cohort: Cohort) -> Resul
         _ => return Err(Error::invalid("give either a question or a plan, or criteria alone")),
     }
     cohort.criteria = cohort.criteria.map(|criteria| criteria.settled(&platform.ontology)).transpose()?;
+    cohort.phrases(platform, &permit)?;
     cohort.now = cohort.now.or(cohort.as_of).or(Some(Timestamp::now().into()));
     platform.store.write(&permit, |transaction| {
         let patients = match cohort.patients.take() {
@@ -115,6 +121,14 @@ pub fn list(platform: &Platform, caller: &Caller) -> Result<Vec<Listed>> {
         };
         own.k_largest_by_key(MOST_LISTED, |job| job.status.submitted).map(listed).collect()
     })
+}
+
+/// An empty chart, for readings that must not depend on a patient.
+fn nobody() -> (Chart, Context) {
+    (
+        Chart::build(PatientId::random(), Vec::new(), &Directory::default(), |_| true),
+        Context::at(Timestamp::now().into()),
+    )
 }
 
 fn stored(transaction: &mut Transaction<'_>, job: JobId) -> Result<Cohort> {

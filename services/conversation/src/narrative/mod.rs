@@ -60,6 +60,10 @@ pub fn brief(consultation: &Consultation, question: &str) -> Result<Option<Brief
     Ok(prepare(consultation, question)?.map(|(brief, _)| brief))
 }
 
+pub(crate) fn is_asked_for(question: &str, executor: Executor) -> bool {
+    Request::read(question, executor).is_some()
+}
+
 pub(crate) fn asks_for_account(question: &str) -> bool {
     request::find(question, "account").is_some()
 }
