@@ -16,6 +16,8 @@ type Job = {
   done: number;
   total: number;
   submitted: string;
+  question?: string;
+  cohort?: string;
   error?: string;
 };
 
@@ -126,7 +128,7 @@ type Counts = {
 // Evaluation
 
 type Figure = Record<'value' | 'low' | 'high' | 'n', number> & { name: string };
-type Case = Record<'id' | 'kind' | 'question' | 'expected' | 'got', string> & { passed: boolean };
+type Case = Record<'id' | 'kind' | 'question' | 'expected' | 'got' | 'why', string> & { passed: boolean };
 type Run = Record<'id' | 'started' | 'label' | 'split' | 'setup', string> &
   Record<'seed' | 'charts' | 'seconds' | 'passed' | 'failed', number> & {
     suites: { suite: string; figures: Figure[]; cases?: Case[] }[];

@@ -13,8 +13,17 @@ import * as signIn from './sign-in.js';
 const demo = await startDemo();
 after(demo.stop);
 
+/** Only a test that failed leaves a page open. */
+async function closePages() {
+  for (const page of demo.browser.contexts().flatMap((context) => context.pages())) {
+    console.log(`The page said:\n${(await page.innerText('body')).slice(0, 1500)}`);
+    await page.close();
+  }
+}
+
 for (const [path, tests] of Object.entries({ clinician, engineer, researcher, evaluation, privacy, signIn })) {
   for (const [name, run] of Object.entries(tests)) {
-    test(`${path}: ${name.replace(/[A-Z]/g, (letter) => ` ${letter.toLowerCase()}`)}`, () => run(demo));
+    test(`${path}: ${name.replace(/[A-Z]/g, (letter) => ` ${letter.toLowerCase()}`)}`, () =>
+      run(demo).finally(closePages));
   }
 }

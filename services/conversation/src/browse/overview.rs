@@ -41,12 +41,15 @@ pub fn overview(platform: &Platform, caller: &Caller, patient: PatientId) -> Res
             executor.select(&Selection::of(Topic::Result).picking(Pick { each: true, ..End::Last.into() })).rows;
         results.retain(|row| Flag::of(executor, *row).is_some());
         let last_visit = executor.select(&Selection::of(Topic::Visit).picking(End::Last)).rows.pop();
+        let mut problems = executor.select(&current(Topic::Problem)).rows;
+        // So that the problem list comes before what only a note mentions.
+        problems.sort_by_key(|row| row.fact.origin.quote().is_none());
         let overview = Overview {
             patient: platform.open_banner(consultation.permit)?,
             age: executor.age_at(context.present()),
             allergies: latest_of_each(executor, suspected.chain(&allergies.selected.rows).copied().collect()),
             no_known_allergy: allergies.denials.last().map(|row| Entry::of(executor, *row)),
-            problems: latest_of_each(executor, executor.select(&current(Topic::Problem)).rows),
+            problems: latest_of_each(executor, problems),
             // Two orders of one drug are both shown.
             drugs: executor
                 .select(&current(Topic::Drug))

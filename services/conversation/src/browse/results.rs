@@ -73,7 +73,8 @@ pub fn results(platform: &Platform, caller: &Caller, patient: PatientId, wanted:
         let by_test =
             rows.filter(|row| row.quantity().is_some() && row.time().is_some()).into_group_map_by(Row::identity);
         let last_day = |rows: &[Row]| rows.last()?.time().map(|time| time.start.date());
-        let by_test = by_test.into_iter().sorted_by_key(|(test, rows)| (Reverse(last_day(rows)), *test));
+        let by_test =
+            by_test.into_iter().sorted_by_cached_key(|(test, rows)| (Reverse(last_day(rows)), test.to_lowercase()));
         let series = by_test.filter_map(|(_, rows)| series(executor, &rows, most)).collect_vec();
         let records = records_of(series.iter().flat_map(|series| &series.points).flat_map(|point| &point.citations));
         Ok((Results { series }, records))

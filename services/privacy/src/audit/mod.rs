@@ -52,12 +52,15 @@ pub struct Export {
     /// All of this day, month or year is included.
     #[param(value_type = Option<String>)]
     pub until: Option<ClinicalTime>,
+    /// Only refusals.
+    pub refused: bool,
 }
 
 impl Export {
     fn takes(&self, event: &Event) -> bool {
         let time = event.time.as_millisecond();
         self.user.as_ref().is_none_or(|user| *user == event.subject)
+            && (!self.refused || event.refused.is_some())
             && self.since.is_none_or(|since| since.instant() <= time)
             && self.until.is_none_or(|until| time < ClinicalTime { start: until.end(), ..until }.instant())
     }
@@ -66,7 +69,7 @@ impl Export {
 pub fn export(store: &Store, caller: &Caller, export: &Export, out: &mut dyn Write) -> Result<()> {
     let permit = store.permit(caller, Action::ReadAudit)?;
     let is_filtered = export.patient.is_some() || export.user.is_some() || export.since.or(export.until).is_some();
-    if export.format == Format::Chain && is_filtered {
+    if export.format == Format::Chain && (is_filtered || export.refused) {
         return Err(Error::invalid("a chain can be verified only whole: leave the filters out, or use csv or fhir"));
     }
     let end = store.checkpoint(&permit)?;

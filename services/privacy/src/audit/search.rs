@@ -77,12 +77,11 @@ pub fn search(store: &Store, caller: &Caller, filter: Filter) -> Result<Found> {
     let permit = store.permit(caller, Action::ReadAudit)?;
     let Filter { patient, user, since, until, refused, before } = filter;
     let mut last = store.checkpoint(&permit)?.length.min(before.unwrap_or(i64::MAX).saturating_sub(1));
-    let export = Export { user, since, until, ..Export::default() };
+    let export = Export { user, since, until, refused, ..Export::default() };
     let matching = |entries: Vec<Entry>, last: i64| {
         let events = entries.into_iter().rev().map(|entry| entry.event);
         let export = &export;
-        events
-            .filter(move |event| event.sequence <= last && export.takes(event) && (!refused || event.refused.is_some()))
+        events.filter(move |event| event.sequence <= last && export.takes(event))
     };
     let mut events = Vec::new();
     if let Some(patient) = patient {

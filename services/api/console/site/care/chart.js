@@ -55,7 +55,7 @@ function layout(path, overview, reopen) {
   const conversation = chat(chart);
   const { list, panel, show } = tabs('Chart', {
     Summary: () => summaryTab(chart),
-    Ask: () => conversation.view,
+    Ask: conversation.view,
     Timeline: () => timelineTab(chart),
     Results: () => resultsTab(chart),
     Memory: () => memoryTab(chart),

@@ -9,7 +9,7 @@ import { evidencePanel } from './evidence.js';
 
 const OPENERS = ['Summarise this patient', 'Current medications?', 'Last creatinine?', 'Can I start ibuprofen?'];
 
-/** @param {Chart} chart @returns {{view: HTMLElement, focus: () => void}} */
+/** @param {Chart} chart @returns {{view: () => HTMLElement, focus: () => void}} */
 export function chat(chart) {
   /** @type {string | undefined} */
   let conversation;
@@ -69,6 +69,11 @@ export function chat(chart) {
     if (reply.remembered.length) chart.changed();
   }
 
-  const view = el('div', 'ask', el('div', 'card conversation', turns, composer), panel.view);
+  const whole = el('div', 'ask', el('div', 'card conversation', turns, composer), panel.view);
+  function view() {
+    // Leaving the tab loses the place.
+    queueMicrotask(() => turns.querySelector('.current')?.scrollIntoView({ block: 'nearest' }));
+    return whole;
+  }
   return { view, focus: () => message.focus() };
 }

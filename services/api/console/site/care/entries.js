@@ -14,7 +14,7 @@ export const flagOf = (flag) => flag && badge(flag === 'critical' ? 'danger' : '
 
 /** @param {Alert} alert @returns {HTMLElement} */
 export const alertOf = ({ kind, text }) =>
-  notice(GRAVE.includes(kind) ? 'danger' : 'warning', el('strong', '', `${words(kind)}. `), text);
+  notice(GRAVE.includes(kind) ? 'danger' : 'warning', el('strong', '', `${words(kind)}. `), capitalised(text));
 
 /** One button for each cited memory. @param {Chart} chart @param {Citation[]} citations @param {string} about @returns {HTMLElement} */
 export function sourceButtons(chart, citations, about) {
@@ -37,7 +37,7 @@ export function entryRow(chart, entry, lead, when = entry.when) {
     'li',
     '',
     lead,
-    el('div', 'grow', el('div', 'said', line), entry.remark && aside(entry.remark)),
+    el('div', 'grow', el('div', 'said', line), entry.remark && aside(capitalised(entry.remark))),
     el('span', 'when', when),
     sourceButtons(chart, entry.citations, entry.label),
   );

@@ -59,5 +59,5 @@ export function memoryTab(chart) {
     ]);
   });
   const adding = form('padded fields ruled', remember, field('Something to remember', text), submit('Remember'));
-  return el('div', 'stack narrow', card('Told in conversation', '', adding, facts), card('History', '', history));
+  return el('div', 'stack', card('Told in conversation', '', adding, facts), card('History', '', history));
 }

@@ -12,7 +12,7 @@ const TONES = { proposed: 'warning', cancelled: 'plain', rejected: 'danger', fai
 
 /** @param {Chart} chart @returns {HTMLElement} */
 export const ordersTab = (chart) =>
-  loaded('stack narrow', async (reload) => {
+  loaded('stack', async (reload) => {
     /** @type {{orders: Order[]}} */
     const { orders } = await get(`${chart.path}/orders`);
     const text = el('input', { required: true, maxlength: 4000, placeholder: 'Order a potassium for next week' });

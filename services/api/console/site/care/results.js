@@ -106,7 +106,7 @@ function showSeries(chart, brief) {
     if (!series) return empty('These results are no longer in the chart');
     const values = table('Results', series.points.toReversed(), [
       ['Date', ({ time }) => `${day(time)} ${clock(time)}`, 'whole'],
-      ['Result', ({ shown, flag }) => [shown, flagOf(flag)]],
+      ['Result', ({ shown, flag }) => [shown, ' ', flagOf(flag)]],
       [series.unit ? `Range, ${series.unit}` : 'Range', rangeOf, 'muted'],
       ['Source', ({ citations, time }) => sourceButtons(chart, citations, day(time)), 'actions'],
     ]);

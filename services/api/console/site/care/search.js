@@ -14,5 +14,5 @@ export function searchPage() {
     const patients = await get('/v1/recent-patients');
     return patients.length ? patientTable(patients, openChart) : empty('None yet', 'Charts that you open appear here.');
   });
-  return el('div', 'stack narrow', patientFinder(openChart), card('Recently opened', '', recent));
+  return el('div', 'stack', patientFinder(openChart), card('Recently opened', '', recent));
 }

@@ -26,10 +26,13 @@ export function summaryTab(chart) {
           )
         : padded(el('p', 'muted', none)),
     );
-  const left = [list('Active problems', problems, 'None recorded.'), list('Current drugs', drugs, 'None recorded.')];
-  const right = [
-    list('Abnormal at last measurement', abnormal, 'None among the results that have a range.'),
+  const left = [
+    list('Active problems', problems, 'None recorded.'),
     list('Last visit', visit ? [visit] : [], 'None recorded.'),
+  ];
+  const right = [
+    list('Current drugs', drugs, 'None recorded.'),
+    list('Abnormal at last measurement', abnormal, 'None among the results that have a range.'),
   ];
   return el(
     'div',

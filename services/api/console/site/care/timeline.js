@@ -25,7 +25,7 @@ export function timelineTab(chart) {
   const show = (lane) => load(content, () => days(chart, lane));
   show('');
   const lanes = choices('Show', [['', 'Everything'], ...LANES.map(option)], show);
-  return el('div', 'stack narrow', lanes, content);
+  return el('div', 'stack', lanes, content);
 }
 
 /** @param {string} lane @returns {[string, string]} */

@@ -36,6 +36,7 @@ function caseRow({ suite, change, before, after }) {
     Input: after.question,
     Expected: after.expected,
     ...outcomes,
+    Fault: after.why || before?.why,
   });
   return el('details', '', el('summary', '', title), padded(whole));
 }

@@ -10,7 +10,7 @@ import { empty, loaded, toast } from '../kit/states.js';
 
 /** @returns {HTMLElement} */
 export const reviewPage = () =>
-  loaded('stack narrow', async (reload) => {
+  loaded('stack', async (reload) => {
     /** @type {{feedback: Feedback[]}} */
     const { feedback } = await get('/v1/feedback');
     const none = () => el('div', 'card', empty('Nothing to review', 'An answer that a clinician flags waits here.'));

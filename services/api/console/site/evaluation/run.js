@@ -49,7 +49,12 @@ export async function runView(id) {
 
 /** @param {Run['ablations']} rows @returns {HTMLElement} */
 function ablations(rows) {
-  if (!rows.length) return empty('This run had none');
+  if (!rows.length)
+    return empty(
+      'This run had none',
+      el('code', '', 'anamnesis eval --suite ablations'),
+      ' measures what each part adds.',
+    );
   /** @param {string} name @returns {import('../kit/blocks.js').Column<Run['ablations'][0]>} */
   const column = (name) => [
     words(name),

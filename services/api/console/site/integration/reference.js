@@ -12,7 +12,7 @@ const METHODS = { get: 'info', post: 'good', put: 'warning', delete: 'danger' };
 
 /** @returns {HTMLElement} */
 export const referencePage = () =>
-  loaded('stack narrow', async () => {
+  loaded('stack', async () => {
     /** @type {OpenApi} */
     const { paths, components } = await get('/openapi.json');
     const routes = Object.entries(paths).flatMap(([path, methods]) =>

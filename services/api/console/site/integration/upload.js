@@ -88,7 +88,7 @@ export function uploadPage() {
     el('details', '', el('summary', '', 'For a table or a plain note'), more),
     el('div', 'fields', field('Feed', feed), submit('Upload')),
   ];
-  return el('div', 'stack narrow', card('Send a file', '', padded(form('stack', upload, fields))), outcome);
+  return el('div', 'stack', card('Send a file', '', padded(form('stack', upload, fields))), outcome);
 }
 
 /** @param {string} name @returns {string} */

@@ -5,9 +5,12 @@
  * @param {E} element @param {Attributes} attributes @param {Child[]} children @returns {E}
  */
 function furnish(element, attributes, children) {
-  for (const [name, value] of Object.entries(typeof attributes === 'string' ? { class: attributes } : attributes)) {
+  for (const [name, value] of Object.entries(
+    typeof attributes === 'string' ? { class: attributes || null } : attributes,
+  )) {
     if (typeof value === 'function') element.addEventListener(name.slice('on'.length), value);
-    else if (value || value === 0) element.setAttribute(name, value === true ? '' : String(value));
+    else if (value !== false && value !== null && value !== undefined)
+      element.setAttribute(name, value === true ? '' : String(value));
   }
   fill(element, children);
   return element;

@@ -21,6 +21,7 @@ export const patientTable = (patients, onChoice) =>
       'Name',
       (patient) => [
         button(nameOf(patient), () => onChoice(patient), 'link strong'),
+        ' ',
         patient.deceased && badge('plain', 'Deceased'),
       ],
     ],

@@ -12,6 +12,17 @@ import { showExchange } from './exchange.js';
 
 /** @typedef {{patient?: string, user?: string, since?: string, until?: string, refused?: boolean}} Filter */
 
+/** The patient with whom the page will next open. @type {string | undefined} */
+let wanted;
+/** Verifying reads the whole log, so it is done once unless asked for. @type {Checkpoint | undefined} */
+let verified;
+
+/** @param {string} patient */
+export function openAuditOf(patient) {
+  wanted = patient;
+  location.hash = '#/audit';
+}
+
 /** @returns {HTMLElement} */
 export function auditPage() {
   /** @type {Filter} */
@@ -33,9 +44,9 @@ export function auditPage() {
   }
   /** @param {string} label @param {string} format @param {string} name */
   const exporter = (label, format, name) =>
-    button(label, () => download(name, `/v1/audit${query({ ...filter, refused: false, format })}`), 'small');
+    button(label, () => download(name, `/v1/audit${query({ ...filter, format })}`), 'small');
   const exports = [
-    aside('Export, with refusals and the rest'),
+    aside('Export these as'),
     exporter('CSV', 'csv', 'audit.csv'),
     exporter('FHIR', 'fhir', 'audit.ndjson'),
   ];
@@ -46,7 +57,8 @@ export function auditPage() {
     chosen,
     tick('Refusals only', refused),
   ];
-  narrow();
+  narrow(wanted, wanted && shortId(wanted));
+  wanted = undefined;
   return el(
     'div',
     'stack',
@@ -55,14 +67,26 @@ export function auditPage() {
   );
 }
 
-/** @returns {Promise<Child>} */
-async function verification() {
+/** @param {() => unknown} reload @returns {Promise<Child>} */
+async function verification(reload) {
+  function again() {
+    verified = undefined;
+    return reload();
+  }
   try {
     /** @type {Checkpoint} */
-    const checkpoint = await post('/v1/audit/verify');
+    const checkpoint = verified ?? (await post('/v1/audit/verify'));
+    verified = checkpoint;
     const text = `${counted(checkpoint.length, 'event')} verified at ${moment(checkpoint.time)}. Only a checkpoint kept elsewhere can show that none was cut from the end. `;
     const keep = button('Save a checkpoint', () => saveJson('checkpoint.json', checkpoint), 'link');
-    return notice('good', el('strong', '', 'The chain is whole. '), text, keep);
+    return notice(
+      'good',
+      el('strong', '', 'The chain is whole. '),
+      text,
+      keep,
+      ' · ',
+      button('Verify again', again, 'link'),
+    );
   } catch (error) {
     if (!(error instanceof Failure && error.status === 409)) throw error;
     return notice('danger', el('strong', '', 'The log fails verification. '), messageOf(error));
@@ -80,7 +104,7 @@ async function page(filter, trail, show, narrow) {
   const list = table('Audit events', events, [
     ['No.', ({ event }) => event, 'number muted'],
     ['Time', ({ time }) => moment(time), 'whole'],
-    ['User', ({ user, client }) => [user, ' ', el('span', 'muted', client)]],
+    ['User', ({ user, client }) => [user, ' ', el('span', 'muted optional', client)]],
     ['Action', ({ action, concerning }) => dotted(words(action), concerning)],
     ['Purpose', ({ purpose }) => purpose, 'muted optional'],
     [

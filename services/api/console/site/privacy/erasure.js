@@ -14,7 +14,7 @@ const WARNING =
 
 /** @returns {HTMLElement} */
 export function erasurePage() {
-  const [page, chosen] = [el('div', 'stack narrow'), el('div')];
+  const [page, chosen] = [el('div', 'stack'), el('div')];
   /** @param {Receipt} receipt */
   const erased = (receipt) => fill(page, receiptCard(receipt, start));
   /** @param {Banner} patient */

@@ -6,6 +6,7 @@ import { button } from '../kit/controls.js';
 import { el } from '../kit/dom.js';
 import { moment, shortId } from '../kit/format.js';
 import { empty, loaded } from '../kit/states.js';
+import { openAuditOf } from './audit.js';
 
 /** @returns {HTMLElement} */
 export const glassPage = () =>
@@ -36,7 +37,15 @@ export const glassPage = () =>
           ? table(title, openings, [
               ['Opened', ({ time, until }) => [moment(time), until && aside(`until ${moment(until)}`)], 'whole'],
               ['User', ({ subject }) => subject, 'whole'],
-              ['Patient', ({ patient }) => patient && shortId(patient), 'mono'],
+              [
+                'Patient',
+                ({ patient }) =>
+                  patient &&
+                  button(shortId(patient), () => openAuditOf(patient), {
+                    class: 'link mono',
+                    title: 'Show this chart’s audit log',
+                  }),
+              ],
               ['Reason given', ({ reason }) => reason ?? el('span', 'muted', 'Erased with the patient'), 'wide'],
               ['Review', outcome, 'whole'],
             ])

@@ -1,10 +1,10 @@
 // A researcher's page: the builder, their jobs, and one job's outcome.
 
 import { get } from '../api.js';
-import { card, table } from '../kit/blocks.js';
+import { aside, card, table } from '../kit/blocks.js';
 import { button } from '../kit/controls.js';
 import { el, fill } from '../kit/dom.js';
-import { figure, moment, shortId } from '../kit/format.js';
+import { capitalised, dotted, moment } from '../kit/format.js';
 import { stateOf } from '../kit/jobs.js';
 import { empty, load } from '../kit/states.js';
 import { builder } from './builder.js';
@@ -33,9 +33,13 @@ export function cohortsPage() {
         'Jobs',
         jobs,
         [
-          ['Job', (job) => button(shortId(job.id), () => choose(job), 'link mono')],
-          ['Started', ({ submitted }) => moment(submitted), 'whole'],
-          ['Charts', ({ done }) => figure(done), 'number'],
+          [
+            'Job',
+            (job) => [
+              button(capitalised(dotted(job.question, job.cohort)), () => choose(job), 'link'),
+              aside(moment(job.submitted)),
+            ],
+          ],
           ['State', stateOf],
         ],
         ({ id }) => id === chosen,

@@ -27,7 +27,7 @@ export function jobView(first, onChange, reopen) {
     const counts = await get(`${path}/counts`);
     return [countsCard(counts), !counts.privacy && rowsCard(path)];
   });
-  return [card(`Job ${shortId(first.id)}`, actions, padded(progress)), outcome];
+  return [card('Job', [aside(el('span', 'mono', first.id)), actions], padded(progress)), outcome];
 }
 
 /** @param {{status?: string | null, values?: unknown[]}} answer @returns {Child} */

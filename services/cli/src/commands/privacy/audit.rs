@@ -48,6 +48,9 @@ pub enum Audit {
         /// All of this day, month or year is included
         #[arg(long)]
         until: Option<ClinicalTime>,
+        /// Only refusals
+        #[arg(long)]
+        refused: bool,
     },
     /// Print a signed statement of where the log ends, to be kept elsewhere
     Checkpoint,
@@ -110,11 +113,16 @@ impl Audit {
                 };
                 say!("the log of {tenant} is whole: {length} events, signed by {public_key}")
             }
-            Self::Export { format, patient, user, since, until } => {
+            Self::Export { format, patient, user, since, until, refused } => {
                 let platform = installation.platform()?;
                 let patient = patient.map(|patient| platform.only_patient(caller, &patient)).transpose()?;
                 print_export(|out| {
-                    audit::export(&platform.store, caller, &Export { format, patient, user, since, until }, out)
+                    audit::export(
+                        &platform.store,
+                        caller,
+                        &Export { format, patient, user, since, until, refused },
+                        out,
+                    )
                 })
             }
             Self::Checkpoint => output::json(&audit::checkpoint(&installation.store()?, caller)?),
