@@ -51,6 +51,7 @@ type Overview = Record<'allergies' | 'problems' | 'drugs' | 'abnormal', Entry[]>
   Record<'no_known_allergy' | 'last_visit', Entry | null> & {
     patient: Banner;
     age: number | null;
+    problems_without_status: number;
     alerts: Alert[];
     incomplete: boolean;
   };

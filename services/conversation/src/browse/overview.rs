@@ -1,6 +1,6 @@
 //! What a clinician sees on opening a chart.
 
-use anamnesis_core::{Alert, Assertion, PatientId, Result};
+use anamnesis_core::{Alert, Assertion, PatientId, Result, Status};
 use anamnesis_memory::query::{End, Executor, Field, Pick, Query, Reduce, Row, Selection, Topic};
 use anamnesis_memory::{Banner, Platform};
 use anamnesis_store::Caller;
@@ -21,6 +21,8 @@ pub struct Overview {
     /// The record that says that none is known. With neither it nor an allergy, nothing is recorded.
     pub no_known_allergy: Option<Entry>,
     pub problems: Vec<Entry>,
+    /// How many of them are listed only because no record says that they have ended.
+    pub problems_without_status: usize,
     pub drugs: Vec<Entry>,
     /// The last result of each test, where that is out of range.
     pub abnormal: Vec<Entry>,
@@ -49,6 +51,9 @@ pub fn overview(platform: &Platform, caller: &Caller, patient: PatientId) -> Res
             age: executor.age_at(context.present()),
             allergies: latest_of_each(executor, suspected.chain(&allergies.selected.rows).copied().collect()),
             no_known_allergy: allergies.denials.last().map(|row| Entry::of(executor, *row)),
+            problems_without_status: distinct(problems.clone())
+                .filter(|row| row.fact.status == Status::Unknown)
+                .count(),
             problems: latest_of_each(executor, problems),
             // Two orders of one drug are both shown.
             drugs: executor
@@ -71,6 +76,9 @@ pub fn overview(platform: &Platform, caller: &Caller, patient: PatientId) -> Res
 }
 
 fn latest_of_each<'a>(executor: Executor<'a>, rows: Vec<Row<'a>>) -> Vec<Entry> {
-    let distinct = rows.into_iter().rev().unique_by(|row| (row.identity(), row.fact.side));
-    distinct.map(|row| Entry::of(executor, row)).collect()
+    distinct(rows).map(|row| Entry::of(executor, row)).collect()
+}
+
+fn distinct(rows: Vec<Row<'_>>) -> impl Iterator<Item = Row<'_>> {
+    rows.into_iter().rev().unique_by(|row| (row.identity(), row.fact.side))
 }

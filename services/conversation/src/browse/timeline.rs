@@ -62,15 +62,14 @@ pub struct Timeline {
 
 enum Event<'a> {
     Fact(Row<'a>),
-    /// By its first passage.
-    Note(&'a Memory<Passage>),
+    Note(&'a [Memory<Passage>]),
 }
 
 impl Event<'_> {
     fn time(&self) -> Option<ClinicalTime> {
         match self {
             Self::Fact(row) => row.time(),
-            Self::Note(passage) => passage.time,
+            Self::Note(passages) => passages[0].time,
         }
     }
 }
@@ -83,14 +82,15 @@ pub fn timeline(platform: &Platform, caller: &Caller, patient: PatientId, page: 
             .facts
             .iter()
             .positions(|fact| is_wanted(Lane::of(fact.kind)) && (page.lane.is_some() || fact.origin.quote().is_none()));
-        let notes = chart.passages.iter().filter(|_| is_wanted(Lane::Notes)).unique_by(|passage| passage.id.record);
+        let notes =
+            chart.passages.chunk_by(|one, next| one.id.record == next.id.record).filter(|_| is_wanted(Lane::Notes));
         let mut events =
             facts.filter_map(|at| executor.row_of(at)).map(Event::Fact).chain(notes.map(Event::Note)).collect_vec();
         // By the source's own day first, so that sources with different offsets do not split a day.
         events.sort_by_cached_key(|event| Reverse(event.time().map(|time| (time.start.date(), time.instant()))));
         let entries = events.iter().skip(page.skip).take(PAGE).map(|event| match event {
             Event::Fact(row) => Entry::of(executor, *row),
-            Event::Note(passage) => note(passage),
+            Event::Note(passages) => note(passages),
         });
         let entries = entries.collect_vec();
         let records = records_of(entries.iter().flat_map(|entry| &entry.citations));
@@ -98,8 +98,9 @@ pub fn timeline(platform: &Platform, caller: &Caller, patient: PatientId, page: 
     })
 }
 
-fn note(passage: &Memory<Passage>) -> Entry {
-    let text = passage.text.restore().split_whitespace().join(" ");
+fn note(passages: &[Memory<Passage>]) -> Entry {
+    let passage = &passages[0];
+    let text = passages.iter().map(|passage| passage.text.restore()).join(" ").split_whitespace().join(" ");
     let cut = text.char_indices().nth(LONGEST_OPENING).map(|(at, _)| format!("{}…", &text[..at]));
     Entry {
         kind: None,

@@ -7,6 +7,7 @@ import { capitalised, words } from '../kit/format.js';
 import { notice } from '../kit/states.js';
 import { showSource } from './source.js';
 
+const WITHIN_A_DAY = /^(\d+ \w+ \d+) (\d\d:\d\d) to \1 (\d\d:\d\d)$/;
 const GRAVE = ['allergy', 'contraindication', 'critical', 'interaction'];
 
 /** @param {Flag | null} flag @returns {Child} */
@@ -38,7 +39,7 @@ export function entryRow(chart, entry, lead, when = entry.when) {
     '',
     lead,
     el('div', 'grow', el('div', 'said', line), entry.remark && aside(capitalised(entry.remark))),
-    el('span', 'when', when),
+    el('span', 'when', when.replace(WITHIN_A_DAY, lead ? '$2 to $3' : '$1 $2 to $3')),
     sourceButtons(chart, entry.citations, entry.label),
   );
 }

@@ -1,6 +1,7 @@
 // Cards, badges, figures and tables.
 
-import { el } from './dom.js';
+import { button } from './controls.js';
+import { add, el } from './dom.js';
 
 /** @param {Child} title @param {Child} actions @param {...Child} children @returns {HTMLElement} */
 export const card = (title, actions, ...children) =>
@@ -8,6 +9,18 @@ export const card = (title, actions, ...children) =>
 
 /** A card's content that is not a table or a list. @param {...Child} children @returns {HTMLElement} */
 export const padded = (...children) => el('div', 'padded stack', children);
+
+/** A list whose first `most` items are shown at once. @param {HTMLElement[]} items @param {number} [most] @returns {HTMLElement} */
+export function rows(items, most = Infinity) {
+  const more = el('li', '', button(`Show all ${items.length}`, showAll, 'link'));
+  const list = el('ul', { class: 'rows', tabindex: -1 }, items.slice(0, most), items.length > most && more);
+  function showAll() {
+    more.remove();
+    add(list, items.slice(most));
+    list.focus({ preventScroll: true });
+  }
+  return list;
+}
 
 /** @param {Tone} tone @param {Child} text @returns {HTMLElement} */
 export const badge = (tone, text) => el('span', `badge ${tone}`, text);
@@ -34,14 +47,14 @@ export const terms = (values, style = 'terms') =>
 /**
  * A column of the style `actions` has its heading only for screen readers.
  * @template Row
- * @param {string} label @param {Row[]} rows @param {Column<Row>[]} columns @param {(row: Row) => boolean} [isChosen]
+ * @param {string} label @param {Row[]} all @param {Column<Row>[]} columns @param {(row: Row) => boolean} [isChosen]
  * @returns {HTMLElement}
  */
-export function table(label, rows, columns, isChosen) {
+export function table(label, all, columns, isChosen) {
   const headings = columns.map(([heading, , style]) =>
     el('th', { scope: 'col', class: style }, el('span', style === 'actions' ? 'unseen' : '', heading)),
   );
-  const lines = rows.map((row) =>
+  const lines = all.map((row) =>
     el(
       'tr',
       isChosen?.(row) ? 'chosen' : '',

@@ -12,7 +12,7 @@ import { empty, load } from './states.js';
 export const nameOf = (patient) => patient.name ?? (patient.withheld ? 'Restricted patient' : 'Unnamed patient');
 
 /** @param {Banner} patient @returns {string} */
-export const numbersOf = (patient) => patient.record_numbers.map(({ value }) => value).join(', ');
+export const numbersOf = (patient) => [...new Set(patient.record_numbers.map(({ value }) => value))].join(', ');
 
 /** @param {Banner[]} patients @param {(patient: Banner) => void} onChoice @returns {HTMLElement} */
 export const patientTable = (patients, onChoice) =>
