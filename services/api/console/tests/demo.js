@@ -14,6 +14,7 @@ const BINARY = process.env.ANAMNESIS_BINARY ?? 'anamnesis';
  * @property {string} origin
  * @property {string} link The one that it printed, for a user with every role.
  * @property {import('playwright-core').Browser} browser
+ * @property {Promise<void>} evaluated Settles once its evaluation runs are kept.
  * @property {(...words: string[]) => Promise<string>} command Runs another command on its store.
  * @property {(subject: string, roles: string) => Promise<string>} linkFor
  * @property {() => Promise<void>} stop
@@ -24,10 +25,12 @@ export async function startDemo() {
   const server = spawn(BINARY, ['demo', '--serve', '--no-open'], { stdio: ['ignore', 'pipe', 'inherit'] });
   process.on('exit', () => server.kill());
   let printed = '';
-  for await (const line of createInterface({ input: server.stdout })) {
-    printed += `${line}\n`;
-    if (line.includes('#link=')) break;
-  }
+  const lines = createInterface({ input: server.stdout }).on('line', (line) => (printed += `${line}\n`));
+  /** @param {string} text @returns {Promise<void>} */
+  const untilPrinted = (text) =>
+    new Promise((resolve) => lines.on('line', (line) => line.includes(text) && resolve()).on('close', resolve));
+  const evaluated = untilPrinted('The evaluation');
+  await untilPrinted('#link=');
   const [, data, key, link] = /--data (.+) --key-file (.+)$[^]*(http:\S+)/m.exec(printed) ?? [];
   if (!link) throw new Error(`the demo did not start:\n${printed}`);
   const { origin } = new URL(link);
@@ -42,6 +45,7 @@ export async function startDemo() {
     origin,
     link,
     browser,
+    evaluated,
     command,
     linkFor: (subject, roles) => command('link', '--subject', subject, '--role', roles, '--server', origin),
     async stop() {

@@ -38,10 +38,26 @@ export async function reviewsAFlaggedAnswer(demo) {
 }
 
 /** @param {Demo} demo */
-export async function promotesAnAdapterAndRollsItBack(demo) {
+export async function seesABadAdapterRefusedAndAsksForARollback(demo) {
+  const { id } = JSON.parse(await demo.command('train', 'gate', '--steps', '3', '--no-promote', '--json'));
   const visit = await Visit.begin(demo, await demo.linkFor('model.owner', 'admin'));
   await visit.click('Adapters');
+  await visit.sees('Not judged yet');
+  assert.ok(await visit.page.locator('.plot polyline').first().getAttribute('points'));
+  await visit.click('Promote');
+  await visit.sees('Refused');
+  await visit.page.getByText(/\d+ failing cases/).click();
+  await visit.sees(/^(kept|dropped): /);
   await visit.inspect('adapters');
-  assert.ok(await visit.page.locator('.plot polyline').count());
+
+  // Training one that passes takes minutes, so the page is told that this one is live, and the server knows better.
+  await visit.page.route('**/v1/adapters', async (route) => {
+    const { adapters } = await (await route.fetch()).json();
+    await route.fulfill({
+      json: { adapters: adapters.map((one) => (one.id === id ? { ...one, state: 'live' } : one)) },
+    });
+  });
+  await visit.click('Runs', 'Adapters', 'Roll back', 'Roll back');
+  await visit.sees('No trained gate adapter is live.', 'dialog');
   await visit.end();
 }

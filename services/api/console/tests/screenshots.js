@@ -24,6 +24,7 @@ await visit.click('Ask');
 await visit.say('Why was lisinopril stopped?');
 await visit.say('Can I start clarithromycin?');
 await shoot('ask');
+await demo.evaluated;
 await visit.click('Evaluation', 'Compare');
 await shoot('evaluation');
 await visit.end();

@@ -40,6 +40,7 @@ const times = new Map();
 const note = (name, milliseconds) => times.set(name, [...(times.get(name) ?? []), Math.round(milliseconds)]);
 
 const demo = await startDemo();
+await demo.evaluated;
 const visit = await Visit.begin(demo, demo.link);
 for (let round = 0; round < ROUNDS; round++) {
   note('Loading the console', await visit.page.evaluate(untilDrawn));

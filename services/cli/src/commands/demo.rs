@@ -1,5 +1,6 @@
 mod clinic;
 mod console;
+mod research;
 
 use anamnesis_conversation::ask::{Question, ask};
 use anamnesis_core::{Feed, Result};

@@ -48,7 +48,9 @@ function rankedRow(chart, { number, text, time, score, bears, citations, span })
     'covered',
     el('span', 'cite', number),
     el('div', 'grow', words, about),
-    bears && el('span', { class: 'score', title: 'Retrieval score' }, el('span', 'unseen', 'Score '), score.toFixed(2)),
+    bears &&
+      score > 0 &&
+      el('span', { class: 'score', title: 'Retrieval score' }, el('span', 'unseen', 'Score '), score.toFixed(2)),
   );
 }
 

@@ -7,6 +7,7 @@ use anamnesis_conversation::ask::{Question, ask};
 use anamnesis_conversation::browse;
 use anamnesis_conversation::chat::{self, Telling};
 use anamnesis_core::{PatientId, Result};
+use anamnesis_evaluation::feedback::{self, Flag};
 use anamnesis_memory::Platform;
 use anamnesis_privacy::safeguards;
 use anamnesis_store::{Caller, Role};
@@ -51,5 +52,9 @@ fn consult(platform: &Platform, doctor: &Caller, patient: PatientId) -> Result<(
     }
     actions::propose(platform, doctor, patient, "Order an INR for next week")?;
     let question = Question { question: "What was her last A1c?".into(), ..Question::default() };
-    ask(platform, doctor, patient, &question).map(drop)
+    let answer = ask(platform, doctor, patient, &question)?.text;
+    let comment = Some("It holds her A1c against the range for people without diabetes.".into());
+    let correction = Some("7.4 % on 6 November 2025, down from 8.1 % in March.".into());
+    feedback::flag(platform, doctor, patient, &Flag { question: question.question, answer, comment, correction })
+        .map(drop)
 }

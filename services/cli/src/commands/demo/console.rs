@@ -3,14 +3,15 @@
 use std::io::BufRead;
 use std::net::TcpListener;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use anamnesis_core::{Error, Result};
 use anamnesis_memory::Platform;
 use anamnesis_memory::jobs::LANES;
-use anamnesis_store::Role;
+use anamnesis_store::{Caller, Role};
 
-use super::Arguments;
 use super::clinic::{self, USER};
+use super::{Arguments, research};
 use crate::installation::Installation;
 
 pub fn serve(platform: Platform, installation: &Installation, arguments: &Arguments) -> Result<()> {
@@ -20,6 +21,8 @@ pub fn serve(platform: Platform, installation: &Installation, arguments: &Argume
     let (platform, operator) = (Arc::new(platform), installation.operator());
     let (data, key_file) = (installation.data_folder()?, installation.key_file()?);
     clinic::open(&platform, &operator, &data)?;
+    let user = Caller { subject: USER.into(), client: "demo".into(), ..operator.clone() };
+    research::start_cohort(&platform, &user)?;
     anamnesis_api::start_worker(platform.clone(), &installation.models(), &LANES, Default::default())?;
 
     let (server, linking) = (format!("http://{}", listener.local_addr()?), platform.clone());
@@ -36,5 +39,15 @@ pub fn serve(platform: Platform, installation: &Installation, arguments: &Argume
     std::thread::spawn(move || {
         std::io::stdin().lock().lines().map_while(Result::ok).try_for_each(|_| new_link().map(drop))
     });
-    anamnesis_api::serve(platform, listener)
+    // Waited for, so that the evaluation's own stores are deleted too.
+    let is_stopping = AtomicBool::new(false);
+    std::thread::scope(|scope| {
+        scope.spawn(|| match research::evaluate(&platform, &user, &is_stopping) {
+            Ok(()) => say!("The evaluation runs are ready."),
+            Err(error) => say!("The evaluation ended early: {error}"),
+        });
+        let served = anamnesis_api::serve(platform.clone(), listener);
+        is_stopping.store(true, Ordering::Relaxed);
+        served
+    })
 }
