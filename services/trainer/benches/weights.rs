@@ -1,6 +1,7 @@
 //! Tells a patient's facts, sleeps, and asks the weights in other words, with and without the guard.
 //!
 //! The argument is a file like `facts.jsonl`, which is the default. `--nap` holds the last facts back for a nap.
+//! `--sleep=JSON` and `--nap=JSON` try other settings, in the form that a manifest gives them.
 
 use std::error::Error;
 use std::time::Instant;
@@ -9,11 +10,11 @@ use anamnesis_conversation::ask::{Question, Using, ask};
 use anamnesis_conversation::chat::{Telling, remember};
 use anamnesis_conversation::weights::{UNKNOWN, recite, statements};
 use anamnesis_evaluation::Sandbox;
-use anamnesis_memory::adapters::Kind;
+use anamnesis_memory::adapters::{self, Kind};
 use anamnesis_model::Models;
 use anamnesis_ontology::Ontology;
-use anamnesis_store::Action;
-use anamnesis_trainer::patient::train;
+use anamnesis_store::{Action, Owner};
+use anamnesis_trainer::patient::{Recipe, train_by};
 use serde::Deserialize;
 
 /// As in the product.
@@ -42,13 +43,22 @@ fn main() -> Result<(), Box<dyn Error>> {
 
     let told: Vec<_> = rows.iter().filter_map(|row| row.say.clone()).collect();
     let held = if std::env::args().any(|argument| argument == "--nap") { FOR_THE_NAP } else { 0 };
+    let mut weights = Vec::new();
     let (first, later) = told.split_at(told.len().saturating_sub(held));
     for (kind, told) in [(Kind::Sleep, first), (Kind::Nap, later)].into_iter().filter(|(_, told)| !told.is_empty()) {
         for text in told {
             remember(platform, caller, patient, &Telling { text: text.clone() })?;
         }
         let started = Instant::now();
-        let manifest = train(platform, &models.tutor()?, caller, patient, kind, &mut |_| Ok(()))?;
+        let recipe =
+            std::env::args().find_map(|one| Some(one.strip_prefix(&format!("--{}=", kind.name()))?.to_owned()));
+        let recipe = recipe.map_or(Ok(Recipe::of(kind)), |json| serde_json::from_str(&json))?;
+        let manifest = train_by(platform, &models.tutor()?, caller, patient, (kind, recipe), &mut |manifest| {
+            if let Some(last) = manifest.curve.last_chunk::<8>().filter(|_| manifest.step.is_multiple_of(8)) {
+                eprintln!("step {}: loss {:.2}", manifest.step, last.iter().map(|point| point.loss).sum::<f32>() / 8.0);
+            }
+            Ok(())
+        })?;
         let validated: Vec<_> = manifest.curve.iter().filter_map(|point| point.validation).collect();
         println!(
             "{}: {:.0} s, {} steps, validation loss {validated:.3?}",
@@ -56,6 +66,9 @@ fn main() -> Result<(), Box<dyn Error>> {
             started.elapsed().as_secs_f32(),
             manifest.steps
         );
+        let permit = platform.store.chart_permit(caller, Action::Ask, patient)?;
+        let owner = Owner::Patient(permit.patient());
+        weights.push(platform.store.read(&permit, |transaction| adapters::weights(transaction, owner, &manifest.id))?);
         manifest.checks.iter().for_each(|check| println!("  {}: {:.2}", check.name, check.value));
     }
 
@@ -63,7 +76,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     let consultation = anamnesis_conversation::ask::Consultation::open(platform, &permit, None, None)?;
     let masker = platform.masker(&permit, &consultation.chart)?;
     let standing = statements(&consultation, &masker)?;
-    let adapters = Vec::from_iter(platform.patient_adapters(&permit, &*generator)?.into_iter().map(|(_, one)| one));
+    let adapters: Vec<_> = weights.iter().map(|one| generator.load_adapter("own", one)).collect::<Result<_, _>>()?;
     // Of stated facts, then of near misses: asked, right unguarded, right as released.
     let mut counts = [[0.0; 3]; 2];
     for (row, question) in rows.iter().flat_map(|row| row.questions.iter().map(move |question| (row, question))) {

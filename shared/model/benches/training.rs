@@ -45,9 +45,8 @@ fn main() -> Result<()> {
         let tutor = models.clone().with(ModelSettings { training_device, ..ModelSettings::default() }).tutor()?;
         let course = Course { lora: LoraSize { layers, ..course.lora }, ..course };
         let task = tutor.task(&course)?;
-        let (_, gradients) = task.gradients(&[0, 1, 2, 3])?;
         let started = Instant::now();
-        let (loss, _) = task.gradients(&[0, 1, 2, 3])?;
+        let (loss, gradients) = task.gradients(&[0, 1, 2, 3])?;
         let speed = tokens as f64 / started.elapsed().as_secs_f64();
         println!("{name:24} {speed:6.0} tokens/s, loss {loss:.3}");
         let gradients = gradients.iter().map(Tensor::flatten_all).collect::<candle_core::Result<Vec<_>>>()?;
@@ -57,8 +56,14 @@ fn main() -> Result<()> {
     let (fast_speed, fast) = measure("fast path", Processor::Cpu, None)?;
     measure("fast path, upper 12", Processor::Cpu, Some(12))?;
     let dot = |one: &Tensor, other: &Tensor| one.mul(other)?.sum_all()?.to_scalar::<f32>();
-    let cosine = dot(&stock, &fast)? / (dot(&stock, &stock)? * dot(&fast, &fast)?).sqrt();
-    println!("ratio {:.1}; cosine of the two gradients {cosine:.3}", fast_speed / stock_speed);
+    let cosine = |one: &Tensor, other: &Tensor| -> candle_core::Result<f32> {
+        Ok(dot(one, other)? / (dot(one, one)? * dot(other, other)?).sqrt())
+    };
+    let layers = models.generator_files()?.config.num_hidden_layers;
+    let by_layer = stock.chunk(layers, 0)?.into_iter().zip(fast.chunk(layers, 0)?);
+    let by_layer = by_layer.map(|(stock, fast)| cosine(&stock, &fast)).collect::<candle_core::Result<Vec<_>>>()?;
+    println!("cosines by layer {by_layer:.2?}");
+    println!("ratio {:.1}; cosine of the two gradients {:.3}", fast_speed / stock_speed, cosine(&stock, &fast)?);
 
     if let Some(folder) = std::env::args().skip(1).find(|argument| !argument.starts_with('-')) {
         let course = Course { schedule: Schedule { epochs: 4, ..Schedule::default() }, ..course };

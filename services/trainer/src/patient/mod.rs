@@ -22,7 +22,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 pub(crate) use lessons::held_anchors;
-pub use run::train;
+pub use run::{Recipe, train, train_by};
 use syllabus::{Details, Syllabus};
 
 /// More new statements than this call for a sleep.

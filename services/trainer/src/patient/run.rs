@@ -19,11 +19,12 @@ use super::lessons::{Lessons, taught_anchors};
 use super::syllabus::{Details, Syllabus};
 use super::{OptIn, live, open, permit};
 
-const CHECKPOINT_EVERY: Duration = Duration::from_secs(30);
+const CHECKPOINT_EVERY: Duration = Duration::from_secs(60);
 const VALIDATIONS: usize = 3;
 
+/// How a sleep or a nap is taught. Its manifest keeps it.
 #[derive(Serialize, Deserialize)]
-struct Recipe {
+pub struct Recipe {
     lora: LoraSize,
     schedule: Schedule,
     /// Questions for each statement to be learned, and how many of them are answered in full.
@@ -38,7 +39,7 @@ struct Recipe {
 }
 
 impl Recipe {
-    fn of(kind: Kind) -> Self {
+    pub fn of(kind: Kind) -> Self {
         let schedule = Schedule { seed: 1, batch: 12, learning_rate: 2e-3, ..Schedule::default() };
         let lora = LoraSize { rank: 16, layers: Some(20), ..LoraSize::default() };
         let sleep =
@@ -67,7 +68,7 @@ impl Recipe {
         }
         taught.extend(known.iter().flat_map(|statement| lessons.teaching(statement, self.replays, self.replays)));
         let [more_taught, more_held] = [&taught, &held].map(|all| (all.len() as f32 * self.unknown_share) as usize);
-        taught.extend(lessons.not_knowing(more_taught).into_iter().chain(taught_anchors()));
+        taught.extend(lessons.not_knowing(more_taught).into_iter().chain(taught_anchors()).chain(taught_anchors()));
         held.extend(lessons.not_knowing(more_held));
         (taught.into_iter().map(|example| vec![example]).collect(), held)
     }
@@ -84,6 +85,18 @@ pub fn train(
     kind: Kind,
     progress: &mut dyn FnMut(&Manifest) -> Result<()>,
 ) -> Result<Manifest> {
+    train_by(platform, tutor, caller, patient, (kind, Recipe::of(kind)), progress)
+}
+
+/// For comparing recipes.
+pub fn train_by(
+    platform: &Platform,
+    tutor: &Tutor,
+    caller: &Caller,
+    patient: PatientId,
+    (kind, recipe): (Kind, Recipe),
+    progress: &mut dyn FnMut(&Manifest) -> Result<()>,
+) -> Result<Manifest> {
     if !matches!(kind, Kind::Sleep | Kind::Nap) {
         return Err(Error::invalid("a patient's adapter is a sleep or a nap"));
     }
@@ -91,7 +104,7 @@ pub fn train(
     let generator = platform.generator.as_deref().ok_or_else(|| Error::configuration("there is no generator"))?;
     permit.used_model(tutor.name());
     let consultation = open(platform, &permit)?;
-    let (syllabus, recipe, owner) = (Syllabus::of(&consultation)?, Recipe::of(kind), Owner::Patient(permit.patient()));
+    let (syllabus, owner) = (Syllabus::of(&consultation)?, Owner::Patient(permit.patient()));
     if let Err(problem) = syllabus.check_size() {
         platform.store.write(&permit, |transaction| destroy(transaction, owner, |one| syllabus.has_outgrown(one)))?;
         return Err(problem);

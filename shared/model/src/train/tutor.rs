@@ -52,11 +52,10 @@ impl Models {
 impl Tutor {
     fn new(files: Arc<GeneratorFiles>, processor: Processor) -> Result<Self> {
         let (device, config) = (processor.open()?, &files.config);
-        let exact = files.exact(&device)?;
         let student = match processor {
-            Processor::Cpu => Decoder::load(&Fast { forward: files.int8()?, exact }, config)
+            Processor::Cpu => Decoder::load(&Fast(files.int8()?), config)
                 .map(|decoder| Student::Fast(decoder, config.num_hidden_layers)),
-            _ => Decoder::load(&exact, config).map(Student::Exact),
+            _ => Decoder::load(&files.exact(&device)?, config).map(Student::Exact),
         };
         let cores = if device.is_cpu() { rayon::current_num_threads() } else { 1 };
         let workers = (0..cores).map(|_| ThreadPoolBuilder::new().num_threads(1).stack_size(STACK).build());

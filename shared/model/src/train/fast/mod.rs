@@ -14,16 +14,12 @@ use rten_vecmath::{Sigmoid, Softmax};
 
 use super::tree::{Target, Tree};
 use crate::int8::{matrix, read, vectorised};
-use crate::{Attention, Change, DecoderArithmetic, Exact, Int8, Matrix, Span};
+use crate::{Attention, Change, DecoderArithmetic, Int8, Matrix, Span};
 use attention::Heads;
-use product::LANES;
-use projection::Frozen;
+use product::{LANES, View};
+use projection::{Backward, Frozen};
 
-/// The same files, opened in two ways.
-pub struct Fast {
-    pub forward: Int8,
-    pub exact: Exact<'static>,
-}
+pub struct Fast(pub Int8);
 
 impl DecoderArithmetic for Fast {
     type Table = <Int8 as DecoderArithmetic>::Table;
@@ -32,20 +28,27 @@ impl DecoderArithmetic for Fast {
     type Cache = Option<Arc<Tree>>;
 
     fn tensor(&self, name: &str, shape: &[usize]) -> Result<Tensor> {
-        self.forward.tensor(name, shape)
+        self.0.tensor(name, shape)
     }
 
     fn table(&self, name: &str, rows: usize, width: usize) -> Result<Self::Table> {
-        self.forward.table(name, rows, width)
+        self.0.table(name, rows, width)
     }
 
     fn linear(&self, parts: &[(String, usize)], inputs: usize, has_bias: bool) -> Result<Frozen> {
-        let weights =
-            parts.iter().map(|(name, outputs)| self.exact.tensor(&format!("{name}.weight"), &[*outputs, inputs]));
-        let weights = Tensor::cat(&weights.collect::<Result<Vec<_>>>()?, 0)?;
-        let (turned, outputs) = read(&weights, |weights| product::View::whole(weights, inputs).turned())?;
-        let backward = Arc::new(Matrix::new(&matrix(turned, outputs)?)?);
-        Ok(Frozen { forward: self.forward.linear(parts, inputs, has_bias)?, backward })
+        let backward = match parts {
+            [(head, words)] if !head.starts_with("model.layers.") => {
+                Backward::Head(self.table(&format!("{head}.weight"), *words, inputs)?, *words)
+            }
+            _ => {
+                let part =
+                    |(name, outputs): &(String, usize)| self.tensor(&format!("{name}.weight"), &[*outputs, inputs]);
+                let weights = Tensor::cat(&parts.iter().map(part).collect::<Result<Vec<_>>>()?, 0)?;
+                let (turned, outputs) = read(&weights, |weights| View::whole(weights, inputs).turned())?;
+                Backward::Transpose(Matrix::new(&matrix(turned, outputs)?)?)
+            }
+        };
+        Ok(Frozen { forward: self.0.linear(parts, inputs, has_bias)?, backward: Arc::new(backward) })
     }
 
     fn look_up(table: &Self::Table, rows: &[u32]) -> Result<Tensor> {

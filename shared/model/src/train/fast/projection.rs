@@ -3,6 +3,8 @@
 use std::sync::Arc;
 
 use candle_core::{CpuStorage, CustomOp2, Device, Layout, Result, Shape, Tensor, bail};
+use rten_simd::SimdOp;
+use rten_vecmath::MinMax;
 
 use super::Computed;
 use super::product::{LANES, View, add_product, product};
@@ -11,13 +13,51 @@ use crate::{Change, DecoderArithmetic, Int8, Matrix, Pair};
 
 pub struct Frozen {
     pub forward: Matrix,
-    /// Its transpose.
-    pub backward: Arc<Matrix>,
+    pub backward: Arc<Backward>,
+}
+
+pub enum Backward {
+    Transpose(Matrix),
+    /// The head's rows, and their number. A gradient of scores is a few peaks among thousands of numbers near zero.
+    /// In 8 bits those would all be rounded the same way, and their errors would add up to more than the peaks.
+    Head(<Int8 as DecoderArithmetic>::Table, usize),
+}
+
+/// Words whose gradient is a smaller share than this of their row's largest are left out.
+const FAINTEST: f32 = 1e-4;
+
+impl Backward {
+    fn apply(&self, gradient: &[f32]) -> Result<Vec<f32>> {
+        match self {
+            Self::Transpose(transpose) => transpose.apply(gradient),
+            Self::Head(table, words) => {
+                let rows = gradient.chunks_exact(*words).map(|scores| {
+                    let (words, shares) = peaks(scores);
+                    let rows = Int8::look_up(table, &words)?;
+                    let width = rows.dim(1)?;
+                    read(&rows, |rows| product(View::whole(&shares, words.len()), View::whole(rows, width)))
+                });
+                Ok(rows.collect::<Result<Vec<_>>>()?.concat())
+            }
+        }
+    }
+}
+
+/// Of a softmax's gradient, which sums to zero. So that these do too, the rivals take on the share of those left out.
+fn peaks(gradient: &[f32]) -> (Vec<u32>, Vec<f32>) {
+    let (least, most) = MinMax::new(gradient).dispatch();
+    let floor = (FAINTEST * most.max(-least)).min(most).max(f32::MIN_POSITIVE);
+    // The first word is always there, so that no product is empty.
+    let kept = (0..).zip(gradient).filter(|&(word, part)| word == 0 || part.abs() >= floor);
+    let (words, mut parts): (Vec<u32>, Vec<f32>) = kept.unzip();
+    let rivals: f32 = parts.iter().filter(|&&part| part > 0.0).sum();
+    parts.iter_mut().filter(|part| **part > 0.0).for_each(|part| *part = -least.min(0.0) * (*part / rivals));
+    (words, parts)
 }
 
 struct Projected {
     y: Computed,
-    backward: Arc<Matrix>,
+    backward: Arc<Backward>,
     /// Each with its first column and its scale.
     pairs: Vec<(Pair, usize, f32)>,
 }
