@@ -159,7 +159,7 @@ fn take_scope(rest: &mut String, kind: Kind, executor: Executor) -> Option<(Scop
 
 fn scope(phrase: &str, executor: Executor) -> Option<Scope> {
     let visits = |text: &str| match planner::plan(text, executor.chart, executor.ontology, executor.context).ok()? {
-        Plan::Query(query) if query.select.topic.is_visit() && query.field == Field::Name => {
+        Plan::Query(query) if query.select.topic.is_visit() && matches!(query.field, Field::Name | Field::Time) => {
             matches!(query.reduce, Reduce::List | Reduce::Exists).then_some(query.select)
         }
         _ => None,

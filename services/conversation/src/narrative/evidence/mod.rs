@@ -79,7 +79,7 @@ impl Gatherer<'_> {
             gathered.lines.extend(lines.filter(|line| is_within(line, window)));
         }
         let told = match window.filter(|_| request.subject.terms.is_empty()) {
-            Some(window) => self.notes_within(window),
+            Some(window) => self.notes_within(window, gathered.lines.first()),
             None => self.recalled(question, request, window)?,
         };
         // The visit, then what its notes tell, then its lists.
@@ -135,14 +135,22 @@ impl Gatherer<'_> {
         context.as_of.is_none() || time.is_some_and(|time| !context.hides(time))
     }
 
-    /// The sentences that tell most, from the latest notes of the time.
-    fn notes_within(&mut self, window: Window) -> Vec<Evidence> {
+    /// The sentences that tell most, from the latest notes of the time. Whatever names the visit's own reason tells.
+    fn notes_within(&mut self, window: Window, visit: Option<&Evidence>) -> Vec<Evidence> {
         let Executor { chart, ontology, .. } = self.executor;
+        let mut reasons = Reading::of(visit.map_or("", |visit| &visit.text), ontology).terms;
+        reasons.retain(|term| term.named.is_some());
+        let substance = |line: &Evidence| {
+            let reading = Reading::of(&line.text, ontology);
+            let mut pairs = reasons.iter().cartesian_product(&reading.terms);
+            let is_of_reason = pairs.any(|(reason, known)| reason.is_meant_by(known, ontology, true));
+            relevance::substance(&reading) + 2 * usize::from(is_of_reason)
+        };
         let passages =
             chart.passages.iter().rev().filter(|passage| passage.time.is_some_and(|time| covers(window, time)));
         let passages = passages.take(4 * MOST_READ).map(|passage| (passage.id, 0.0)).collect_vec();
         let lines = self.lines_of(&passages).into_iter();
-        let weighed = lines.map(|(line, _)| (relevance::substance(&Reading::of(&line.text, ontology)), line));
+        let weighed = lines.map(|(line, _)| (substance(&line), line));
         let is_header = |line: &Evidence| ["[MRN_", "[DOB_"].iter().any(|kind| line.masked.contains(kind));
         let weighed = weighed.filter(|(substance, line)| *substance > 1 && !is_header(line));
         weighed.sorted_by_key(|(substance, _)| std::cmp::Reverse(*substance)).map(|(_, line)| line).collect()
