@@ -76,6 +76,7 @@ impl Product {
     pub fn command(&self, arguments: &[&str]) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_anamnesis"));
         command.args(arguments).current_dir(self.folder.path()).env_remove("ANAMNESIS_TENANT");
+        command.env_remove("ANAMNESIS_QDRANT_URL").env_remove("ANAMNESIS_ROLE");
         command.env("ANAMNESIS_DATA", self.path("data")).env("ANAMNESIS_KEY_FILE", self.path("keys/root.key"));
         command.env("ANAMNESIS_DATABASE_URL", self.database_url().unwrap_or_default());
         // Tests run side by side, and a job would yield to all the others.

@@ -1,7 +1,7 @@
 //! The fault runs. `ANAMNESIS_TEST_FAULTS` sets the number of kills, and `ANAMNESIS_TEST_SEED` the work and its timing.
 
 use std::process::Command;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::thread::sleep;
 use std::time::Duration;
 
@@ -14,6 +14,7 @@ use super::traffic::{Traffic, check_all};
 use super::{ended, eventually, job_path, metric, rows};
 use crate::fhir::{of, person, sodium};
 use crate::harness::{Client, EVERY_ROLE, Product, Server};
+use crate::qdrant::{API_KEY, Qdrant};
 
 const SHORT_LEASE: [&str; 2] = ["--job-lease-seconds", "1"];
 
@@ -29,8 +30,17 @@ fn seed() -> u64 {
     setting("ANAMNESIS_TEST_SEED", 1)
 }
 
-fn pause(random: &mut StdRng) {
-    sleep(Duration::from_millis(random.random_range(10..300)));
+/// Lets a few requests through, and then stops at a random point of the next.
+fn pause(random: &mut StdRng, steps: &AtomicUsize) {
+    let enough = steps.load(Ordering::Relaxed) + random.random_range(1..12);
+    eventually("the load goes on", || (steps.load(Ordering::Relaxed) >= enough).then_some(()));
+    sleep(Duration::from_micros(random.random_range(0..20_000)));
+}
+
+fn use_qdrant(product: &mut Product, qdrant: &Qdrant) {
+    product.settings.push(("ANAMNESIS_QDRANT_URL", qdrant.url.clone()));
+    product.settings.push(("ANAMNESIS_QDRANT_API_KEY", API_KEY.into()));
+    product.settings.push(("ANAMNESIS_QDRANT_LAYOUT", "partitioned".into()));
 }
 
 fn clients(server: &Server, tenants: &[Traffic; 2]) -> [Client; 2] {
@@ -38,11 +48,11 @@ fn clients(server: &Server, tenants: &[Traffic; 2]) -> [Client; 2] {
 }
 
 /// Both tenants work for as long as `fault` takes. A server must serve them before it begins.
-fn under_load(tenants: &mut [Traffic; 2], clients: [Client; 2], fault: impl FnOnce()) {
+fn under_load(tenants: &mut [Traffic; 2], clients: [Client; 2], fault: impl FnOnce(&AtomicUsize)) {
     for (tenant, client) in tenants.iter_mut().zip(&clients) {
         eventually("the tenant is served", || tenant.step(client).then_some(()));
     }
-    let is_over = &AtomicBool::new(false);
+    let (is_over, steps) = (&AtomicBool::new(false), &AtomicUsize::new(0));
     std::thread::scope(|scope| {
         for (tenant, client) in tenants.iter_mut().zip(clients) {
             scope.spawn(move || {
@@ -50,10 +60,11 @@ fn under_load(tenants: &mut [Traffic; 2], clients: [Client; 2], fault: impl FnOn
                     if !tenant.step(&client) {
                         sleep(Duration::from_millis(50));
                     }
+                    steps.fetch_add(1, Ordering::Relaxed);
                 }
             });
         }
-        let outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(fault));
+        let outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| fault(steps)));
         is_over.store(true, Ordering::Relaxed);
         outcome.unwrap();
     });
@@ -61,13 +72,17 @@ fn under_load(tenants: &mut [Traffic; 2], clients: [Client; 2], fault: impl FnOn
 
 #[test]
 fn kills_at_random_points() {
-    for product in Product::on_each_database() {
+    let qdrant = Qdrant::new();
+    for mut product in Product::on_each_database() {
+        if product.database_url().is_some() {
+            use_qdrant(&mut product, &qdrant);
+        }
         let (mut tenants, mut random) = (Traffic::of_two_tenants(&product, seed()), StdRng::seed_from_u64(seed()));
         for _ in 0..faults() {
             let server = product.serve_with(&SHORT_LEASE);
             let clients = clients(&server, &tenants);
-            under_load(&mut tenants, clients, || {
-                pause(&mut random);
+            under_load(&mut tenants, clients, |steps| {
+                pause(&mut random, steps);
                 drop(server);
             });
         }
@@ -83,14 +98,34 @@ fn postgres_stops_and_crashes_under_load() {
     let (mut tenants, server) = (Traffic::of_two_tenants(&product, seed()), product.serve_with(&SHORT_LEASE));
     for mode in ["immediate", "fast"].into_iter().cycle().take(2.max(faults() as usize / 10)) {
         let clients = clients(&server, &tenants);
-        under_load(&mut tenants, clients, || {
-            pause(&mut random);
+        under_load(&mut tenants, clients, |steps| {
+            pause(&mut random, steps);
             postgres.stop(mode);
             assert_eq!(server.client("").send("GET", "/readyz", &[], b"").0, 503);
             postgres.start();
-            pause(&mut random);
+            pause(&mut random, steps);
         });
     }
+    check_all(&product, &server, &tenants);
+}
+
+#[test]
+fn qdrant_is_killed_under_load() {
+    let mut product = Product::on_postgres().unwrap_or_else(Product::new);
+    let (mut qdrant, mut random) = (Qdrant::new(), StdRng::seed_from_u64(seed()));
+    use_qdrant(&mut product, &qdrant);
+    let (mut tenants, server) = (Traffic::of_two_tenants(&product, seed()), product.serve());
+    for _ in 0..2.max(faults() / 10) {
+        let clients = clients(&server, &tenants);
+        under_load(&mut tenants, clients, |steps| {
+            pause(&mut random, steps);
+            qdrant.stop();
+            pause(&mut random, steps);
+            qdrant.start();
+        });
+    }
+    assert_eq!(tenants.each_ref().map(|tenant| tenant.unacknowledged), [0, 0], "no request fails for it");
+    eventually("the index catches up", || (metric(&server, "anamnesis_index_outbox_oldest_seconds") == 0.0).then_some(()));
     check_all(&product, &server, &tenants);
 }
 
