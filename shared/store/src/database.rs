@@ -5,9 +5,8 @@ use std::path::PathBuf;
 use anamnesis_core::{Code, Error, Result};
 use diesel::SqliteConnection;
 use diesel::connection::SimpleConnection;
-use diesel_async::AsyncPgConnection;
-use diesel_async::async_connection_wrapper::AsyncConnectionWrapper;
 
+use crate::postgres::Postgres;
 use crate::postgres::wall::FOR_EVERY_TENANT;
 
 /// Rows or values in one statement, far below either backend's limit on parameters.
@@ -47,7 +46,7 @@ impl Database {
 #[expect(clippy::large_enum_variant, reason = "there are few connections, and they stay in their pool")]
 pub enum Connection {
     Sqlite(SqliteConnection),
-    Postgres(AsyncConnectionWrapper<AsyncPgConnection>),
+    Postgres(Postgres),
 }
 
 impl Connection {
@@ -81,8 +80,7 @@ impl Connection {
         impl Drop for Open<'_> {
             fn drop(&mut self) {
                 if self.1 {
-                    // It fails only where the database has ended the transaction itself.
-                    let _ = self.0.execute("ROLLBACK");
+                    self.0.roll_back();
                 }
             }
         }
@@ -93,6 +91,11 @@ impl Connection {
         open.0.execute("COMMIT")?;
         open.1 = false;
         Ok(outcome)
+    }
+
+    pub(crate) fn roll_back(&mut self) {
+        // It fails only where the database has ended the transaction itself.
+        let _ = self.execute("ROLLBACK");
     }
 
     pub(crate) fn is_sqlite(&self) -> bool {

@@ -9,14 +9,12 @@ use diesel::backend::Backend;
 use diesel::dsl::sql;
 use diesel::migration::MigrationSource;
 use diesel::sql_types::Bool;
-use diesel_async::AsyncPgConnection;
-use diesel_async::async_connection_wrapper::AsyncConnectionWrapper;
 use diesel_migrations::{EmbeddedMigrations, MigrationHarness, embed_migrations};
 use itertools::Itertools;
 
 use crate::database::{Connection, Database, failure};
 use crate::pool::Pool;
-use crate::postgres::wall;
+use crate::postgres::{Postgres, wall};
 
 const MIGRATIONS: EmbeddedMigrations = embed_migrations!("../../migrations");
 
@@ -68,7 +66,7 @@ fn versions() -> Result<Vec<String>> {
 }
 
 /// Diesel's own way of asking needs the right to create tables, which a login that owns none lacks.
-fn is_up_to_date(connection: &mut AsyncConnectionWrapper<AsyncPgConnection>) -> Result<bool> {
+fn is_up_to_date(connection: &mut Postgres) -> Result<bool> {
     let mut holds = |test: &str| diesel::select(sql::<Bool>(test)).get_result::<bool>(connection).map_err(failure);
     let known = versions()?.iter().map(|version| format!("'{version}'")).join(", ");
     Ok(holds("to_regclass(quote_ident(current_schema()) || '.__diesel_schema_migrations') IS NOT NULL")?

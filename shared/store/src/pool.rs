@@ -2,35 +2,33 @@
 
 use std::ops::{Deref, DerefMut};
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 use anamnesis_core::{Error, Result};
-use deadpool::managed::{Manager, Metrics, Object, PoolError, RecycleError, RecycleResult};
+use deadpool::managed::{Manager, Metrics, Object, PoolError, RecycleResult};
 use diesel::{Connection as _, SqliteConnection};
 use tokio::runtime::Runtime;
-use tokio::task::JoinHandle;
 
 use crate::database::{Connection, Database, failure};
-use crate::postgres::{self, Address};
+use crate::postgres::{self, Address, Socket};
 
 const CONNECTIONS: usize = 16;
 const PATIENCE: Duration = Duration::from_secs(30);
 
-/// Drives the pool and PostgreSQL's sockets, whichever runtime the caller has, if any.
+/// Keeps the pool's time limits, whichever runtime the caller has, if any.
 static RUNTIME: LazyLock<Runtime> = LazyLock::new(|| {
     tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build().expect("a thread can be started")
 });
 
 enum Connector {
     Sqlite(PathBuf),
-    Postgres(Box<Address>),
+    Postgres(Arc<Address>),
 }
 
 struct Link {
     connection: Connection,
-    /// It ends when PostgreSQL hangs up, which spares a round trip to ask.
-    reader: Option<JoinHandle<()>>,
+    socket: Option<Socket>,
 }
 
 impl Manager for Connector {
@@ -39,17 +37,19 @@ impl Manager for Connector {
 
     async fn create(&self) -> Result<Link> {
         match self {
-            Self::Sqlite(folder) => Ok(Link { connection: open_sqlite(folder)?, reader: None }),
+            Self::Sqlite(folder) => Ok(Link { connection: open_sqlite(folder)?, socket: None }),
             Self::Postgres(address) => {
-                let (connection, reader) = postgres::connect(address).await?;
-                Ok(Link { connection: Connection::Postgres(connection.into()), reader: Some(reader) })
+                let address = address.clone();
+                let connecting = tokio::task::spawn_blocking(move || postgres::connect(&address));
+                let (connection, socket) = connecting.await.map_err(failure)??;
+                Ok(Link { connection: Connection::Postgres(connection), socket: Some(socket) })
             }
         }
     }
 
-    async fn recycle(&self, link: &mut Link, _: &Metrics) -> RecycleResult<Error> {
-        let is_closed = link.reader.as_ref().is_some_and(JoinHandle::is_finished);
-        if is_closed { Err(RecycleError::message("closed")) } else { Ok(()) }
+    /// [`Pool::get`] looks at the socket, which cannot be done from within a runtime.
+    async fn recycle(&self, _: &mut Link, _: &Metrics) -> RecycleResult<Error> {
+        Ok(())
     }
 }
 
@@ -68,6 +68,19 @@ fn open_sqlite(folder: &Path) -> Result<Connection> {
 pub(crate) struct Pool(deadpool::managed::Pool<Connector>);
 
 pub(crate) struct Pooled(Object<Connector>);
+
+impl Pooled {
+    /// Ends a transaction that wrote nothing, without waiting to hear of it.
+    pub(crate) fn end_reading(&mut self) {
+        match &mut *self.0 {
+            Link { connection: Connection::Postgres(connection), socket: Some(socket) } => {
+                postgres::send_ahead(connection, "ROLLBACK");
+                socket.flush();
+            }
+            Link { connection, .. } => connection.roll_back(),
+        }
+    }
+}
 
 impl Deref for Pooled {
     type Target = Connection;
@@ -104,11 +117,18 @@ impl Pool {
         matches!(self.0.manager(), Connector::Sqlite(_))
     }
 
-    /// On PostgreSQL it sees no tenant's rows until a transaction says whose it may.
+    /// On PostgreSQL it reaches no tenant's rows until a transaction says whose it may.
     pub(crate) fn get(&self) -> Result<Pooled> {
-        RUNTIME.block_on(self.0.get()).map(Pooled).map_err(|error| match error {
-            PoolError::Backend(error) => error,
-            other => failure(other),
-        })
+        for _ in 0..=CONNECTIONS {
+            let link = RUNTIME.block_on(self.0.get()).map_err(|error| match error {
+                PoolError::Backend(error) => error,
+                other => failure(other),
+            })?;
+            if !link.socket.as_ref().is_some_and(Socket::is_closed) {
+                return Ok(Pooled(link));
+            }
+            drop(Object::take(link));
+        }
+        Err(failure("it closes every connection"))
     }
 }

@@ -3,6 +3,7 @@
 use anamnesis_core::{Digest, Error, Filed, Original, PatientId, RecordId, Reference, Result};
 use anamnesis_crypto::Lookup;
 use diesel::prelude::*;
+use itertools::Either::{Left, Right};
 use itertools::Itertools;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
@@ -199,30 +200,43 @@ impl Transaction<'_> {
     /// The current records that say who the patient is, one for each feed that knows them. The newest comes first,
     /// and those that came with a merge last.
     pub fn person_records(&mut self, patient: &Patient) -> Result<Vec<(RecordId, Filed)>> {
-        let query = current(patient, true).select((records::origin, records::id, records::filed));
-        let rows: Vec<(Vec<u8>, Vec<u8>, Vec<u8>)> = sql!(self.connection, |c| query.load(c))?;
-        let open = |(origin, id, sealed)| Ok((origin != patient.id.as_bytes(), open_filed(patient, (id, sealed))?));
-        let mut people = rows.into_iter().map(open).collect::<Result<Vec<_>>>()?;
-        people.sort_by_key(|(is_merged, (_, filed))| (*is_merged, std::cmp::Reverse(filed.recorded)));
-        Ok(people.into_iter().map(|(_, person)| person).collect())
+        let query = current(patient).filter(records::is_person.eq(true));
+        let rows = sql!(self.connection, |c| query.select((records::origin, records::id, records::filed)).load(c))?;
+        open_people(patient, rows)
     }
 
     /// The current version of every record in a chart, whatever the reader's sight, beginning with its person records.
     pub fn chart_records(&mut self, patient: &Patient) -> Result<Vec<(RecordId, Filed)>> {
-        let rows = sql!(self.connection, |c| current(patient, false).select((records::id, records::filed)).load(c))?;
+        let query = current(patient).select((records::is_person, (records::origin, records::id, records::filed)));
+        let rows: Vec<(bool, FiledRow)> = sql!(self.connection, |c| query.load(c))?;
+        let (people, mut others): (Vec<_>, Vec<_>) = rows
+            .into_iter()
+            .partition_map(|(is_person, row)| if is_person { Left(row) } else { Right((row.1, row.2)) });
+        // The databases would give them in different orders.
+        others.sort_unstable_by(|one, other| one.0.cmp(&other.0));
         // A small chart is opened on this thread, and so never queues behind an ingest.
         let clinical: Result<Vec<_>> =
-            rows.into_par_iter().with_min_len(4096).map(|row| open_filed(patient, row)).collect();
-        let mut records = self.person_records(patient)?;
+            others.into_par_iter().with_min_len(4096).map(|row| open_filed(patient, row)).collect();
+        let mut records = open_people(patient, people)?;
         records.extend(clinical?);
         Ok(records)
     }
 }
 
+/// Its origin, id and sealed value.
+type FiledRow = (Vec<u8>, Vec<u8>, Vec<u8>);
+
 #[diesel::dsl::auto_type(no_type_alias)]
-fn current<'a>(patient: &'a Patient, is_person: bool) -> _ {
+fn current<'a>(patient: &'a Patient) -> _ {
     let id: &'a [u8] = patient.id.as_bytes();
-    records::table.filter(records::patient.eq(id)).filter(records::is_person.eq(is_person)).filter(records::is_current)
+    records::table.filter(records::patient.eq(id)).filter(records::is_current)
+}
+
+fn open_people(patient: &Patient, rows: Vec<FiledRow>) -> Result<Vec<(RecordId, Filed)>> {
+    let open = |(origin, id, sealed)| Ok((origin != patient.id.as_bytes(), open_filed(patient, (id, sealed))?));
+    let mut people = rows.into_iter().map(open).collect::<Result<Vec<_>>>()?;
+    people.sort_by_key(|(is_merged, (_, filed))| (*is_merged, std::cmp::Reverse(filed.recorded)));
+    Ok(people.into_iter().map(|(_, person)| person).collect())
 }
 
 /// Fails unless both sealed values open and can be read.

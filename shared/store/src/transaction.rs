@@ -13,7 +13,7 @@ use crate::audit::Note;
 use crate::database::{BEGIN_SNAPSHOT, BEGIN_WRITING, Connection};
 use crate::items::Settings;
 use crate::pool::{Pool, Pooled};
-use crate::postgres::wall;
+use crate::postgres::{self, wall};
 use crate::root::Root;
 use crate::schema::{patients, tenants};
 use crate::{Patient, Permit, Store, Tenant};
@@ -45,13 +45,14 @@ impl Lazy<'_> {
             return Ok(self.open.insert(connection));
         }
         let mut connection = self.pool.get()?;
-        let begun = match (connection.is_sqlite(), self.is_writing) {
-            (true, false) => connection.execute("BEGIN"),
-            (true, true) => connection.execute("BEGIN IMMEDIATE"),
-            (false, false) => connection.execute(&format!("{BEGIN_SNAPSHOT}; {}", wall::for_tenant(self.tenant))),
-            (false, true) => connection.execute(&format!("{BEGIN_WRITING}; {}", wall::for_tenant(self.tenant))),
-        };
-        begun.inspect_err(|_| roll_back(&mut connection))?;
+        match &mut *connection {
+            Connection::Postgres(connection) => {
+                let begin = if self.is_writing { BEGIN_WRITING } else { BEGIN_SNAPSHOT };
+                // Should it fail, the wall refuses what follows.
+                postgres::send_ahead(connection, &format!("{begin}; {}", wall::for_tenant(self.tenant)));
+            }
+            sqlite => sqlite.execute(if self.is_writing { "BEGIN IMMEDIATE" } else { "BEGIN" })?,
+        }
         Ok(self.open.insert(connection))
     }
 
@@ -70,13 +71,12 @@ impl Lazy<'_> {
 
 impl Drop for Lazy<'_> {
     fn drop(&mut self) {
-        self.open.as_deref_mut().map(roll_back);
+        match &mut self.open {
+            Some(connection) if self.is_writing => connection.roll_back(),
+            Some(connection) => connection.end_reading(),
+            None => {}
+        }
     }
-}
-
-fn roll_back(connection: &mut Connection) {
-    // It fails only where the database has ended the transaction itself.
-    let _ = connection.execute("ROLLBACK");
 }
 
 /// Writers queue here before they take a connection, so that one tenant's cannot use up the pool. SQLite has one

@@ -13,8 +13,9 @@ use utoipa::ToSchema;
 pub use chain::{Chain, Checkpoint};
 pub use entries::Entry;
 
-use crate::database::CHUNK;
+use crate::database::{CHUNK, Connection, failure};
 use crate::encoding::{encode, pack};
+use crate::postgres::Append;
 use crate::schema::{AuditRow, audit, tenants};
 use crate::{Action, Patient, Transaction};
 
@@ -155,17 +156,17 @@ impl Transaction<'_> {
                 detail,
             });
         }
-        for rows in rows.chunks(CHUNK) {
-            let insert = diesel::insert_into(audit::table);
-            match rows {
-                // Only this form stays prepared, and it is that of every answer.
-                [row] => sql!(self.connection, |c| insert.values(row).execute(c)),
-                rows => sql!(self.connection, |c| insert.values(rows).execute(c)),
-            }?;
+        (self.tenant.audit_length, self.tenant.audit_head) = (sequence, head.clone());
+        if let Connection::Postgres(connection) = self.connection.ready()?
+            && rows.len() == 1
+        {
+            return Append { row: rows.remove(0), head }.execute(connection).map(drop).map_err(failure);
         }
+        for rows in rows.chunks(CHUNK) {
+            sql!(self.connection, |c| diesel::insert_into(audit::table).values(rows).execute(c))?;
+        }
+        let own = tenants::table.find(self.tenant.id.as_bytes());
         let end = (tenants::audit_length.eq(sequence), tenants::audit_head.eq(&head));
-        sql!(self.connection, |c| diesel::update(tenants::table.find(tenant.id.as_bytes())).set(end).execute(c))?;
-        (self.tenant.audit_length, self.tenant.audit_head) = (sequence, head);
-        Ok(())
+        sql!(self.connection, |c| diesel::update(own).set(end).execute(c)).map(drop)
     }
 }

@@ -14,7 +14,7 @@ use super::certificates::{Check, client_config};
 
 const TLS_PARAMETERS: [&str; 4] = ["sslmode", "sslrootcert", "sslcert", "sslkey"];
 /// A server that vanishes without closing its sockets is given up after this long.
-const SILENCE: Duration = Duration::from_secs(30);
+pub(super) const SILENCE: Duration = Duration::from_secs(30);
 
 pub(crate) struct Address {
     pub config: Config,

@@ -125,7 +125,9 @@ fn qdrant_is_killed_under_load() {
         });
     }
     assert_eq!(tenants.each_ref().map(|tenant| tenant.unacknowledged), [0, 0], "no request fails for it");
-    eventually("the index catches up", || (metric(&server, "anamnesis_index_outbox_oldest_seconds") == 0.0).then_some(()));
+    eventually("the index catches up", || {
+        (metric(&server, "anamnesis_index_outbox_oldest_seconds") == 0.0).then_some(())
+    });
     check_all(&product, &server, &tenants);
 }
 
