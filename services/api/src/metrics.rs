@@ -57,13 +57,14 @@ fn counter(name: &str, help: &str, label: &str, values: &[&str]) -> IntCounterVe
 
 /// Brings up to date what is counted elsewhere. While the database is away, its figures stay as they were.
 pub fn observe(platform: &Platform) {
-    let _ = (&*IN_FLIGHT, &*SHED, &*JOBS);
-    OPEN_JOBS.set(platform.store.count_open_jobs().unwrap_or_else(|_| OPEN_JOBS.get()));
+    let _ = (&*IN_FLIGHT, &*SHED, &*JOBS, &*OPEN_JOBS);
     let cache = CHART_CACHE.lock().unwrap_or_else(PoisonError::into_inner);
     let (hits, misses) = platform.chart_cache_hits_and_misses();
     for (counter, total) in [(cache.with_label_values(&["hit"]), hits), (cache.with_label_values(&["miss"]), misses)] {
         counter.inc_by(total.saturating_sub(counter.get()));
     }
+    drop(cache);
+    OPEN_JOBS.set(platform.store.count_open_jobs().unwrap_or_else(|_| OPEN_JOBS.get()));
 }
 
 pub async fn time(

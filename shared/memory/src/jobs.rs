@@ -17,7 +17,7 @@ const MOST_OPEN: usize = 100;
 /// How long a job may keep a worker that another job waits for.
 const TURN: Duration = Duration::from_secs(2);
 /// Where others are at work in its tenant, a job rests this many times as long as it held the tenant's lock.
-const REST: u32 = 25;
+const REST: u32 = 40;
 const LONGEST_REST: Duration = Duration::from_secs(2);
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema)]

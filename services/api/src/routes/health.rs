@@ -1,5 +1,8 @@
 //! The routes that need no token. They hold no patient data.
 
+use std::time::Duration;
+
+use actix_web::rt::time::timeout;
 use actix_web::web;
 use anamnesis_memory::Platform;
 use utoipa::openapi::OpenApi;
@@ -18,11 +21,9 @@ async fn ready(platform: web::Data<Platform>) -> Reply<&'static str> {
 /// Prometheus metrics.
 #[utoipa::path(get, path = "/metrics", responses((status = 200, body = String)))]
 async fn metrics(platform: web::Data<Platform>) -> Reply<String> {
-    blocking(move || {
-        crate::metrics::observe(&platform);
-        crate::metrics::text()
-    })
-    .await
+    // They are needed most when the database hangs.
+    let _ = timeout(Duration::from_secs(3), web::block(move || crate::metrics::observe(&platform))).await;
+    Ok(crate::metrics::text()?)
 }
 
 /// This description.
