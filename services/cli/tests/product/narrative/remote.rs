@@ -78,7 +78,7 @@ fn a_models_plan_counts_only_if_it_has_all_of_the_question() {
     let clinic = Clinic::open().choosing(json!({"profile": "ward", "planning": true}));
     clinic.client.ingest(&[fhir::sodium("s1", 131.0, "2025-01-01"), fhir::sodium("s2", 139.0, "2025-02-01")]);
     clinic.mock.will([Says(LAST)]);
-    let answer = clinic.ask("What came back as her freshest sodium?");
+    let answer = clinic.ask("What was her freshest sodium?");
     assert_eq!(answer["values"], json!([139.0]), "{answer}");
     assert!(text(&answer).contains("A model read the question as"));
     for (question, reply) in [

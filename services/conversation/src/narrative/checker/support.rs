@@ -74,14 +74,16 @@ impl<'a> Support<'a> {
                 |other| matches!(&other.sense, Sense::Number(other) if other.unit == amount.unit && other != amount),
             )
         };
-        let is_turned = said.is_change != stands.is_change
-            && matches!(&known.sense, Sense::Number(amount) if has_rival(amount))
+        let is_start =
+            |other: &Term| other.bearing.direction == Some(Cue::From) && matches!(other.sense, Sense::Number(_));
+        let is_turned = is_start(term) && !is_start(known) && self.known.terms.iter().any(is_start)
+            || said.is_change != stands.is_change && matches!(&known.sense, Sense::Number(amount) if has_rival(amount))
             || said.direction.zip(stands.direction).is_some_and(|(said, stands)| said != stands)
             || term.is_figure() && stands.direction == Some(Cue::From) && said.direction.is_none() && said.is_present;
         let is_as_certain = |said, stands, cue| said == stands || self.said.has(cue) && self.known.has(cue);
         let checks = [
             (is_label || has_own_act || said.is_negated == stands.is_negated, Fault::Negation),
-            (is_label || is_same_owner, Fault::Person),
+            (is_label || term.is_figure() || is_same_owner, Fault::Person),
             (
                 is_label || self.is_asked || is_as_certain(said.is_doubted, stands.is_doubted, Cue::Maybe),
                 Fault::Certainty,

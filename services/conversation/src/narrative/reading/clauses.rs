@@ -26,7 +26,8 @@ pub(super) fn mark(pieces: &mut [Piece], text: &str) {
         claim += usize::from(clause > 0 && !is_tied);
         let has = |cue| pieces.iter().any(|piece| piece.has(&[cue]));
         let shared = Bearing {
-            is_negated: has(Cue::Not),
+            // "Was not denied" denies nothing.
+            is_negated: has(Cue::Not) && !pieces.windows(2).any(|pair| pair.iter().all(|piece| piece.has(&[Cue::Not]))),
             is_doubted: has(Cue::Maybe),
             is_planned: has(Cue::Planned),
             is_present: has(Cue::Present),

@@ -84,7 +84,9 @@ pub fn dates(text: &str, ontology: &Ontology) -> Vec<(Range<usize>, Day)> {
 
 /// A number within a word, as in "A1c" or "NAME1", is none.
 pub fn quantities(text: &str, ontology: &Ontology) -> Vec<(Range<usize>, Quantity)> {
-    let numbers = NUMBER.find_iter(text).filter(|found| !text[..found.start()].ends_with(char::is_alphanumeric));
+    // "x7 days" is seven days.
+    let is_apart = |before: &str| !before.strip_suffix('x').unwrap_or(before).ends_with(char::is_alphanumeric);
+    let numbers = NUMBER.find_iter(text).filter(|found| is_apart(&text[..found.start()]));
     let quantity = |found: regex::Match| {
         let (length, unit) = unit(&text[found.end()..], ontology).unwrap_or_default();
         Some((found.start()..found.end() + length, Quantity::new(found.as_str().replace(',', "").parse().ok()?, unit)))

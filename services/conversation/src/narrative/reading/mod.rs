@@ -254,9 +254,14 @@ fn phrases(text: &str, run: Range<usize>, ontology: &Ontology, pieces: &mut Vec<
         // "Given" and "thought to" are grammar here, whatever their stems mean elsewhere.
         let is_grammar = cues.iter().any(|cue| matches!(cue, Cue::Empty | Cue::Frame | Cue::Maybe | Cue::Planned));
         let written = &text[run.clone()][words[at].range.clone()];
+        let is_suffix = text[..run.start + words[at].range.start].ends_with('-');
+        let cues = if texts[at] == "free" && is_suffix { &[Cue::Not][..] } else { cues };
+        let is_verb =
+            texts.get(at + 1).is_some_and(|next| ["the", "a", "her", "his", "home", "work"].contains(&next.as_str()));
         let sense = match meaning.filter(|meaning| meaning.0 == length && !is_grammar) {
             Some((_, Kind::Act, name)) => Some(Sense::Act(name)),
             Some((_, Kind::Person, name)) => Some(Sense::Person(name)),
+            Some((_, Kind::Side, "left")) if is_verb => Some(Sense::Word(lexicon::stem("leave"))),
             Some((_, Kind::Side, name)) => Some(Sense::Side(name)),
             Some((_, Kind::Word | Kind::Unit, name)) => Some(Sense::Word(name.into())),
             Some((_, Kind::Number, name)) => {
