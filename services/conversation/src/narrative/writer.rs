@@ -116,7 +116,9 @@ impl Writer<'_> {
         if self.consultation.manner.ablation.no_guard {
             return Ok(checker::cited(text, lines.len()).unwrap_or_default());
         }
-        let used = self.checker.check(text, &lines)?;
+        // A model that forgets its citations is held against every line, and gets those that bear it out.
+        let all = (1..=lines.len()).map(|number| format!("[{number}]")).filter(|_| !MARKS.is_match(text)).join("");
+        let used = self.checker.check(&format!("{text}{all}"), &lines)?;
         let restored = self.brief.names.restore(MARKS.replace_all(text, "").trim().trim_end_matches('.'));
         let is_quoted = |at: &usize| self.guard.borrows(&self.brief.evidence[*at].text);
         if self.guard.borrows(&restored) && !used.iter().any(is_quoted) {
