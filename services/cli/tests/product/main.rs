@@ -13,6 +13,7 @@ mod identity;
 mod index;
 mod ingest;
 mod jobs;
+mod manual;
 mod narrative;
 mod privacy;
 #[path = "../../../../shared/index/tests/contract/server/mod.rs"]
