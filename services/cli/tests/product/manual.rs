@@ -42,7 +42,8 @@ fn the_examples_of_the_readme_and_of_each_user_s_page_run() {
 #[test]
 fn every_link_leads_to_a_page_and_its_heading() {
     let anchor = |heading: &str| {
-        let kept = heading.trim_start_matches('#').trim().replace(|c: char| !c.is_alphanumeric() && !" -".contains(c), "");
+        let kept =
+            heading.trim_start_matches('#').trim().replace(|c: char| !c.is_alphanumeric() && !" -".contains(c), "");
         kept.to_lowercase().replace(' ', "-")
     };
     let mut broken = Vec::new();

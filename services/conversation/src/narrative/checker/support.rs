@@ -80,9 +80,10 @@ impl<'a> Support<'a> {
             || said.is_change != stands.is_change && matches!(&known.sense, Sense::Number(amount) if has_rival(amount))
             || said.direction.zip(stands.direction).is_some_and(|(said, stands)| said != stands)
             || term.is_figure() && stands.direction == Some(Cue::From) && said.direction.is_none() && said.is_present;
+        let is_topic = said.precedes_denial && self.known.has(Cue::Not) || stands.precedes_denial && !said.is_negated;
         let is_as_certain = |said, stands, cue| said == stands || self.said.has(cue) && self.known.has(cue);
         let checks = [
-            (is_label || has_own_act || said.is_negated == stands.is_negated, Fault::Negation),
+            (is_label || has_own_act || is_topic || said.is_negated == stands.is_negated, Fault::Negation),
             (is_label || term.is_figure() || is_same_owner, Fault::Person),
             (
                 is_label || self.is_asked || is_as_certain(said.is_doubted, stands.is_doubted, Cue::Maybe),
@@ -103,7 +104,8 @@ impl<'a> Support<'a> {
     }
 
     fn gives_reason(&self) -> bool {
-        self.known.terms.iter().any(Term::is_reason)
+        let is_culprit = |term: &Term| term.is_drug() && term.bearing.direction == Some(Cue::From);
+        self.known.terms.iter().any(|term| term.is_reason() || is_culprit(term))
     }
 
     /// A dose, a side or an act that the line has must not be moved to another drug or limb that it has.
@@ -133,6 +135,21 @@ impl<'a> Support<'a> {
                 reading.terms.iter().filter(move |term| term.range.start > start && term.bearing.clause == clause);
             after.take(REACH_OF_SIDE).take_while(|term| !matches!(term.sense, Sense::Side(_)))
         };
+        // "Numb left foot, right foot normal" does not make the right foot numb.
+        let is_of_other_side = |other: &Term| {
+            other.bearing.clause != known.bearing.clause
+                && self
+                    .known
+                    .clause_of(other)
+                    .any(|near| matches!(near.sense, Sense::Side(_)) && !self.means(side, near))
+        };
+        let is_moved = |term: &Term| {
+            let matches: Vec<_> = self.known.terms.iter().filter(|other| self.means(term, other)).collect();
+            !matches.is_empty() && matches.into_iter().all(is_of_other_side)
+        };
+        if self.said.clause_of(side).any(|term| matches!(term.sense, Sense::Word(_)) && is_moved(term)) {
+            return false;
+        }
         let Some(part) = parts(self.said, side).next() else { return true };
         let has_part = |side| parts(self.known, side).any(|other| part.key().is_some() && other.key() == part.key());
         let mut sides = self.known.terms.iter().filter(|term| matches!(term.sense, Sense::Side(_)));

@@ -26,8 +26,7 @@ pub(super) fn mark(pieces: &mut [Piece], text: &str) {
         claim += usize::from(clause > 0 && !is_tied);
         let has = |cue| pieces.iter().any(|piece| piece.has(&[cue]));
         let shared = Bearing {
-            // "Was not denied" denies nothing.
-            is_negated: has(Cue::Not) && !pieces.windows(2).any(|pair| pair.iter().all(|piece| piece.has(&[Cue::Not]))),
+            is_negated: has(Cue::Not) && !is_doubly_denied(pieces, text),
             is_doubted: has(Cue::Maybe),
             is_planned: has(Cue::Planned),
             is_present: has(Cue::Present),
@@ -37,10 +36,13 @@ pub(super) fn mark(pieces: &mut [Piece], text: &str) {
             ..Bearing::default()
         };
         let (mut direction, mut is_change) = (None, false);
+        let denial = pieces.iter().find(|piece| piece.has(&[Cue::Not])).map(|piece| piece.range.clone());
+        let denial = denial.filter(|range| &text[range.clone()] == "no").map_or(0, |range| range.start);
         for piece in pieces {
             position += if piece.has(&[Cue::Comma, Cue::Stop, Cue::And, Cue::Turn, Cue::Because]) { JOINT } else { 1 };
             if let Some(term) = &mut piece.term {
-                term.bearing = Bearing { direction, is_change, position, ..shared };
+                let precedes_denial = term.range.start < denial;
+                term.bearing = Bearing { direction, is_change, position, precedes_denial, ..shared };
             }
             // By the last word, since "fell to" is one piece.
             let last = text[piece.range.clone()].rsplit(' ').next().unwrap_or_default().to_lowercase();
@@ -56,6 +58,13 @@ pub(super) fn mark(pieces: &mut [Piece], text: &str) {
     mark_causes(pieces);
     mark_owners(pieces, text);
     share_units(pieces);
+}
+
+/// "Was not denied" and "not told to avoid" deny nothing.
+fn is_doubly_denied(pieces: &[Piece], text: &str) -> bool {
+    let mut denials = pieces.iter().filter(|piece| piece.has(&[Cue::Not])).map(|piece| &text[piece.range.clone()]);
+    matches!(denials.next(), Some("not" | "t" | "never"))
+        && denials.next().is_some_and(|second| !matches!(second, "no" | "nor" | "not" | "t" | "never"))
 }
 
 fn is_order(piece: &Piece, text: &str) -> bool {
@@ -116,6 +125,10 @@ fn mark_causes(pieces: &mut [Piece]) {
             .take_while(|next| !next.has(&[Cue::Comma, Cue::Stop, Cue::And]))
             .any(|next| next.term.as_ref().is_some_and(|term| matches!(term.sense, Sense::Act(_))));
         if let Some(term) = &mut piece.term {
+            // "Declined, worried about sedation."
+            if term.is(&["worry"]) && !opens {
+                cause = cause.max(Cause::Perhaps);
+            }
             term.bearing.cause = cause;
         }
         if piece.has(&[Cue::So]) && (cause < Cause::Perhaps || piece.range.len() == 2) {

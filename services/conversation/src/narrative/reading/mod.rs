@@ -56,6 +56,8 @@ pub enum Cause {
 #[derive(Clone, Copy, Default)]
 pub struct Bearing {
     pub is_negated: bool,
+    /// It stands before "no", as the wound in "the wound shows no infection", and is not itself denied.
+    pub precedes_denial: bool,
     pub is_doubted: bool,
     pub is_planned: bool,
     pub is_present: bool,
