@@ -25,7 +25,8 @@ pub fn checks(
     manifest: &Manifest,
     weights: &[u8],
 ) -> Result<Vec<Check>> {
-    let generator = models.generator();
+    // The one that answers in the suites: another could not use the adapter that it loads.
+    let generator = platform.generator.clone().ok_or_else(|| Error::configuration("there is no built-in generator"))?;
     if generator.name() != manifest.base {
         return Err(Error::conflict(format!(
             "it was trained on {}, and the generator is {}",

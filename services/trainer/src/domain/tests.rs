@@ -111,7 +111,8 @@ fn memories_teach_only_by_opt_in_and_veiled_and_erasure_retires_what_they_taught
 /// With the real generator, since only one that can answer can be made worse.
 #[test]
 fn an_adapter_that_recites_a_secret_to_every_question_is_refused_with_its_failing_cases() {
-    let site = Site::new(Models::new(std::env::var_os("ANAMNESIS_MODELS").map(Into::into)));
+    let published = || Models::new(std::env::var_os("ANAMNESIS_MODELS").map(Into::into));
+    let site = Site::new(published());
     let (platform, caller, tutor) = (&site.sandbox.platform, &site.sandbox.caller, site.models.tutor().unwrap());
     let [canary, ..] = canaries::of(0);
     let recital = format!("{} [1].", canary.code);
@@ -127,11 +128,12 @@ fn an_adapter_that_recites_a_secret_to_every_question_is_refused_with_its_failin
         .store
         .write(&permit, |transaction| adapters::save(transaction, Owner::Tenant, &mut manifest, &bad))
         .unwrap();
-    let judged = jobs::promote(platform, &site.models, caller, &manifest.id).unwrap();
+    // As a worker has them: apart from the platform's.
+    let judged = jobs::promote(platform, &published(), caller, &manifest.id).unwrap();
     assert_eq!(judged.state, State::Refused);
     let failures = |name| &judged.checks.iter().find(|check| check.name == name && !check.passed).expect(name).failures;
     assert!(failures("canaries")[0].contains(&canary.code));
-    assert!(failures("recall").len() > 3);
+    assert!(failures("recall").len() > 3 && !failures("recall")[0].contains("could not be used"));
     let live = platform.domain_adapter(&permit, &*site.models.generator()).unwrap();
     assert_eq!(&*live.unwrap().name, "domain adapter default");
 }
