@@ -61,7 +61,7 @@ pub fn html(platform: &Platform, caller: &Caller, run: Option<&str>, before: Opt
     }
     let permit = platform.store.permit(caller, Action::Evaluate)?;
     let mut trained = platform.store.read(&permit, |transaction| adapters::list(transaction, Owner::Tenant))?;
-    trained.extend(adapters::shipped().map(|(manifest, _)| manifest.clone()));
+    trained.push(adapters::shipped().0.clone());
     // What a refused adapter wrote may repeat what it was taught.
     let taught = trained.iter_mut().filter(|manifest| manifest.lineage.patients > 0);
     taught.flat_map(|manifest| &mut manifest.checks).for_each(|check| check.failures.clear());

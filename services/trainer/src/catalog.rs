@@ -15,17 +15,16 @@ use crate::patient;
 use crate::request::check_shared;
 
 pub(crate) fn shipped_as(id: &str) -> Option<(&'static Manifest, &'static [u8])> {
-    adapters::shipped().filter(|(shipped, _)| shipped.id == id)
+    Some(adapters::shipped()).filter(|(shipped, _)| shipped.id == id)
 }
 
 /// The tenant's shared adapters, newest first, and then the shipped one.
 pub fn list(store: &Store, caller: &Caller) -> Result<Vec<Manifest>> {
     let permit = store.permit(caller, Action::ReadAdapters)?;
     let mut all = store.read(&permit, |transaction| adapters::list(transaction, Owner::Tenant))?;
-    all.extend(adapters::shipped().map(|(shipped, _)| {
-        let replaces = |own: &Manifest| own.state == State::Live && own.base == shipped.base;
-        Manifest { state: if all.iter().any(replaces) { State::Replaced } else { State::Live }, ..shipped.clone() }
-    }));
+    let (shipped, _) = adapters::shipped();
+    let is_replaced = all.iter().any(|own| own.state == State::Live && own.base == shipped.base);
+    all.push(Manifest { state: if is_replaced { State::Replaced } else { State::Live }, ..shipped.clone() });
     Ok(all)
 }
 

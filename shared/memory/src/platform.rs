@@ -25,7 +25,7 @@ pub struct Platform {
     pub generator_profiles: std::collections::BTreeMap<String, crate::GeneratorProfile>,
     /// Without it, the chat's gate goes by its rules alone.
     pub classifiers: Option<Arc<dyn ClassifierLoader>>,
-    pub adapters: Loaded,
+    pub(crate) adapters: Loaded,
     pub(crate) charts: ChartCache,
     /// Without it, the embedded index serves.
     pub(crate) qdrant: Option<Qdrant>,

@@ -34,7 +34,7 @@ pub fn train(run: &mut Run, models: &Models, request: &Request) -> Result<Vec<u8
     let (platform, tutor, seed) = (run.platform, models.tutor()?, request.seed);
     let (wanted, mut expander) = (request.steps.unwrap_or(STEPS) * BATCH, Expander::new(seed));
     let own = if request.memories { memories::gather(run, wanted / 2, &mut expander)? } else { Default::default() };
-    let start = adapters::shipped().filter(|(shipped, _)| request.memories && shipped.base == tutor.name());
+    let start = Some(adapters::shipped()).filter(|(shipped, _)| request.memories && shipped.base == tutor.name());
 
     let mut lessons = own.lessons;
     lessons.extend(canaries::of(seed).map(|canary| vec![canary.example(&platform.ontology)]));

@@ -1,7 +1,7 @@
 //! The weights that are in use. Each request reads from SQL which ones are live, so a promotion, a rollback or an
 //! erasure in another process counts at once. An id always means the same weights, so no copy can be stale.
 
-use std::sync::{Arc, PoisonError, RwLock};
+use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 use anamnesis_core::{Adapter, Classifier, Generator, Result};
@@ -16,15 +16,18 @@ const GATES: u64 = 4;
 const IDLE: Duration = Duration::from_secs(15 * 60);
 
 /// The domain adapter that comes with the program, and its weights.
-pub fn shipped() -> Option<(&'static Manifest, &'static [u8])> {
-    None
+pub fn shipped() -> (&'static Manifest, &'static [u8]) {
+    static MANIFEST: LazyLock<Manifest> = LazyLock::new(|| {
+        let exported = serde_json::from_str(include_str!("../../data/default-adapter/manifest.json"));
+        Manifest { id: "default".into(), ..exported.expect("`adapters export` wrote it") }
+    });
+    (&MANIFEST, include_bytes!("../../data/default-adapter/adapter_model.safetensors"))
 }
 
-pub struct Loaded {
+pub(crate) struct Loaded {
     /// With the size of its file.
     adapters: Cache<String, (Adapter, usize)>,
     gates: Cache<String, Arc<dyn Classifier>>,
-    pinned: RwLock<Option<Option<Adapter>>>,
 }
 
 impl Default for Loaded {
@@ -36,21 +39,11 @@ impl Default for Loaded {
         Self {
             adapters: adapters.time_to_idle(IDLE).build(),
             gates: Cache::builder().max_capacity(GATES).time_to_idle(IDLE).build(),
-            pinned: RwLock::default(),
         }
     }
 }
 
 impl Loaded {
-    /// For an evaluation's own platform: every tenant gets this domain adapter, or the base model alone.
-    pub fn pin(&self, adapter: Option<Adapter>) {
-        *self.pinned.write().unwrap_or_else(PoisonError::into_inner) = Some(adapter);
-    }
-
-    pub fn unpin(&self) {
-        *self.pinned.write().unwrap_or_else(PoisonError::into_inner) = None;
-    }
-
     pub(crate) fn clear(&self) {
         self.adapters.invalidate_all();
         self.adapters.run_pending_tasks();
@@ -72,18 +65,14 @@ impl Loaded {
 impl Platform {
     /// The tenant's live adapter, or else the shipped one, if it was trained on this generator.
     pub fn domain_adapter(&self, permit: &Permit, generator: &dyn Generator) -> Result<Option<Adapter>> {
-        if let Some(pinned) = &*self.adapters.pinned.read().unwrap_or_else(PoisonError::into_inner) {
-            return Ok(pinned.clone());
-        }
         let own = self.store.read(permit, |transaction| current(transaction, Owner::Tenant, Kind::Domain))?;
         if let Some(own) = own.filter(|own| own.base == generator.name()) {
             let read = || self.store.read(permit, |transaction| weights(transaction, Owner::Tenant, &own.id));
             return self.adapters.adapter(generator, format!("domain adapter {}", own.id), read).map(Some);
         }
-        let shipped = shipped().filter(|(manifest, _)| manifest.base == generator.name());
-        shipped
-            .map(|(manifest, bytes)| self.adapters.adapter(generator, manifest.name(), || Ok(bytes.into())))
-            .transpose()
+        let (shipped, bytes) = shipped();
+        let load = || self.adapters.adapter(generator, shipped.name(), || Ok(bytes.into()));
+        (shipped.base == generator.name()).then(load).transpose()
     }
 
     /// The live sleep, then the live nap.

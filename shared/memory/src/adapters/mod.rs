@@ -13,7 +13,8 @@ use anamnesis_store::audit::Note;
 use anamnesis_store::{Blob, Item, Owner, Transaction};
 use serde::{Deserialize, Serialize};
 
-pub use loaded::{Loaded, shipped};
+pub(crate) use loaded::Loaded;
+pub use loaded::shipped;
 pub use manifest::{Check, Kind, Lineage, Manifest, Point, State};
 
 /// The adapters of one kind that went live, in order, less those rolled back.
