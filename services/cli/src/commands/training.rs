@@ -80,7 +80,7 @@ pub enum Train {
 pub struct Shared {
     #[arg(long, default_value_t = 0)]
     seed: u64,
-    /// [default: 100 for the domain adapter, 250 for the gate]
+    /// [default: 120 for the domain adapter, 250 for the gate]
     #[arg(long, value_name = "N")]
     steps: Option<usize>,
     /// Leave it a candidate, for `adapters promote`

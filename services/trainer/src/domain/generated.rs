@@ -1,10 +1,12 @@
 //! Lessons from generated charts.
 
+use std::iter::repeat_n;
+
 use anamnesis_conversation::ask::Consultation;
 use anamnesis_conversation::narrative;
 use anamnesis_core::{ClinicalTime, Precision, Result};
 use anamnesis_evaluation::Sandbox;
-use anamnesis_evaluation::generator::{GeneratedChart, NOW, Narrative, holds};
+use anamnesis_evaluation::generator::{Evidence, GeneratedChart, NOW, Narrative, holds};
 use anamnesis_memory::Platform;
 use anamnesis_model::train::Example;
 use anamnesis_ontology::Ontology;
@@ -25,15 +27,21 @@ pub fn retrieved(platform: &Platform, charts: &[GeneratedChart]) -> Result<Vec<E
     for (chart, patient) in charts.iter().zip(sandbox.admit(charts)?) {
         let permit = sandbox.platform.store.chart_permit(&sandbox.caller, Action::Ask, patient)?;
         let consultation = Consultation::open(&sandbox.platform, &permit, Some(NOW.parse()?), None)?;
+        let all_told = chart.truth.narratives.iter().flat_map(|narrative| narrative.evidence.clone()).collect_vec();
         for Narrative { question, evidence, .. } in &chart.truth.narratives {
             let Some(brief) = narrative::brief(&consultation, question)? else { continue };
-            let tells = |at: &usize| evidence.iter().any(|told| holds(&brief.evidence[*at].text, &told.sentence));
-            let bearing = (0..brief.lines.len()).filter(tells).collect_vec();
-            // Where retrieval missed the sentence, another line may answer in part, and no label is sure.
-            if bearing.is_empty() == evidence.is_empty() {
-                let answer = lesson::quoting(&brief.lines, &bearing, MOST_SENTENCES);
-                examples.push(lesson::example(brief.prompt, &answer, &platform.ontology));
+            let lines_of = |told: &[Evidence]| {
+                let tells = |at: &usize| told.iter().any(|told| holds(&brief.evidence[*at].text, &told.sentence));
+                (0..brief.lines.len()).filter(tells).collect_vec()
+            };
+            // Where retrieval missed a sentence, another line may answer in part, and no label is sure.
+            if lines_of(evidence).len() != evidence.len() {
+                continue;
             }
+            // An account of a stay takes in all that its notes tell. Accounts are few and harder, so they count more.
+            let (bearing, times) = if evidence.len() > 1 { (lines_of(&all_told), 3) } else { (lines_of(evidence), 1) };
+            let answer = lesson::quoting(&brief.lines, &bearing, MOST_SENTENCES);
+            examples.extend(repeat_n(lesson::example(brief.prompt, &answer, &platform.ontology), times));
         }
     }
     Ok(examples)
@@ -111,7 +119,7 @@ pub fn mixed(mut offered: Vec<Telling>, expander: &mut Expander, ontology: &Onto
         examples.push(lesson::asking(question, &lines, &bearing, expander.chance(0.08), ontology));
         first += own.len();
     }
-    let absent = absent.filter(|_| expander.chance(0.45));
+    let absent = absent.filter(|_| expander.chance(0.2));
     examples.extend(absent.map(|absent| lesson::asking(&absent.question, &lines, &[], false, ontology)));
     examples
 }

@@ -23,7 +23,7 @@ use crate::patterns::Expander;
 use crate::run::Run;
 pub use promotion::checks;
 
-pub const STEPS: usize = 100;
+pub const STEPS: usize = 120;
 const BATCH: usize = 4;
 const LORA: LoraSize = LoraSize { rank: 8, layers: Some(18), attention: true, feed_forward: true };
 /// A generated chart gives this many lessons through retrieval, at most, and as many again of mixed evidence.
