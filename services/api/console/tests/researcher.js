@@ -19,7 +19,7 @@ export async function buildsACohortAndDownloadsItsResults(demo) {
   await visit.click('Start the job');
   await visit.sees('Succeeded', '.progress');
   await visit.sees(/NOT Does the patient have asthma/);
-  await visit.sees('INR, 2.5');
+  await visit.sees('Last INR: 2.5');
   await visit.inspect('cohort');
 
   const table = await visit.download('CSV');

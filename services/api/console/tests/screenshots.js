@@ -25,7 +25,7 @@ await visit.say('Why was lisinopril stopped?');
 await visit.say('Can I start clarithromycin?');
 await shoot('ask');
 await demo.evaluated;
-await visit.click('Evaluation', 'Compare');
+await visit.click('Evaluation');
 await shoot('evaluation');
 await visit.end();
 await demo.stop();

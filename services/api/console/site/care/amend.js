@@ -7,6 +7,9 @@ import { el } from '../kit/dom.js';
 import { toast } from '../kit/states.js';
 import { hasRole } from '../session/session.js';
 
+/** It tells the server that the earlier statement was a mistake. */
+const PREFIX = 'Correction: ';
+
 /** @typedef {{id: string, text: string, isTold: boolean}} Amendable */
 
 /** @param {Chart} chart @param {Amendable} memory @param {() => void} [onDone] @returns {HTMLElement} */
@@ -28,10 +31,10 @@ export function amendButtons(chart, memory, onDone) {
 
 /** @param {Chart} chart @param {Amendable} memory @param {(outcome: string) => void} done */
 function correct(chart, { text, isTold }, done) {
-  const statement = el('textarea', { required: true, rows: 3, maxlength: 3900 }, isTold && text);
+  const statement = el('textarea', { required: true, rows: 3, maxlength: 3900 }, isTold && text.replace(PREFIX, ''));
   async function work() {
     /** @type {{remembered: Remembered[]}} */
-    const { remembered } = await post(`${chart.path}/memories`, { text: `Correction: ${statement.value}` });
+    const { remembered } = await post(`${chart.path}/memories`, { text: PREFIX + statement.value });
     if (!remembered.length) throw new Error('this says nothing new, so nothing was changed');
     const replaced = remembered.some(({ operation }) => operation === 'update' || operation === 'delete');
     done(replaced ? 'Corrected.' : 'Remembered. It did not replace the earlier memory, which still stands.');

@@ -47,7 +47,7 @@ export function finishedAnswer(chart, { question, reply, evidence, showEvidence 
   );
   return [
     DOUBTS[reply.status] && el('div', '', badge('warning', DOUBTS[reply.status])),
-    answerText(chart, reply.text, evidence),
+    answerText(chart, withoutChecks(reply), evidence),
     // Beside the latest answer they are in the panel. An earlier one must not lose them.
     reply.alerts.length > 0 && el('div', 'stack tight own-alerts', reply.alerts.map(alertOf)),
     reply.orders?.map((order) => orderCard(chart, order)),
@@ -59,6 +59,17 @@ export function finishedAnswer(chart, { question, reply, evidence, showEvidence 
       flag,
     ),
   ];
+}
+
+/** An order's card lists its checks, so the text need not. @param {Reply} reply @returns {string} */
+function withoutChecks({ text, orders = [] }) {
+  const steps = orders.filter(({ state }) => state === 'proposed').flatMap(({ checks }) => checks?.steps ?? []);
+  const isPassedCheck = (/** @type {string} */ line) =>
+    steps.some((step) => step.finding === 'passed' && line.startsWith(`- ${step.name} `) && line.endsWith(step.text));
+  return text
+    .split('\n')
+    .filter((line) => !isPassedCheck(line))
+    .join('\n');
 }
 
 /** @param {Chart} chart @param {string} question @param {string} answer @param {HTMLElement} control */

@@ -42,16 +42,9 @@ export function evidencePanel(chart) {
 /** @param {Chart} chart @param {Evidence} evidence @returns {HTMLElement} */
 function rankedRow(chart, { number, text, time, score, bears, citations, span }) {
   const words = citations.length ? button(text, () => showSource(chart, citations[0], span), 'link plain cover') : text;
-  const about = aside(dotted(time && day(time), citations[0]?.source.split('/')[0], !bears && 'background'));
-  return el(
-    'li',
-    'covered',
-    el('span', 'cite', number),
-    el('div', 'grow', words, about),
-    bears &&
-      score > 0 &&
-      el('span', { class: 'score', title: 'Retrieval score' }, el('span', 'unseen', 'Score '), score.toFixed(2)),
-  );
+  const scored = score > 0 && el('span', 'score', `Score ${score.toFixed(2)}`);
+  const about = aside(scored, dotted(time && day(time), citations[0]?.source.split('/')[0], !bears && 'background'));
+  return el('li', 'covered', el('span', 'cite', number), el('div', 'grow', words, about));
 }
 
 /** What a typed query found has no score: it meets the query or it does not.

@@ -25,7 +25,7 @@ export function adapterView({ id, curve, checks, lineage, best_step: best, secon
     counted(lineage.corrections, 'correction'),
   );
   const verdicts = table('Checks', checks, [
-    ['Check', ({ name, failures }) => [words(name), failures.length > 0 && failing(failures)]],
+    ['Check', ({ name }) => words(name)],
     ['Value', ({ value }) => figure(value), 'number'],
     ['Limit', ({ limit }) => figure(limit), 'number muted'],
     ['Outcome', ({ passed }) => (passed ? badge('good', 'Passed') : badge('danger', 'Failed'))],
@@ -41,15 +41,26 @@ export function adapterView({ id, curve, checks, lineage, best_step: best, secon
         terms({ 'Taught from': sources, Training: dotted(`${figure(seconds)} s`, `seed ${seed}`, by && `by ${by}`) }),
       ),
     ),
-    card('Promotion checks', '', checks.length ? verdicts : empty('Not judged yet', 'Promoting it runs the checks.')),
+    card(
+      'Promotion checks',
+      '',
+      checks.length ? [verdicts, checks.map(failing)] : empty('Not judged yet', 'Promoting it runs the checks.'),
+    ),
   );
 }
 
-/** @param {string[]} failures @returns {HTMLElement} */
-const failing = (failures) =>
-  el(
-    'details',
-    '',
-    el('summary', '', counted(failures.length, 'failing case')),
-    failures.map((one) => aside(one)),
+/** @param {Adapter['checks'][0]} check @returns {Child} */
+function failing({ name, failures }) {
+  const title = el('summary', '', `${words(name)}: ${counted(failures.length, 'failing case')}`);
+  return (
+    failures.length > 0 &&
+    padded(
+      el(
+        'details',
+        '',
+        title,
+        failures.map((one) => aside(one)),
+      ),
+    )
   );
+}

@@ -39,7 +39,7 @@ export const comparePage = (one, other) =>
       el('div', 'card', form('padded fields', go, field('Before', before), field('After', after), submit('Compare'))),
       card(
         'Figures',
-        aside('A change is marked where the 95% intervals do not overlap'),
+        aside('For a kind of case, the share that passed. A change is marked where the 95% intervals do not overlap'),
         figures.length ? list : empty('These runs share no suite'),
       ),
       card('Cases', aside(`${counted(shared, 'case')} in both runs`), changes.length ? caseList(worstFirst) : none),

@@ -32,7 +32,7 @@ export async function runView(id) {
     ),
     card(
       'Suites',
-      aside('With 95% intervals'),
+      aside('With 95% intervals. For a kind of case, the share that passed'),
       table('Suites', rows, [
         ['Suite', ({ suite }) => suiteName(suite), 'strong'],
         ['Figure', ({ one }) => words(one.name)],
