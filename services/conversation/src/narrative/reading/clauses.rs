@@ -37,7 +37,11 @@ pub(super) fn mark(pieces: &mut [Piece], text: &str) {
         };
         let (mut direction, mut is_change) = (None, false);
         let denial = pieces.iter().find(|piece| piece.has(&[Cue::Not])).map(|piece| piece.range.clone());
-        let denial = denial.filter(|range| &text[range.clone()] == "no").map_or(0, |range| range.start);
+        // "Fever: no" denies what stands before it.
+        let has_object =
+            |no: &Range<usize>| pieces.iter().any(|piece| piece.says_something() && piece.range.start > no.start);
+        let denial =
+            denial.filter(|range| &text[range.clone()] == "no" && has_object(range)).map_or(0, |range| range.start);
         for piece in pieces {
             position += if piece.has(&[Cue::Comma, Cue::Stop, Cue::And, Cue::Turn, Cue::Because]) { JOINT } else { 1 };
             if let Some(term) = &mut piece.term {
