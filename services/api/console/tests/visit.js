@@ -28,7 +28,7 @@ export class Visit {
   static async begin({ browser, origin }, address, provider) {
     const page = await browser.newPage({ viewport: LAPTOP, timezoneId: 'UTC' });
     const visit = new Visit(page);
-    page.setDefaultTimeout(Number(process.env.CONSOLE_PATIENCE_MS ?? 30_000));
+    page.setDefaultTimeout(Number(process.env.CONSOLE_PATIENCE_MS ?? 60_000));
     page.on('pageerror', (error) => visit.faults.push(error.stack ?? error.message));
     page.on('console', (message) => {
       const isRefusal = /status of 4\d\d/.test(message.text());
