@@ -165,7 +165,7 @@ fn generated_answers_never_cross_between_the_patients_of_a_batch() {
     let question = "Why did she give up swimming?";
     for _ in 0..2 {
         let patients: Vec<_> = planted.iter().map(|(patient, _)| patient).collect();
-        let rows = results(&client, json!({"question": question, "patients": patients}));
+        let rows = results(&client, json!({"question": question, "patients": patients, "now": "2026-03-01T12:00:00Z"}));
         for (row, (patient, own)) in rows.iter().zip(&planted) {
             let text = row["text"].as_str().unwrap();
             assert_eq!(markers.iter().filter(|marker| text.contains(**marker)).collect::<Vec<_>>(), [own]);
