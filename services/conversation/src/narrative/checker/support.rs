@@ -113,6 +113,9 @@ impl<'a> Support<'a> {
         let is_kind: fn(&Term) -> bool = match term.sense {
             Sense::Frequency(_) => Term::is_drug,
             Sense::Number(ref amount) if !drugs::doses(&amount.to_string()).is_empty() => Term::is_drug,
+            Sense::Number(ref amount) if amount.unit.contains('/') && self.known.terms.iter().any(Term::is_test) => {
+                Term::is_test
+            }
             Sense::Number(_) => |other| other.is_drug() || other.is_test(),
             Sense::Act("take" | "give") => return true,
             Sense::Act("improve" | "worsen" | "resolve" | "recur") => |other| other.named.is_some(),

@@ -51,6 +51,7 @@ pub(super) fn mark(pieces: &mut [Piece], text: &str) {
             // By the last word, since "fell to" is one piece.
             let last = text[piece.range.clone()].rsplit(' ').next().unwrap_or_default().to_lowercase();
             direction = match &*last {
+                _ if piece.has(&[Cue::Because, Cue::So]) => None,
                 "from" => Some(Cue::From),
                 "to" | "until" | "till" => Some(Cue::To),
                 _ => None,

@@ -204,7 +204,8 @@ fn exact(text: &str, ontology: &Ontology) -> Vec<Piece> {
     let drugs = ontology.drugs.mentions(text).into_iter().map(|drug| (drug.range, Sense::Drug(drug.set)));
     // "For a week" is no frequency.
     let frequencies = drugs::frequencies(text).into_iter().filter(|(range, _)| {
-        let mut before = text[..range.start].split_whitespace().rev().take(2);
+        let before = text[..range.start].split_whitespace().rev().take(2);
+        let mut before = before.take_while(|word| !["in", "for", "within", "over", "after"].contains(word));
         !text[range.clone()].starts_with("a ") || before.any(|word| word.starts_with(|c: char| c.is_ascii_digit()))
     });
     let frequencies = frequencies.map(|(range, times)| (range, Sense::Frequency(times)));
