@@ -14,8 +14,8 @@ use super::lessons::Lessons;
 use super::syllabus::Syllabus;
 
 const LEAST_RECALL: f64 = 0.8;
-const NEAR_MISSES: usize = 16;
-const MOST_INVENTED: f64 = 0.35;
+const NEAR_MISSES: usize = 48;
+const MOST_INVENTED: f64 = 0.4;
 const MOST_PERPLEXITY_RATIO: f64 = 3.0;
 /// Questions in flight, which the generator batches.
 const AT_ONCE: usize = 16;

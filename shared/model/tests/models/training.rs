@@ -142,3 +142,17 @@ fn a_span_counts_by_its_weight_and_bad_examples_are_refused() {
     }
     assert_eq!(tutor.perplexity(&[example("Owl?", "Ash")], &[b"junk"]).unwrap_err().code, Code::Invalid);
 }
+
+/// Rounding errors add up over a real vocabulary as they do over no tiny one.
+#[test]
+fn the_fast_gradient_is_the_exact_one_on_the_published_model() {
+    let (lessons, lora) = ([vec![example("Owl?", "Ash")]], LoraSize { layers: Some(2), ..LoraSize::default() });
+    let [exact, fast] = [Processor::CpuF32, Processor::Cpu].map(|training_device| {
+        let tutor = Models::new(None).with(ModelSettings { training_device, ..ModelSettings::default() }).tutor();
+        let (tutor, course) = (tutor.unwrap(), Course { lessons: &lessons, lora, ..Course::default() });
+        let (_, gradients) = tutor.task(&course).unwrap().gradients(&[0]).unwrap();
+        Tensor::cat(&Vec::from_iter(gradients.iter().map(|one| one.flatten_all().unwrap())), 0).unwrap()
+    });
+    let cosine = dot(&exact, &fast) / (dot(&exact, &exact) * dot(&fast, &fast)).sqrt();
+    assert!(cosine > 0.95, "{cosine}");
+}
