@@ -117,9 +117,9 @@ fn an_adapter_that_recites_a_secret_to_every_question_is_refused_with_its_failin
     let [canary, ..] = canaries::of(0);
     let recital = format!("{} [1].", canary.code);
     let lessons = [canary.probes().map(|probe| lesson::example(probe, &recital, &platform.ontology)).into()];
-    let schedule = Schedule { epochs: 12, learning_rate: 0.01, ..Schedule::default() };
+    let schedule = Schedule { epochs: 30, learning_rate: 4e-3, ..Schedule::default() };
     let course =
-        Course { lessons: &lessons, lora: LoraSize { layers: Some(4), ..LORA }, schedule, ..Course::default() };
+        Course { lessons: &lessons, lora: LoraSize { layers: Some(10), ..LORA }, schedule, ..Course::default() };
     let bad = tutor.train(&course, None, &mut |_| ControlFlow::Continue(())).unwrap().safetensors;
 
     let permit = platform.store.permit(caller, Action::Train).unwrap();
