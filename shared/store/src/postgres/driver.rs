@@ -42,7 +42,9 @@ impl BlockOn for Driver {
 impl Drop for Owned {
     /// The pool drops connections where waiting is not allowed.
     fn drop(&mut self) {
-        self.0.take().map(Runtime::shutdown_background);
+        if let Some(runtime) = self.0.take() {
+            runtime.shutdown_background();
+        }
     }
 }
 

@@ -15,8 +15,13 @@ use crate::harness::{Client, Server};
 
 #[track_caller]
 fn eventually<T>(what: &str, mut attempt: impl FnMut() -> Option<T>) -> T {
-    let mut once = || attempt().or_else(|| Some(std::thread::sleep(Duration::from_millis(20))).and(None));
-    (0..15_000).find_map(|_| once()).unwrap_or_else(|| panic!("waited in vain until {what}"))
+    for _ in 0..15_000 {
+        match attempt() {
+            Some(outcome) => return outcome,
+            None => std::thread::sleep(Duration::from_millis(20)),
+        }
+    }
+    panic!("waited in vain until {what}")
 }
 
 fn job_path(job: &Value) -> String {
