@@ -231,6 +231,7 @@ impl<'a> Consultation<'a> {
                 if may_be_narrative(question, &plan, &recorded)
                     && let Some(told) = narrative::answer(self, question)?
                     && told.status == AnswerStatus::Answered
+                    && (recorded.status == AnswerStatus::Answered || self.cites_note(&told))
                 {
                     return Ok(told);
                 }
@@ -248,6 +249,11 @@ impl<'a> Consultation<'a> {
             Some(answer) => Ok(answer),
             None => self.nearest_evidence(question, &problem.to_string()),
         }
+    }
+
+    /// Coded facts alone cannot overrule a plan that has just read them.
+    fn cites_note(&self, answer: &Answer) -> bool {
+        self.chart.passages.iter().any(|passage| answer.citations.iter().any(|cited| cited.memory == passage.id))
     }
 
     pub fn run(&self, plan: &Plan) -> Result<Answer> {

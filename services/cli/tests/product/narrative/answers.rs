@@ -66,6 +66,7 @@ fn only_evidence_that_bears_on_the_question_makes_an_answer() {
         "What happened to her right shin?",
         "Summarise the admission in 2019",
         "last sodium while on warfarin",
+        "Tell me the last warfarin for a valve",
     ] {
         assert_ne!(clinic.ask(question)["status"], "answered", "{question}");
     }
