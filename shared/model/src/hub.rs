@@ -52,7 +52,7 @@ impl Hub {
         }
         let missing = |code, cause: &dyn std::fmt::Display| {
             let (name, folder) = (model.name, folder.display());
-            let remedy = "Run `anamnesis models pull` where there is a network, and copy the folder here";
+            let remedy = "Run `anamnesis models pull` (with `--gate` for the gate) where there is a network, and copy the folder here";
             Error::new(code, format!("the model {name} is not in {folder}, and {cause}. {remedy}"))
         };
         if let Self::Offline = self {

@@ -1,25 +1,11 @@
 //! Dates and stretches of time, as people write them.
 
 use anamnesis_core::{ClinicalTime, Precision};
-use anamnesis_memory::query::words::Word;
+use anamnesis_memory::query::words::{MONTHS, Word};
 use anamnesis_memory::query::{Context, Stretch, Window};
 use jiff::civil::{Date, DateTime};
 use jiff::{Span, ToSpan, Unit};
 
-const MONTHS: [&str; 12] = [
-    "january",
-    "february",
-    "march",
-    "april",
-    "may",
-    "june",
-    "july",
-    "august",
-    "september",
-    "october",
-    "november",
-    "december",
-];
 const NUMBERS: [&str; 12] =
     ["one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve"];
 const UNITS: [(Unit, &[&str]); 6] = [

@@ -4,6 +4,21 @@ use std::ops::Range;
 
 use itertools::Itertools;
 
+pub const MONTHS: [&str; 12] = [
+    "january",
+    "february",
+    "march",
+    "april",
+    "may",
+    "june",
+    "july",
+    "august",
+    "september",
+    "october",
+    "november",
+    "december",
+];
+
 #[derive(Clone)]
 pub struct Word {
     /// In lower case.

@@ -1,25 +1,12 @@
 //! Dates as people and spreadsheets write them.
 
 use anamnesis_core::ClinicalTime;
+use anamnesis_memory::query::words::MONTHS;
 use itertools::Itertools;
 use jiff::civil::Date;
 
 use crate::readers::compact_time;
 
-const MONTHS: [&str; 12] = [
-    "january",
-    "february",
-    "march",
-    "april",
-    "may",
-    "june",
-    "july",
-    "august",
-    "september",
-    "october",
-    "november",
-    "december",
-];
 const WEEKDAYS: [&str; 7] = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"];
 
 /// What a cell means if the day comes before the month, and if after. Most dates mean the same in both.
