@@ -43,7 +43,7 @@ impl Recipe {
         let schedule = Schedule { seed: 1, batch: 12, learning_rate: 2e-3, ..Schedule::default() };
         let lora = LoraSize { rank: 16, layers: Some(20), ..LoraSize::default() };
         let sleep =
-            Self { lora, schedule, wordings: 35, whole: 28, least_wordings: 350, replays: 0, unknown_share: 0.35 };
+            Self { lora, schedule, wordings: 70, whole: 56, least_wordings: 350, replays: 0, unknown_share: 0.35 };
         match kind {
             Kind::Nap => {
                 Self { lora: LoraSize { rank: 8, layers: Some(12), ..lora }, least_wordings: 70, replays: 4, ..sleep }
