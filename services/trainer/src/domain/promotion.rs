@@ -40,7 +40,7 @@ pub fn checks(
     let trial = |adapter: Option<Adapter>| {
         let setup = Setup { adapter: adapter.map_or(AdapterChoice::Without, AdapterChoice::Given), ..Setup::default() };
         let (suites, seed, split) = (vec![Suite::Safety, Suite::Narrative], !manifest.seed, Split::Development);
-        evaluate(platform, &Request { suites, charts: TRIAL_CHARTS, seed, split, setup, ..Request::default() })
+        evaluate(platform, &Request { suites, charts: TRIAL_CHARTS, seed, split, setup })
     };
     let Comparison { before, after, changes, .. } = Comparison::of(trial(live)?, trial(Some(candidate.clone()))?);
     let broken = |suite: Suite| -> Vec<String> {

@@ -9,6 +9,7 @@ use super::fast::{self, Fast};
 use super::tree::{Encoded, Target, Tree};
 use crate::{Decoder, Exact, Lora, Past, Sequence};
 
+#[expect(clippy::large_enum_variant, reason = "a run has one")]
 pub enum Student {
     /// With its number of layers.
     Fast(Decoder<Fast>, usize),

@@ -36,6 +36,7 @@ pub enum Sense {
 }
 
 /// The problem, procedure or test whose name a word is part of.
+#[expect(clippy::large_enum_variant, reason = "a sentence has few, and most are findings")]
 pub enum Named {
     Test(&'static Measure),
     Finding(Concept, Option<ConceptSet>),

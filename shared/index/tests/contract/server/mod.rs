@@ -15,12 +15,12 @@ use tokio::runtime::Runtime;
 
 pub const API_KEY: &str = "key-for-tests";
 
+#[expect(clippy::explicit_write, reason = "the test runner would swallow `eprintln!`")]
 static PROGRAM: LazyLock<Option<PathBuf>> = LazyLock::new(|| {
     let path = std::env::var_os("PATH").unwrap_or_default();
     let on_path = std::env::split_paths(&path).map(|folder| folder.join("qdrant")).find(|file| file.is_file());
     let program = std::env::var_os("QDRANT_BIN").filter(|name| !name.is_empty()).map(PathBuf::from).or(on_path);
     let which = program.as_ref().map_or("a test double".into(), |file| format!("the real server {}", file.display()));
-    // The test runner would swallow `eprintln!`.
     writeln!(std::io::stderr(), "Qdrant in these tests is {which}").unwrap();
     program
 });
