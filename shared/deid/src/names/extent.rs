@@ -27,11 +27,12 @@ pub(super) fn end(words: &Words, seed: usize) -> usize {
 /// The "Brown" of "Brown, Mary".
 fn is_inverted_surname(words: &Words, index: usize) -> bool {
     let (word, given) = (&words[index], &words[index + 1]);
-    let is_surname = is_open(word) && word.is_capitalised() && word.surname() >= COMMON && !word.is(Cue::Function);
+    let is_likely = word.surname() >= COMMON || is_unusual(word) && is_plausible(word) && !word.is_acronym();
+    let is_surname = is_open(word) && word.is_capitalised() && is_likely && !word.is(Cue::Function);
     let has_own_surname = end(words, index + 1) > index + 2 + usize::from(is_initial(words, index + 2));
     is_surname
         && word.case == given.case
-        && given.given() >= FAMILIAR
+        && (given.given() >= FAMILIAR || is_unusual(word))
         && !has_own_surname
         && words.starts_sentence(index)
 }
