@@ -70,20 +70,6 @@ tables! {
         tenant: Binary,
         vector: Binary,
     }
-    outbox (tenant, patient) as OutboxRow {
-        tenant: Binary,
-        patient: Binary,
-        mark: Binary,
-        state: Text,
-        posted: BigInt,
-        leased_until: BigInt,
-    }
-    indexes (tenant) as IndexRow {
-        tenant: Binary,
-        is_partitioned: Bool,
-        generation: BigInt,
-        model: Text,
-    }
     pending (tenant, id) as PendingRow {
         tenant: Binary,
         id: Binary,
@@ -120,6 +106,20 @@ tables! {
         lookup: Binary,
         tenant: Binary,
     }
+    outbox (tenant, patient) as OutboxRow {
+        tenant: Binary,
+        patient: Binary,
+        mark: Binary,
+        state: Text,
+        posted: BigInt,
+        leased_until: BigInt,
+    }
+    indexes (tenant) as IndexRow {
+        tenant: Binary,
+        is_partitioned: Bool,
+        generation: BigInt,
+        model: Text,
+    }
     queue (job) as QueueRow {
         job: Binary,
         tenant: Binary,
@@ -134,3 +134,15 @@ tables! {
 }
 
 diesel::allow_tables_to_appear_in_same_query!(handles, issuers, items, patients, pending, records, tenants);
+
+#[cfg(test)]
+mod tests {
+    /// A backup names no table, so one of an earlier version restores only if its tables still come first.
+    #[test]
+    fn tables_keep_the_order_of_earlier_backups() {
+        let released =
+            "installation tenants patients handles records vectors pending items audit ledger forgotten issuers ";
+        let names: Vec<&str> = super::TABLES.iter().map(|table| table.name).collect();
+        assert!(names.join(" ").starts_with(released), "{names:?}");
+    }
+}
