@@ -119,7 +119,9 @@ fn still_standing(platform: &Platform, permit: &ChartPermit, Stored { row, revis
     let chart = platform.chart_in_passing(permit)?;
     let (facts, passages) = (chart.facts.iter().map(|fact| fact.id), chart.passages.iter().map(|passage| passage.id));
     let seen: FxHashSet<_> = facts.chain(passages).chain(chart.person.citations().map(|cited| cited.memory)).collect();
-    if answer.citations.iter().all(|citation| seen.contains(&citation.memory)) {
+    // A label on the patient covers the whole chart, with answers that cite only the person, or nothing.
+    let is_open = platform.store.read(permit, |transaction| transaction.shows(permit, &[]))?;
+    if is_open && answer.citations.iter().all(|citation| seen.contains(&citation.memory)) {
         return Ok(row);
     }
     Ok(Row { answer: None, error: Some("its evidence has changed since: run the job again".into()), ..row })
