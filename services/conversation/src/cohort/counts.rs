@@ -71,6 +71,9 @@ pub fn counts(platform: &Platform, caller: &Caller, id: JobId) -> Result<Counts>
     let reveals =
         |all: &usize| SMALL.contains(all) || cells.patients.is_some_and(|some| SMALL.contains(&all.abs_diff(some)));
     definition.considered.take_if(|all| reveals(all));
+    if cells.patients.is_none() {
+        definition.criteria.iter_mut().for_each(|criterion| criterion.codes.clear());
+    }
     Ok(Counts { cells, definition, privacy: None })
 }
 
