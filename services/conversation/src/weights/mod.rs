@@ -13,6 +13,7 @@ use anamnesis_core::{
 };
 use anamnesis_memory::profiles::PersonalFacts;
 use anamnesis_memory::query::words;
+use anamnesis_ontology::drugs::table;
 use anamnesis_ontology::prose::{self, PersonalQuestion};
 use itertools::Itertools;
 
@@ -30,6 +31,7 @@ const LONGEST_BASE_REPLY: usize = 40;
 /// How sure the weights must be where the rules cannot tell what was asked for.
 const LEAST_CONFIDENCE: f32 = 0.7;
 
+const OCCASIONS: &str = include_str!("../../data/occasions.tsv");
 const SILENT: &str = "The weights give no answer that the chart bears out. The chart may still tell: ask using memory.";
 
 /// What the weights say, unchecked.
@@ -92,6 +94,14 @@ fn plainly(asked: &PersonalQuestion) -> String {
     format!("What is my {owner}{}?", asked.attribute)
 }
 
+/// Which of a series the text speaks of: "previous" for "where did I live before?"
+fn occasions(text: &str) -> Vec<&'static str> {
+    let key = words::key(text);
+    let rows = table::rows::<2>(OCCASIONS)
+        .filter(|[_, phrases]| table::list(phrases).any(|phrase| words::holds(&key, phrase)));
+    rows.map(|[occasion, _]| occasion).collect()
+}
+
 /// What the rules make of a question.
 struct Guard {
     asked: Option<PersonalQuestion>,
@@ -101,6 +111,7 @@ struct Guard {
     recorded: Option<Answer>,
     /// Whether the rules know what answers, so that nothing else does.
     is_settled: bool,
+    occasions: Vec<&'static str>,
 }
 
 impl Guard {
@@ -112,7 +123,9 @@ impl Guard {
         let (asked, known) = (prose::personal_question(question), PersonalFacts::of(chart, context).current);
         let fits = |asked: &PersonalQuestion| !asked.answers(known.iter().map(|fact| &fact.body)).is_empty();
         let is_settled = recorded.is_some() || asked.as_ref().is_none_or(fits);
-        Ok(Self { asked, told: personal::answer(consultation, question, None)?, recorded, is_settled })
+        let attribute = asked.as_ref().map_or("", |asked| asked.attribute.as_str());
+        let occasions = occasions(&format!("{question} {attribute}"));
+        Ok(Self { asked, told: personal::answer(consultation, question, None)?, recorded, is_settled, occasions })
     }
 
     fn lets_pass(&self, statement: &Statement, reply: &Generated, is_sure: bool) -> bool {
@@ -139,11 +152,14 @@ impl Guard {
         })
     }
 
-    /// The weights' own word is never enough for the record's facts, nor for someone else than was asked about.
+    /// The weights' own word is never enough for the record's facts, nor for another person or occasion.
     fn leaves_open(&self, statement: &Statement) -> bool {
         let is_about = |asked: &PersonalQuestion| {
             asked.subject == Subject::Patient || told::owner(&asked.subject) == statement.key.owner.as_deref()
         };
-        !self.is_settled && !statement.is_clinical && self.asked.as_ref().is_some_and(is_about)
+        let key = &statement.key;
+        let stated = occasions(if key.attribute == SAYING { &statement.text } else { &key.attribute });
+        let is_same_occasion = self.occasions.iter().all(|occasion| stated.contains(occasion));
+        !self.is_settled && !statement.is_clinical && is_same_occasion && self.asked.as_ref().is_some_and(is_about)
     }
 }
