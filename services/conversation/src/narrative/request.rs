@@ -67,13 +67,24 @@ fn take(text: &mut String, kind: &str) -> bool {
     find(text, kind).map(|range| text.replace_range(range, "")).is_some()
 }
 
+/// "What kept her from the class" is "why not the class": the reason for going to it is no answer.
+fn take_hindrance(text: &mut String) -> bool {
+    let is_kept = find(text, "kept").is_some() && find(text, "kept_from").is_some();
+    let is_hindered = take(text, if is_kept { "kept" } else { "prevented" });
+    if is_hindered {
+        take(text, "kept_from");
+        text.insert_str(0, "not ");
+    }
+    is_hindered
+}
+
 impl Request {
     /// `None` for a question that is not narrative.
     pub fn read(question: &str, executor: Executor) -> Option<Self> {
         let mut rest = question.trim().trim_end_matches(['?', '.', '!']).to_owned();
         (words::split(&rest).len() <= LONGEST).then_some(())?;
         let opens = |rest: &str, kind| find(rest, kind).is_some_and(|range| range.start == 0);
-        let kind = if take(&mut rest, "why") {
+        let kind = if take_hindrance(&mut rest) || take(&mut rest, "why") {
             Kind::Why
         } else if take(&mut rest, "account") {
             Kind::Account
@@ -87,11 +98,13 @@ impl Request {
         } else {
             return None;
         };
-        while take(&mut rest, "filler") {}
+        // "How is her diabetes care going" is about diabetes, but "why was care withdrawn" is about care.
+        while take(&mut rest, "filler") || kind != Kind::Why && take(&mut rest, "vague") {}
         (find(&rest, "advice").is_none()).then_some(())?;
         let scope = take_scope(&mut rest, kind, executor);
         let end = [("latest", End::Last), ("earliest", End::First)].into_iter().find(|(kind, _)| take(&mut rest, kind));
-        if kind == Kind::Why && scope.is_some() && Reading::of(&rest, executor.ontology).terms.is_empty() {
+        let left = Reading::of(&rest, executor.ontology);
+        if kind == Kind::Why && scope.is_some() && left.terms.is_empty() && !left.has(Cue::Not) {
             rest = "admitted".into();
         }
         let subject = Reading::of(&rest, executor.ontology);
@@ -145,16 +158,26 @@ fn profile(rest: &str, executor: Executor) -> Option<Category> {
 /// The longest end of the question, or its start up to a comma, that the planner reads as a visit or a time.
 fn take_scope(rest: &mut String, kind: Kind, executor: Executor) -> Option<(Scope, String)> {
     let words = words::split(rest);
+    let is_missed = kind == Kind::Why && names_what_was_missed(rest, executor);
     let ends = words.iter().skip(words.len().saturating_sub(LONGEST_SCOPE)).map(|word| word.range.start..rest.len());
     let (range, scope) = rest.find(',').map(|comma| 0..comma).into_iter().chain(ends).find_map(|range| {
         let has_subject = || !Reading::of(&rest.replace(&rest[range.clone()], ""), executor.ontology).terms.is_empty();
         let scope = scope(&rest[range.clone()], executor)?;
+        (!is_missed || matches!(scope, Scope::Time(_))).then_some(())?;
         let is_admission = matches!(&scope, Scope::Visit(visit) if visit.topic == Topic::Admission);
         (kind != Kind::Why || is_admission || has_subject()).then_some((range, scope))
     })?;
     let words = rest[range.clone()].split_whitespace().join(" ");
     rest.replace_range(range, "");
     Some((scope, words))
+}
+
+/// A visit that was missed or refused is not among the chart's visits, so it is the subject and no scope.
+fn names_what_was_missed(rest: &str, executor: Executor) -> bool {
+    let reading = Reading::of(rest, executor.ontology);
+    reading.has(Cue::Not)
+        && reading.terms.iter().any(|term| !term.is(&["miss", "refuse", "cancel", "defer"]))
+        && ["setting", "latest", "earliest"].into_iter().all(|kind| find(rest, kind).is_none())
 }
 
 fn scope(phrase: &str, executor: Executor) -> Option<Scope> {

@@ -51,6 +51,7 @@ fn only_evidence_that_bears_on_the_question_makes_an_answer() {
         ("What happened in June 2025?", "discharged on 15 June 2025"),
         ("How has she been coping?", "overwhelmed"),
         ("What did the cardiologist say?", "walk daily"),
+        ("What kept her from the hearing test?", "was away"),
     ] {
         let answer = clinic.ask(question);
         assert!(answer["status"] == "answered" && text(&answer).contains(words), "{question}: {answer}");
@@ -62,6 +63,8 @@ fn only_evidence_that_bears_on_the_question_makes_an_answer() {
         "Why did she miss the hearing test in 2021?",
         "Why does she enjoy gardening?",
         "Why was Dr. Oyelaran away?",
+        "Why was she not admitted?",
+        "What prevented the admission?",
         "What did the neurologist say?",
         "What happened to her right shin?",
         "Summarise the admission in 2019",
