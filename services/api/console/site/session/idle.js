@@ -33,7 +33,8 @@ export function watchIdleness(session) {
     const advice = isFinal ? 'You will need to sign in again.' : 'Press a key or click to stay signed in.';
     const text = left < notice ? `Your session is about to end. ${advice}` : '';
     if (warning.textContent !== text) warning.textContent = text;
-    warning.togglePopover(left < notice);
+    // Signing out empties the page a moment before it is loaded again.
+    if (warning.isConnected) warning.togglePopover(left < notice);
     prolongIfDue();
   }, 1000);
 }
