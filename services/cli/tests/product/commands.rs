@@ -76,19 +76,3 @@ fn the_server_stops_cleanly_on_a_signal() {
         assert!(server.process.wait().unwrap().success());
     }
 }
-
-#[test]
-fn the_readme_s_examples_run() {
-    let (product, root) = (Product::new(), concat!(env!("CARGO_MANIFEST_DIR"), "/../.."));
-    let readme = std::fs::read_to_string(format!("{root}/README.md")).unwrap();
-    let examples = readme.lines().filter_map(|line| line.strip_prefix("anamnesis ")?.split(" #").next());
-    let mut printed = String::new();
-    for example in examples.filter(|example| !example.starts_with("serve")) {
-        let mut parts = example.split('"');
-        let arguments: Vec<_> = parts.next().unwrap().split_whitespace().chain(parts.next()).collect();
-        let output = product.command(&arguments).current_dir(root).output().unwrap();
-        assert!(output.status.success(), "{example}");
-        printed += &String::from_utf8(output.stdout).unwrap();
-    }
-    assert!(printed.contains("1.59 mg/dL") && printed.contains("simvastatin"), "{printed}");
-}

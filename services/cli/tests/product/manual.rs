@@ -20,6 +20,7 @@ fn arguments(line: &str) -> Vec<&str> {
 
 #[test]
 fn the_examples_of_the_readme_and_of_each_user_s_page_run() {
+    let mut printed = String::new();
     for page in pages_in("docs/users").into_iter().chain([Path::new(ROOT).join("README.md")]) {
         let (product, text) = (Product::new(), std::fs::read_to_string(&page).unwrap());
         product.write(DEMO, std::fs::read(Path::new(ROOT).join(DEMO)).unwrap());
@@ -33,10 +34,13 @@ fn the_examples_of_the_readme_and_of_each_user_s_page_run() {
                     let on_any_port = |option| if option == "127.0.0.1:2575" { "127.0.0.1:0" } else { option };
                     product.serve_with(&options.iter().copied().map(on_any_port).collect::<Vec<_>>());
                 }
-                _ => assert!(!product.cli(&command).contains("not understood"), "{command:?}"),
+                ["demo"] => drop(product.cli(&command)),
+                _ => printed += &product.cli(&command),
             }
         }
     }
+    assert!(printed.contains("1.59 mg/dL") && printed.contains("simvastatin"), "{printed}");
+    assert!(!printed.contains("not understood"), "{printed}");
 }
 
 #[test]
