@@ -91,7 +91,7 @@ def by_command(site: Site, file: Path, chart: str, times: Times) -> None:
         "Recall, reranked": ["recall", "--rerank", "-p", chart, "trouble sleeping"],
         "Remember": ["remember", "-p", chart, "She keeps two hens."],
         "Profile": ["profile", "-p", chart],
-        "Export a patient": ["export", "patient", "-p", chart],
+        "Export a patient": ["export", "patient", chart],
         "A cohort of one": ["cohort", "run", "-p", chart, "Last creatinine?"],
         "Verify the store": ["verify"],
     }
