@@ -145,6 +145,10 @@ impl Traffic {
             }
         }
         for job in &self.cohorts {
+            // Many kills can use up a job's attempts at one step. It then says so, and waits to be resumed.
+            if ended(client, job)["error"].as_str().is_some_and(|error| error.contains("workers stopped")) {
+                client.call("POST", &format!("/v1/jobs/{}/resume", job["id"].as_str().unwrap()), Value::Null);
+            }
             let (status, rows) = (ended(client, job), rows(client, job));
             assert_eq!((&status["state"], &status["done"]), (&json!("succeeded"), &status["total"]), "{status}");
             let patients: BTreeSet<String> = rows.iter().map(|row| row["patient"].as_str().unwrap().into()).collect();
