@@ -3,7 +3,7 @@ apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 namespace: anamnesis
 images:
-  - {name: anamnesis, newName: registry.example.org/anamnesis, newTag: 0.1.0}
+  - {name: anamnesis, newName: registry.example.org/anamnesis, newTag: 0.2.0}
 resources:
   - settings.yaml
   - conversation.yaml
