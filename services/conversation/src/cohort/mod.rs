@@ -70,6 +70,7 @@ pub fn submit(platform: &Platform, caller: &Caller, mut cohort: Cohort) -> Resul
         _ => return Err(Error::invalid("give either a question or a plan, or criteria alone")),
     }
     cohort.criteria = cohort.criteria.map(|criteria| criteria.settled(&platform.ontology)).transpose()?;
+    // A phrase that cannot be searched for is refused now, and not by a failed job.
     cohort.phrases(platform, &permit)?;
     cohort.now = cohort.now.or(cohort.as_of).or(Some(Timestamp::now().into()));
     platform.store.write(&permit, |transaction| {

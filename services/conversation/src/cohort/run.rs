@@ -7,8 +7,8 @@ use anamnesis_memory::{Masker, Platform};
 use anamnesis_store::audit::Note;
 use anamnesis_store::{Action, Caller, ChartPermit, Owner};
 use itertools::Itertools;
-use rayon::ThreadPoolBuilder;
 use rayon::prelude::*;
+use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use super::criteria::{Finding, Phrases, Screening};
 use super::definition::Tally;
@@ -40,17 +40,15 @@ pub fn run(platform: &Platform, job: &mut Job) -> Result<()> {
     let permit = store.permit(&job.caller, Action::Cohort)?;
     let cohort = store.read(&permit, |transaction| stored(transaction, job.status.id))?;
     let study = Study { platform, caller: job.caller.clone(), phrases: cohort.phrases(platform, &permit)?, cohort };
-    // The generator batches the callers that wait for it together.
-    let (chart, context) = nobody();
-    let executor = Executor::new(&chart, &platform.ontology, &context);
-    let is_narrative = study.cohort.question.as_ref().is_some_and(|asked| narrative::is_asked_for(asked, executor));
-    let threads = if is_narrative { GENERATED_AT_ONCE } else { rayon::current_num_threads() };
-    let threads = ThreadPoolBuilder::new().num_threads(threads).build().map_err(Error::internal)?;
+    let waiters = study.waiters()?;
     let patients = study.cohort.patients.as_deref().unwrap_or_default();
     for step in patients.get(job.status.done as usize..).unwrap_or_default().chunks(STEP) {
         let permit = store.permit(&job.caller, Action::Cohort)?;
         let outcomes = step.par_iter().with_max_len(1).filter_map(|patient| study.outcome(*patient).transpose());
-        let outcomes: Vec<Outcome> = threads.install(|| outcomes.collect::<Result<_>>())?;
+        let outcomes: Vec<Outcome> = match &waiters {
+            Some(threads) => threads.install(|| outcomes.collect::<Result<_>>()),
+            None => outcomes.collect::<Result<_>>(),
+        }?;
         store.write(&permit, |transaction| {
             let mut tally: Tally = transaction.get(Owner::Tenant, &name)?.unwrap_or_default();
             for Outcome { patient, result, findings } in &outcomes {
@@ -68,6 +66,16 @@ pub fn run(platform: &Platform, job: &mut Job) -> Result<()> {
 }
 
 impl Study<'_> {
+    /// The generator batches the callers that wait for it together, so a narrative question needs more threads than the
+    /// worker has.
+    fn waiters(&self) -> Result<Option<ThreadPool>> {
+        let (chart, context) = nobody();
+        let executor = Executor::new(&chart, &self.platform.ontology, &context);
+        let is_narrative = self.cohort.question.as_ref().is_some_and(|asked| narrative::is_asked_for(asked, executor));
+        let threads = is_narrative.then(|| ThreadPoolBuilder::new().num_threads(GENERATED_AT_ONCE).build());
+        threads.transpose().map_err(Error::internal)
+    }
+
     /// One patient's error is their result, unless it is one that another try may not meet.
     fn outcome(&self, patient: PatientId) -> Result<Option<Outcome>> {
         let Some(permit) = open(self.platform, &self.caller, patient)? else { return Ok(None) };
