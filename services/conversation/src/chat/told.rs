@@ -63,7 +63,7 @@ pub(super) fn teller(chart: &Chart, record: RecordId) -> Option<&String> {
     passages(chart).find(|passage| passage.id.record == record)?.author.as_ref()
 }
 
-/// "Dog's name: Biscuit"; the sentence itself where the attribute is not a known one; or a clinical fact's line.
+/// "Dog's name: Pickle"; the sentence itself where the attribute is not a known one; or a clinical fact's line.
 pub(super) fn line(fact: &Fact) -> String {
     let (FactKind::Personal, Some(value)) = (fact.kind, prose::personal_value(fact)) else {
         let (line, is_dated) = (recall::line(fact), fact.time.or(fact.end).is_some());

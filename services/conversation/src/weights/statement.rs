@@ -30,7 +30,7 @@ pub struct Key {
 
 pub struct Statement {
     pub key: Key,
-    /// "Dog's name: Biscuit".
+    /// "Dog's name: Pickle".
     pub text: String,
     /// The same, as the weights learn and say it.
     pub masked: Deidentified,
