@@ -10,13 +10,14 @@ mod tests;
 use std::collections::HashMap;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use anamnesis_core::{Classifier, ClassifierLoader, Deidentified, Error, Result};
 use candle_core::safetensors::{MmapedSafetensors, load_buffer};
 use candle_core::{Device, Tensor};
 use serde::Deserialize;
 
+use crate::source::Once;
 use crate::tokens::in_batches;
 use crate::{Config, Encoder, Int8, Models, Names, Tokenizer, Tokens, hub};
 use adapted::Upper;
@@ -93,7 +94,7 @@ impl Pretrained {
 /// Fetches and loads the pretrained model when it is first needed.
 pub struct Classifiers {
     folder: Box<dyn Fn() -> Result<PathBuf> + Send + Sync>,
-    loaded: Mutex<Option<Arc<Pretrained>>>,
+    loaded: Once<Pretrained>,
 }
 
 impl Models {
@@ -105,15 +106,11 @@ impl Models {
 
 impl Classifiers {
     fn new(folder: impl Fn() -> Result<PathBuf> + Send + Sync + 'static) -> Self {
-        Self { folder: Box::new(folder), loaded: Mutex::default() }
+        Self { folder: Box::new(folder), loaded: Once::default() }
     }
 
     pub fn pretrained(&self) -> Result<Arc<Pretrained>> {
-        let mut loaded = self.loaded.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(loaded) = &*loaded {
-            return Ok(loaded.clone());
-        }
-        Ok(loaded.insert(Arc::new(Pretrained::open(&(self.folder)()?)?)).clone())
+        self.loaded.get(|| Pretrained::open(&(self.folder)()?).map(Arc::new))
     }
 }
 
