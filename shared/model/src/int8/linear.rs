@@ -203,6 +203,7 @@ mod tests {
         let kernels = [Kernel::best(), Kernel::Portable];
         for (kernel, model) in kernels.into_iter().flat_map(|it| [(it, Model::Encoder), (it, Model::Decoder)]) {
             let linear = Linear::quantise(kernel, model, inputs, biases.clone(), row).unwrap();
+            let bound = if model == Model::Encoder { 0.25 } else { 0.5 };
             for rows in 1..=13 {
                 let mut x = wave(rows * inputs, 2.3);
                 // A constant row has no range to scale by.
@@ -212,7 +213,7 @@ mod tests {
                 for (i, y) in y.iter().enumerate() {
                     let (x, w) = (&x[i / outputs * inputs..][..inputs], &weights[i % outputs * inputs..][..inputs]);
                     let exact = x.iter().zip(w).map(|(x, w)| x * w).sum::<f32>() + biases[i % outputs];
-                    assert!((y - exact).abs() < 0.5, "{}: {y} is not {exact}", kernel.name());
+                    assert!((y - exact).abs() < bound, "{}: {y} is not {exact}", kernel.name());
                 }
             }
         }
