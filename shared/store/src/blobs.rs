@@ -3,7 +3,6 @@
 use anamnesis_core::{PatientId, Result};
 use diesel::prelude::*;
 
-use crate::items::column;
 use crate::schema::items;
 use crate::{Owner, Patient, Transaction};
 
@@ -34,14 +33,10 @@ impl Transaction<'_> {
     }
 
     pub fn blob(&mut self, owner: Owner<'_>, blob: Blob, name: &str) -> Result<Option<Vec<u8>>> {
-        let (lookup, column) = (owner.lookup(&self.tenant, name), column(blob.kind()));
+        let lookup = owner.lookup(&self.tenant, name);
         let query = items::table.find((owner.id(&self.tenant), blob.kind(), &lookup)).select(items::body);
         let Some(sealed) = sql!(self.connection, |c| query.first(c).optional())? else { return Ok(None) };
-        match owner {
-            Owner::Tenant => self.open_for_tenant(&column, &lookup, sealed),
-            Owner::Patient(patient) => patient.open(&column, &lookup, sealed),
-        }
-        .map(Some)
+        self.open_sealed(owner, blob.kind(), &lookup, sealed).map(Some)
     }
 
     /// Reads none of it.

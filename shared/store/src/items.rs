@@ -88,10 +88,20 @@ impl Transaction<'_> {
         lookup: &[u8],
         sealed: Vec<u8>,
     ) -> Result<T> {
-        decode(&match owner {
+        decode(&self.open_sealed(owner, kind, lookup, sealed)?)
+    }
+
+    pub(crate) fn open_sealed(
+        &mut self,
+        owner: Owner<'_>,
+        kind: &str,
+        lookup: &[u8],
+        sealed: Vec<u8>,
+    ) -> Result<Vec<u8>> {
+        match owner {
             Owner::Tenant => self.open_for_tenant(&column(kind), lookup, sealed),
             Owner::Patient(patient) => patient.open(&column(kind), lookup, sealed),
-        }?)
+        }
     }
 
     /// Everything that a patient owns, by kind, but for blobs.

@@ -7,7 +7,6 @@ use itertools::Itertools;
 use serde::Serialize;
 
 use crate::database::{CHUNK, Connection, failure};
-use crate::items::column;
 use crate::schema::{TABLES, items, patients, records, vectors};
 use crate::vectors::VECTOR;
 use crate::{Owner, PendingState, Permit, Store, Transaction};
@@ -168,10 +167,7 @@ impl Transaction<'_> {
         for (kind, lookup) in sql!(self.connection, |c| names.load::<(String, Vec<u8>)>(c))? {
             let sealed =
                 sql!(self.connection, |c| items::table.find((id, &kind, &lookup)).select(items::body).first(c))?;
-            match owner {
-                Owner::Tenant => self.open_for_tenant(&column(&kind), &lookup, sealed),
-                Owner::Patient(patient) => patient.open(&column(&kind), &lookup, sealed),
-            }?;
+            self.open_sealed(owner, &kind, &lookup, sealed)?;
         }
         Ok(())
     }
