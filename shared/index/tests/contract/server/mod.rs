@@ -88,13 +88,6 @@ impl Qdrant {
         }
     }
 
-    /// Starts it again with nothing in it.
-    pub fn wipe(&mut self) {
-        self.stop();
-        (self.folder, self.double) = (tempfile::tempdir().unwrap(), Default::default());
-        self.start();
-    }
-
     fn spawn(&self, program: &Path) -> Child {
         let mut command = Command::new(program);
         command.arg("--disable-telemetry").current_dir(&self.folder).stdout(Stdio::null());
