@@ -51,7 +51,7 @@ pub(super) fn days_since(time: ClinicalTime, context: &Context) -> f64 {
     (context.present().instant() - time.instant()) as f64 / DAY
 }
 
-pub(super) fn is_known(fact: &Memory<Fact>, context: &Context) -> bool {
+pub(crate) fn is_known(fact: &Memory<Fact>, context: &Context) -> bool {
     fact.subject == Subject::Patient && !context.hides(when(fact).unwrap_or_else(|| fact.recorded.into()))
 }
 

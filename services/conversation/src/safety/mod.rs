@@ -25,6 +25,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
 use case::Case;
+pub(crate) use case::is_known;
 use finding::alerts;
 pub use proposal::{Proposal, Proposed, proposal};
 

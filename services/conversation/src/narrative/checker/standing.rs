@@ -1,6 +1,6 @@
 //! The chart as it stands. A note that was right in 2019 does not make "she takes warfarin" right today.
 
-use anamnesis_core::{Fact, Memory, Sex, Subject};
+use anamnesis_core::{Fact, Sex};
 use anamnesis_memory::query::{DRUG_LISTS, Executor, Selection, Topic, current_among};
 use anamnesis_ontology::Ontology;
 use anamnesis_ontology::drugs::{self, DrugSet};
@@ -8,6 +8,7 @@ use itertools::Itertools;
 
 use super::Fault;
 use crate::narrative::reading::{Named, Reading, Sense, Term};
+use crate::safety::is_known;
 
 #[derive(Clone, Default)]
 pub struct Standing<'a> {
@@ -23,11 +24,10 @@ pub struct Standing<'a> {
 impl<'a> Standing<'a> {
     pub fn of(executor: Executor<'a>) -> Self {
         let Executor { chart, ontology, context, .. } = executor;
-        let is_known = |fact: &&Memory<Fact>| {
-            fact.subject == Subject::Patient
-                && !context.hides(fact.time.or(fact.documented).unwrap_or(fact.recorded.into()))
-        };
-        let listed = chart.of_kinds(&DRUG_LISTS).filter(is_known).unique_by(|fact| &fact.body.concept.label);
+        let listed = chart
+            .of_kinds(&DRUG_LISTS)
+            .filter(|fact| is_known(fact, context))
+            .unique_by(|fact| &fact.body.concept.label);
         let allergies = executor.select(&Selection::of(Topic::Allergy).current()).rows;
         let problems = executor.select(&Selection::of(Topic::Problem).current());
         Self {
