@@ -73,11 +73,16 @@ pub(super) fn line(fact: &Fact) -> String {
     if let Some(quote) = fact.origin.quote().filter(|_| !prose::is_familiar(fact)) {
         return quote.into();
     }
-    let key =
-        owner(&fact.subject).map_or(fact.concept.label.clone(), |owner| format!("{owner}'s {}", fact.concept.label));
+    let denial = if fact.assertion == Assertion::Absent { "not " } else { "" };
+    labelled(owner(&fact.subject), &fact.concept.label, &format!("{denial}{value}"))
+}
+
+/// "Dog's name: Biscuit". Patients' adapters are trained on exactly this.
+pub(crate) fn labelled(owner: Option<&str>, attribute: &str, value: &str) -> String {
+    let key = owner.map_or_else(|| attribute.to_owned(), |owner| format!("{owner}'s {attribute}"));
     let mut letters = key.chars();
     let key: String = letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect();
-    format!("{key}: {}{value}", if fact.assertion == Assertion::Absent { "not " } else { "" })
+    format!("{key}: {value}")
 }
 
 pub(crate) fn owner(subject: &Subject) -> Option<&str> {

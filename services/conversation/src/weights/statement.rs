@@ -47,10 +47,7 @@ impl Key {
 
     /// The key comes first, so the weights say what they understood before they say what they know.
     pub fn with(&self, value: &str) -> String {
-        let key = self.owner.as_ref().map_or(self.attribute.clone(), |owner| format!("{owner}'s {}", self.attribute));
-        let mut letters = key.chars();
-        let key: String = letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect();
-        format!("{key}: {value}")
+        told::labelled(self.owner.as_deref(), &self.attribute, value)
     }
 }
 
