@@ -4,12 +4,11 @@ use std::ops::Range;
 use std::sync::LazyLock;
 
 use anamnesis_core::{ClinicalTime, Precision, Quantity};
+use anamnesis_memory::query::words::MONTHS;
 use anamnesis_ontology::Ontology;
 use regex::{Captures, Regex};
 
 use super::lexicon::{self, Kind};
-
-const MONTHS: [&str; 12] = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"];
 
 /// The most exact forms first.
 static DATES: LazyLock<[Regex; 6]> = LazyLock::new(|| {
@@ -53,7 +52,7 @@ impl Day {
     fn read(found: &Captures) -> Self {
         let number = |name| found.name(name).and_then(|part| part.as_str().parse::<i16>().ok());
         let named = found.name("month").and_then(|month| {
-            (1..).zip(MONTHS).find(|(_, name)| month.as_str().to_lowercase().starts_with(name)).map(|(at, _)| at)
+            (1..).zip(MONTHS).find(|(_, name)| month.as_str().to_lowercase().starts_with(&name[..3])).map(|(at, _)| at)
         });
         let year = number("year").map(|year| if year < 100 { year + 2000 } else { year });
         match (named.or(number("month")), number("day")) {
