@@ -52,6 +52,11 @@ pub fn find(text: &str, kind: &str) -> Option<Range<usize>> {
     phrases.filter_map(|phrase| place(&words, phrase)).max_by_key(Range::len)
 }
 
+/// Whether the longest phrase of a kind stands at the start.
+pub fn opens(text: &str, kind: &str) -> bool {
+    find(text, kind).is_some_and(|range| range.start == 0)
+}
+
 fn place(words: &[words::Word], phrase: &str) -> Option<Range<usize>> {
     let is_it = |run: &&[words::Word]| run.iter().map(|word| &word.text).eq(phrase.split(' '));
     let run = words.windows(phrase.split(' ').count()).find(is_it)?;
@@ -83,7 +88,6 @@ impl Request {
     pub fn read(question: &str, executor: Executor) -> Option<Self> {
         let mut rest = question.trim().trim_end_matches(['?', '.', '!']).to_owned();
         (words::split(&rest).len() <= LONGEST).then_some(())?;
-        let opens = |rest: &str, kind| find(rest, kind).is_some_and(|range| range.start == 0);
         let kind = if take_hindrance(&mut rest) || take(&mut rest, "why") {
             Kind::Why
         } else if take(&mut rest, "account") {
@@ -103,11 +107,11 @@ impl Request {
         (find(&rest, "advice").is_none()).then_some(())?;
         let scope = take_scope(&mut rest, kind, executor);
         let end = [("latest", End::Last), ("earliest", End::First)].into_iter().find(|(kind, _)| take(&mut rest, kind));
-        let left = Reading::of(&rest, executor.ontology);
-        if kind == Kind::Why && scope.is_some() && left.terms.is_empty() && !left.has(Cue::Not) {
+        let mut subject = Reading::of(&rest, executor.ontology);
+        if kind == Kind::Why && scope.is_some() && subject.terms.is_empty() && !subject.has(Cue::Not) {
             rest = "admitted".into();
+            subject = Reading::of(&rest, executor.ontology);
         }
-        let subject = Reading::of(&rest, executor.ontology);
         (kind != Kind::Open || subject.terms.iter().any(|term| !term.is(&["take", "give"]))).then_some(())?;
         // A value is asked of the coded results, where "last" and "highest" can be promised.
         (kind != Kind::Open || !subject.terms.iter().any(|term| term.is_test() || term.is_figure())).then_some(())?;
@@ -141,10 +145,9 @@ impl Request {
 
 /// "What helped", "what does she rely on" and "what are her wishes", but not "what was the dose" or "what drugs".
 fn is_open(question: &str) -> bool {
-    let is_at_start = |kind| find(question, kind).is_some_and(|range| range.start == 0);
     let has_verb =
         words::split(question).get(1).is_some_and(|second| second.text.ends_with("ed") || second.text == "helps");
-    find(question, "open_noun").is_some() || has_verb || is_at_start("open_verb")
+    find(question, "open_noun").is_some() || has_verb || opens(question, "open_verb")
 }
 
 fn profile(rest: &str, executor: Executor) -> Option<Category> {

@@ -63,7 +63,7 @@ pub fn is_instruction(sentence: &str) -> bool {
     });
     let commands = |clause: &str| {
         let clause = clause.trim_start().trim_start_matches("please ").trim_start_matches("Please ");
-        request::find(clause, "command").is_some_and(|verb| verb.start == 0)
+        request::opens(clause, "command")
     };
     is_addressed || sentence.split([',', ':', ';']).any(commands) || request::find(sentence, "instruction").is_some()
 }
