@@ -1,5 +1,7 @@
 //! Critical values, stale results and retired codes among the facts that an answer cites.
 
+use std::cell::LazyCell;
+
 use anamnesis_core::{AlertKind, Comparator, DetailKind, Fact, Found, Memory, Quantity, Value};
 use anamnesis_memory::Chart;
 use anamnesis_memory::query::{Context, Executor};
@@ -39,7 +41,7 @@ pub(super) fn findings<'a>(
         cited.iter().rev().flat_map(|&fact| values(fact).map(move |(concept, value)| (fact, concept, value)));
     let readings = readings.map(|(fact, concept, value)| (fact, known.of(concept, ontology), &concept.label, value));
     let latest = readings.unique_by(|(_, measure, label, _)| measure.map(Measure::name).ok_or(*label)).collect_vec();
-    let last_results = chart.last_results(|fact| is_known(fact, context));
+    let last_results = LazyCell::new(|| chart.last_results(|fact| is_known(fact, context)));
     let mut findings = Vec::new();
     for (fact, measure, label, value) in latest {
         let reading = format!("{label} {value}{}", Entry::Shown(fact).dated());
