@@ -1,6 +1,6 @@
 //! Printing. Patient text stays text: control characters cannot reach the terminal.
 
-use std::io::{ErrorKind, Write};
+use std::io::{BufWriter, ErrorKind, Write};
 use std::process::ExitCode;
 
 use anamnesis_core::{Answer, Error, Result};
@@ -28,6 +28,14 @@ pub fn line(text: &str) -> Result<()> {
 
 pub fn json(value: &impl Serialize) -> Result<()> {
     line(&serde_json::to_string_pretty(value).map_err(Error::internal)?)
+}
+
+/// An export goes out byte for byte, since a verifier hashes it.
+pub fn export<T>(write: impl FnOnce(&mut dyn Write) -> Result<T>) -> Result<T> {
+    let mut out = BufWriter::new(std::io::stdout().lock());
+    let outcome = write(&mut out)?;
+    out.flush()?;
+    Ok(outcome)
 }
 
 /// An enum's value, as the API spells it.

@@ -1,4 +1,3 @@
-use std::io::{BufWriter, Write};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -103,10 +102,7 @@ impl Command {
                 let about = [listed.question, listed.cohort].into_iter().flatten().collect::<Vec<_>>().join("  ");
                 say!("{id}  {submitted:.0}  {} {} {done}/{total}  {about}", output::word(&kind), output::word(&state))
             }),
-            Self::Results { job, format } => {
-                let mut out = BufWriter::new(std::io::stdout());
-                cohort::results(platform, caller, job, format, &mut out).and_then(|()| Ok(out.flush()?))
-            }
+            Self::Results { job, format } => output::export(|out| cohort::results(platform, caller, job, format, out)),
             Self::Counts { job, json } => show(&cohort::counts(platform, caller, job)?, json),
             Self::Cancel { job } => jobs::cancel(&platform.store, caller, job).and_then(|_| say!("cancelled")),
             Self::Resume { job } => {

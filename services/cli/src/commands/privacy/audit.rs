@@ -7,7 +7,7 @@ use anamnesis_privacy::accounting;
 use anamnesis_privacy::audit::{self, Export, Format};
 use anamnesis_store::audit::{Checkpoint, Disclosure};
 
-use super::{Whose, print_export};
+use super::Whose;
 use crate::installation::Installation;
 use crate::output;
 
@@ -116,7 +116,7 @@ impl Audit {
             Self::Export { format, patient, user, since, until, refused } => {
                 let platform = installation.platform()?;
                 let patient = patient.map(|patient| platform.only_patient(caller, &patient)).transpose()?;
-                print_export(|out| {
+                output::export(|out| {
                     audit::export(
                         &platform.store,
                         caller,

@@ -5,8 +5,6 @@ mod audit;
 mod custody;
 mod records;
 
-use std::io::{BufWriter, Write};
-
 use anamnesis_core::{PatientId, Result};
 use anamnesis_memory::Platform;
 use anamnesis_store::Caller;
@@ -51,12 +49,4 @@ impl Whose {
         let patient = platform.only_patient(&caller, &self.patient)?;
         Ok((platform, caller, patient))
     }
-}
-
-/// An export goes out byte for byte, since a verifier hashes it.
-fn print_export<T>(export: impl FnOnce(&mut dyn Write) -> Result<T>) -> Result<T> {
-    let mut out = BufWriter::new(std::io::stdout().lock());
-    let outcome = export(&mut out)?;
-    out.flush()?;
-    Ok(outcome)
 }

@@ -3,7 +3,7 @@ use anamnesis_privacy::research::{self, Exported, Method};
 use anamnesis_privacy::{self as privacy, What};
 use anamnesis_store::Caller;
 
-use super::{Whose, print_export};
+use super::Whose;
 use crate::installation::Installation;
 use crate::output;
 
@@ -106,13 +106,13 @@ impl Command {
             }
             Self::Export(Export::Patient { patient }) => {
                 let (platform, caller, patient) = Whose { patient }.find(installation)?;
-                print_export(|out| privacy::export_patient(&platform, &caller, patient, out))
+                output::export(|out| privacy::export_patient(&platform, &caller, patient, out))
             }
             Self::Export(Export::Research { method, recipient, purpose, notes }) => {
                 let (platform, request) =
                     (installation.platform()?, research::Request { method, recipient, purpose, notes });
                 let Exported { patients, left_out } =
-                    print_export(|out| research::export(&platform, &installation.operator(), &request, out))?;
+                    output::export(|out| research::export(&platform, &installation.operator(), &request, out))?;
                 eprintln!("exported {patients} patients; left out {left_out} who opted out or are restricted");
                 Ok(())
             }
