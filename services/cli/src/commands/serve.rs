@@ -82,6 +82,10 @@ struct Mllp {
     mllp_client_ca: Option<PathBuf>,
 }
 
+pub fn bind(address: &str) -> Result<TcpListener> {
+    TcpListener::bind(address).map_err(|error| Error::configuration(error).at(format!("listening on {address}")))
+}
+
 impl Arguments {
     pub fn run(self, installation: &Installation) -> Exit {
         tracing_subscriber::fmt().with_writer(std::io::stderr).init();
@@ -96,8 +100,7 @@ impl Arguments {
         let platform = Arc::new(platform);
         // Fetches and loads the model now, so that being ready means being able to answer.
         platform.embedder.embed(&[&Deidentified::vouch("ready")])?;
-        let listener = TcpListener::bind(&self.listen)
-            .map_err(|error| Error::configuration(error).at(format!("listening on {}", self.listen)))?;
+        let listener = bind(&self.listen)?;
         let address = listener.local_addr()?;
         if !address.ip().is_loopback() && tls.is_none() {
             tracing::warn!("the API speaks plain HTTP: give it --tls-certificate, or put a TLS proxy in front of it");

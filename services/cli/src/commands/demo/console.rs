@@ -1,23 +1,22 @@
 //! Serving the demo's store, and signing the user in to the console.
 
 use std::io::BufRead;
-use std::net::TcpListener;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use anamnesis_core::{Error, Result};
+use anamnesis_core::Result;
 use anamnesis_memory::Platform;
 use anamnesis_memory::jobs::LANES;
 use anamnesis_store::{Caller, Role};
 
 use super::clinic::{self, USER};
 use super::{Arguments, research};
+use crate::commands::serve::bind;
 use crate::installation::Installation;
 
 pub fn serve(platform: Platform, installation: &Installation, arguments: &Arguments) -> Result<()> {
     tracing_subscriber::fmt().with_writer(std::io::stderr).with_max_level(tracing::Level::WARN).init();
-    let listener = TcpListener::bind(&arguments.listen)
-        .map_err(|error| Error::configuration(error).at(format!("listening on {}", arguments.listen)))?;
+    let listener = bind(&arguments.listen)?;
     let (platform, operator) = (Arc::new(platform), installation.operator());
     let (data, key_file) = (installation.data_folder()?, installation.key_file()?);
     clinic::open(&platform, &operator, &data)?;
