@@ -1,16 +1,11 @@
-use anamnesis_store::Role;
-
+use super::token::Holder;
 use crate::installation::Installation;
 use crate::output::{self, DONE, Exit};
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// Whom the audit log will name
-    #[arg(long)]
-    subject: String,
-    /// clinician, ingest, researcher, auditor or admin
-    #[arg(long = "role", required = true, num_args = 1.., value_delimiter = ',', value_name = "ROLE")]
-    roles: Vec<Role>,
+    #[command(flatten)]
+    holder: Holder,
     /// The server's address, as the browser reaches it
     #[arg(long, default_value = "http://127.0.0.1:8080", value_name = "URL")]
     server: String,
@@ -18,8 +13,8 @@ pub struct Arguments {
 
 impl Arguments {
     pub fn run(self, installation: &Installation) -> Exit {
+        let Self { holder: Holder { subject, roles }, server } = self;
         let (store, operator) = (installation.store()?, installation.operator());
-        output::line(&anamnesis_api::console::link(&store, &operator, &self.server, &self.subject, &self.roles)?)
-            .and(DONE)
+        output::line(&anamnesis_api::console::link(&store, &operator, &server, &subject, &roles)?).and(DONE)
     }
 }

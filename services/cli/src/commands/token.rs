@@ -7,12 +7,8 @@ use crate::output::{self, DONE, Exit};
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// Whom the audit log will name
-    #[arg(long)]
-    subject: String,
-    /// clinician, ingest, researcher, auditor or admin
-    #[arg(long = "role", required = true, num_args = 1.., value_delimiter = ',', value_name = "ROLE")]
-    roles: Vec<Role>,
+    #[command(flatten)]
+    holder: Holder,
     /// Such as 30m or 720h
     #[arg(long, default_value = "12h")]
     lifetime: SignedDuration,
@@ -24,9 +20,20 @@ pub struct Arguments {
     scope: Option<String>,
 }
 
+#[derive(clap::Args)]
+pub struct Holder {
+    /// Whom the audit log will name
+    #[arg(long)]
+    pub subject: String,
+    /// clinician, ingest, researcher, auditor or admin
+    #[arg(long = "role", required = true, num_args = 1.., value_delimiter = ',', value_name = "ROLE")]
+    pub roles: Vec<Role>,
+}
+
 impl Arguments {
     pub fn run(self, installation: &Installation) -> Exit {
-        let (Self { subject, roles, lifetime, patient, scope }, caller) = (self, &installation.operator());
+        let Self { holder: Holder { subject, roles }, lifetime, patient, scope } = self;
+        let caller = &installation.operator();
         let patient = patient.map(|patient| installation.platform()?.only_patient(caller, &patient)).transpose()?;
         let request = Request { subject, roles, lifetime, patient, scope };
         output::line(&tokens::issue(&installation.store()?, caller, request)?).and(DONE)
