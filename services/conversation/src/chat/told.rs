@@ -77,7 +77,7 @@ pub(super) fn line(fact: &Fact) -> String {
     labelled(owner(&fact.subject), &fact.concept.label, &format!("{denial}{value}"))
 }
 
-/// "Dog's name: Biscuit". Patients' adapters are trained on exactly this.
+/// "Dog's name: Pickle". Patients' adapters are trained on exactly this.
 pub(crate) fn labelled(owner: Option<&str>, attribute: &str, value: &str) -> String {
     let key = owner.map_or_else(|| attribute.to_owned(), |owner| format!("{owner}'s {attribute}"));
     let mut letters = key.chars();
