@@ -175,6 +175,11 @@ impl Transaction<'_> {
         sql!(self.connection, |c| diesel::update(Lease::row(lease)).set(queue::attempts.eq(0)).execute(c)).map(drop)
     }
 
+    /// Since the job's last progress: none, if this worker has made some.
+    pub fn attempts(&mut self, lease: &Lease) -> Result<u32> {
+        sql!(self.connection, |c| Lease::row(lease).select(queue::attempts).first::<i32>(c)).map(i32::unsigned_abs)
+    }
+
     /// Any worker may take the job up again after `pause`.
     pub fn hand_back(&mut self, lease: &Lease, pause: Duration) -> Result<()> {
         let free = (queue::hold.eq(0), queue::free_from.eq(after(pause)));

@@ -2,6 +2,9 @@
 
 use std::time::Duration;
 
+use anamnesis_core::Error;
+use anamnesis_memory::jobs::{self, Claim, LANES, State};
+use anamnesis_store::{Action, Database, Store};
 use serde_json::{Value, json};
 
 use crate::fhir::*;
@@ -174,4 +177,25 @@ fn generated_answers_never_cross_between_the_patients_of_a_batch() {
         assert!(rows.len() == markers.len() && rows.iter().any(|row| row["generator"].is_string()));
         planted.rotate_left(4);
     }
+}
+
+#[test]
+fn only_attempts_without_progress_count_against_a_job() {
+    let product = with_charts(3);
+    product.cli(&["cohort", "run", "last sodium", "--detach"]);
+    let store = Store::open(&Database::Sqlite(product.path("data")), &product.path("keys/root.key")).unwrap();
+    // A lease of no length is that of a worker that is killed at once.
+    let take = || jobs::claim(&store, LANES[0], Duration::ZERO).unwrap().unwrap();
+    let fifth = || (0..5).map(|_| take()).last().filter(|claim| claim.check_attempts().is_ok()).unwrap();
+    let advance = |mut claim: Claim, done| {
+        let permit = store.permit(&claim.job.caller, Action::Cohort).unwrap();
+        store.write(&permit, |transaction| claim.job.advance(transaction, done)).unwrap();
+        claim
+    };
+    advance(fifth(), 1);
+    let outage = advance(fifth(), 2).settle(&store, Err(Error::unavailable("a model is away")), |_, _| Ok(()));
+    assert_eq!(outage, Ok(State::Queued));
+    product.execute("UPDATE queue SET free_from = 0");
+    fifth();
+    assert!(take().check_attempts().is_err());
 }

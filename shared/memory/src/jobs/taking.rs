@@ -61,15 +61,14 @@ impl Claim {
         outcome: Result<()>,
         tidy: impl FnOnce(&mut Transaction<'_>, JobId) -> Result<()>,
     ) -> Result<State> {
-        store.write(&self.permit, |transaction| match outcome {
-            Err(error) if error.code == Code::Unavailable && self.attempts < MOST_ATTEMPTS => {
-                let pause = Duration::from_secs(4u64.pow(self.attempts.saturating_sub(1)));
-                transaction.hand_back(&self.lease, pause).map(|()| State::Queued)
+        store.write(&self.permit, |transaction| {
+            let attempts = transaction.attempts(&self.lease)?;
+            if outcome.as_ref().is_err_and(|error| error.code == Code::Unavailable) && attempts < MOST_ATTEMPTS {
+                let pause = Duration::from_secs(4u64.pow(attempts.saturating_sub(1)));
+                return transaction.hand_back(&self.lease, pause).map(|()| State::Queued);
             }
-            outcome => {
-                self.job.end(transaction, outcome)?;
-                tidy(transaction, self.lease.job).map(|()| self.job.status.state)
-            }
+            self.job.end(transaction, outcome)?;
+            tidy(transaction, self.lease.job).map(|()| self.job.status.state)
         })
     }
 }
