@@ -9,6 +9,7 @@ use anamnesis_memory::query::Plan;
 use anamnesis_store::Caller;
 use indicatif::ProgressBar;
 
+use super::serve::Jobs;
 use crate::installation::Installation;
 use crate::output::{self, DONE, Exit};
 
@@ -36,7 +37,11 @@ pub enum Command {
     /// Stop a job. What it has done stays
     Cancel { job: JobId },
     /// Go on with a job that was cancelled, failed or interrupted
-    Resume { job: JobId },
+    Resume {
+        job: JobId,
+        #[command(flatten)]
+        worker: Jobs,
+    },
 }
 
 #[derive(clap::Args)]
@@ -66,6 +71,8 @@ pub struct Request {
     detach: bool,
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    worker: Jobs,
 }
 
 impl Request {
@@ -88,13 +95,13 @@ impl Command {
         let (platform, caller) = (&Arc::new(installation.platform()?), &installation.operator());
         match self {
             Self::Run(request) => {
-                let (detach, json) = (request.detach, request.json);
+                let (detach, json, worker) = (request.detach, request.json, request.worker);
                 let job = cohort::submit(platform, caller, request.cohort(platform, caller)?)?;
                 if detach {
                     return say!("{}", job.id).and(DONE);
                 }
                 eprintln!("job {}", job.id);
-                let job = finished(installation, platform, job)?;
+                let job = finished(installation, platform, worker, job)?;
                 show(&cohort::counts(platform, caller, job)?, json)
             }
             Self::List => cohort::list(platform, caller)?.into_iter().try_for_each(|listed| {
@@ -105,12 +112,12 @@ impl Command {
             Self::Results { job, format } => output::export(|out| cohort::results(platform, caller, job, format, out)),
             Self::Counts { job, json } => show(&cohort::counts(platform, caller, job)?, json),
             Self::Cancel { job } => jobs::cancel(&platform.store, caller, job).and_then(|_| say!("cancelled")),
-            Self::Resume { job } => {
+            Self::Resume { job, worker } => {
                 let mut status = jobs::status(&platform.store, caller, job)?;
                 if matches!(status.state, State::Cancelled | State::Failed) {
                     status = jobs::resume(&platform.store, caller, job)?;
                 }
-                show(&cohort::counts(platform, caller, finished(installation, platform, status)?)?, false)
+                show(&cohort::counts(platform, caller, finished(installation, platform, worker, status)?)?, false)
             }
         }
         .and(DONE)
@@ -118,9 +125,9 @@ impl Command {
 }
 
 /// This process works too, since there may be no server.
-fn finished(installation: &Installation, platform: &Arc<Platform>, mut job: Status) -> Result<JobId> {
+fn finished(installation: &Installation, platform: &Arc<Platform>, worker: Jobs, mut job: Status) -> Result<JobId> {
     let (caller, [records, _]) = (&installation.operator(), jobs::LANES);
-    anamnesis_api::start_worker(platform.clone(), &installation.models(), &[records], Default::default())?;
+    worker.start(platform, installation, &[records])?;
     let progress = ProgressBar::new(job.total);
     while matches!(job.state, State::Queued | State::Running) {
         std::thread::sleep(POLL);

@@ -44,6 +44,8 @@ pub struct Arguments {
     /// Only print the link
     #[arg(long, requires = "serve")]
     no_open: bool,
+    #[command(flatten)]
+    jobs: super::serve::Jobs,
 }
 
 fn ingest(platform: &Platform, caller: &Caller, name: &str, records: &str) -> Result<Report> {

@@ -42,7 +42,7 @@ pub struct Arguments {
 }
 
 /// For each command that works on jobs.
-#[derive(clap::Args)]
+#[derive(Clone, Copy, clap::Args)]
 pub struct Jobs {
     /// How long a worker may be silent before another takes over its job
     #[arg(long, env = "ANAMNESIS_JOB_LEASE_SECONDS", default_value_t = Working::default().lease.as_secs(), value_name = "N", value_parser = clap::value_parser!(u64).range(1..=3600))]

@@ -22,7 +22,7 @@ pub fn serve(platform: Platform, installation: &Installation, arguments: &Argume
     clinic::open(&platform, &operator, &data)?;
     let user = Caller { subject: USER.into(), client: "demo".into(), ..operator.clone() };
     research::start_cohort(&platform, &user)?;
-    anamnesis_api::start_worker(platform.clone(), &installation.models(), &LANES, Default::default())?;
+    arguments.jobs.start(&platform, installation, &LANES)?;
 
     let (server, linking) = (format!("http://{}", listener.local_addr()?), platform.clone());
     let new_link = move || -> Result<String> {
