@@ -6,9 +6,8 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use anamnesis_core::{Code, Error, Result};
 
+use crate::error::{Failure, Reply};
 use crate::metrics::{IN_FLIGHT, SHED};
-
-pub(crate) const BUSY: &str = "the server is busy: try again shortly";
 
 pub struct Admission {
     seats: usize,
@@ -32,11 +31,11 @@ impl Admission {
         Self { seats: seats.get(), taken: Mutex::default() }
     }
 
-    pub(crate) fn seat(self: Arc<Self>) -> Result<Seat> {
+    pub(crate) fn seat(self: Arc<Self>) -> Reply<Seat> {
         let mut taken = self.taken();
         if taken.in_all == self.seats {
             SHED.with_label_values(&["process"]).inc();
-            return Err(Error::unavailable(BUSY));
+            return Err(Failure::overload());
         }
         taken.in_all += 1;
         IN_FLIGHT.inc();

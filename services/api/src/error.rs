@@ -10,13 +10,16 @@ use utoipa::ToSchema;
 #[derive(Debug, Serialize, ToSchema)]
 pub struct Failure {
     pub error: Error,
+    /// An overload is counted. A line in the log for each refusal would add to it.
+    #[serde(skip)]
+    is_overload: bool,
 }
 
 pub type Reply<T> = Result<T, Failure>;
 
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
-        Self { error }
+        Self { error, is_overload: false }
     }
 }
 
@@ -27,6 +30,10 @@ impl std::fmt::Display for Failure {
 }
 
 impl Failure {
+    pub(crate) fn overload() -> Self {
+        Self { error: Error::unavailable("the server is busy: try again shortly"), is_overload: true }
+    }
+
     /// The same error for a client that asked for FHIR.
     pub fn operation_outcome(&self) -> HttpResponse {
         let code = match self.error.code {
@@ -64,8 +71,7 @@ impl ResponseError for Failure {
     }
 
     fn error_response(&self) -> HttpResponse {
-        // An overload is counted. A line for each refusal would add to it.
-        if self.status_code().is_server_error() && self.error.message != crate::admission::BUSY {
+        if self.status_code().is_server_error() && !self.is_overload {
             tracing::error!("{}", self.error);
         }
         self.response().json(self)
