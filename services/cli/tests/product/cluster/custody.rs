@@ -4,9 +4,10 @@ use anamnesis_store::{Action, Caller, Database, Item, Owner, Role, Store};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::{ended, rows};
+use super::{ended, metric, rows};
 use crate::fhir::*;
 use crate::harness::{Client, EVERY_ROLE, Product};
+use crate::qdrant::{API_KEY, Qdrant};
 
 const FIRST_SCHEMA: &str = include_str!("../../../../../migrations/0001_charts/up.sql");
 
@@ -49,10 +50,19 @@ fn an_embedded_store_moves_to_the_cluster() {
     let server = product.serve_with(&["--role", "ingest"]);
     assert!(product.refusal(&moving).contains("stop it first"));
     drop(server);
+    let qdrant = Qdrant::new();
+    product
+        .settings
+        .extend([("ANAMNESIS_QDRANT_URL", qdrant.url.clone()), ("ANAMNESIS_QDRANT_API_KEY", API_KEY.into())]);
     assert!(product.cli(&moving).contains("the store is whole"));
     assert!(product.refusal(&moving).contains("is in use"));
     std::fs::remove_dir_all(product.path("data")).unwrap();
     product.settings.push(("ANAMNESIS_DATABASE_URL", url.into()));
+    // No worker runs, so it is the move that has filled Qdrant.
+    let server = product.serve_with(&["--role", "ingest,conversation"]);
+    assert_eq!(answers(&server.client(&filled.0)), filled.1);
+    let searches = |source| metric(&server, &format!("anamnesis_index_searches_total{{source=\"{source}\"}}"));
+    assert!(searches("qdrant") > 0.0 && searches("scan_behind") + searches("scan_down") == 0.0);
     is_as_before(&product, &filled);
 }
 
