@@ -56,6 +56,16 @@ impl Platform {
         }
     }
 
+    /// Reads the ontology's tables on other threads, so that the first question or record does not wait for each in turn.
+    pub fn read_ahead(&self) {
+        let (terms, rules) = (self.ontology.clone(), self.ontology.clone());
+        std::thread::spawn(move || terms.terms.lookup("asthma").is_some());
+        std::thread::spawn(move || {
+            // The rules name drugs and tests, which brings in those tables too.
+            rules.rulebook();
+        });
+    }
+
     pub fn chart(&self, permit: &ChartPermit) -> Result<Arc<Chart>> {
         self.charts.get_or_load(permit, || self.load(permit))
     }
@@ -66,11 +76,10 @@ impl Platform {
     }
 
     fn load(&self, permit: &ChartPermit) -> Result<Chart> {
-        let (records, directory) = self.store.read(permit, |transaction| {
-            let records = transaction.chart_records(permit.patient())?;
-            let directory = Directory::load(transaction, records.iter().map(|(_, filed)| filed))?;
-            Ok((records, directory))
-        })?;
+        let records = self.store.chart_records(permit)?;
+        let directory = self
+            .store
+            .read(permit, |transaction| Directory::load(transaction, records.iter().map(|(_, filed)| filed)))?;
         let sees_person = permit.sight().sees_person(&records);
         let mut chart = Chart::build(permit.patient().id, records, &directory, |filed| permit.sight().sees(filed));
         if !sees_person {

@@ -26,6 +26,19 @@ macro_rules! sql {
     };
 }
 
+/// Loads one query of one tenant as a transaction of its own. Beginning and ending one costs more than a small query.
+macro_rules! load_alone {
+    ($connection:expr, $tenant:expr, $query:expr) => {
+        match &mut *$connection {
+            $crate::database::Connection::Sqlite(sqlite) => $query.load(sqlite),
+            $crate::database::Connection::Postgres(postgres) => {
+                $crate::postgres::wall::Walled { tenant: $tenant, query: $query }.load(postgres)
+            }
+        }
+        .map_err($crate::database::failure)
+    };
+}
+
 #[derive(Clone)]
 pub enum Database {
     /// The data folder.

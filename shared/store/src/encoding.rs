@@ -13,8 +13,9 @@ pub(crate) fn encode(value: &impl Serialize) -> Vec<u8> {
 
 pub(crate) fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
     // The parser's own message may quote patient data.
-    serde_json::from_slice(bytes)
-        .map_err(|_| Error::internal(format!("a stored {} cannot be read", std::any::type_name::<T>())))
+    // Checking the whole as UTF-8 is faster than its check of each string.
+    let value = str::from_utf8(bytes).ok().and_then(|text| serde_json::from_str(text).ok());
+    value.ok_or_else(|| Error::internal(format!("a stored {} cannot be read", std::any::type_name::<T>())))
 }
 
 /// For bulky values that are seldom read.

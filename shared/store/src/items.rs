@@ -81,7 +81,7 @@ impl Store {
 }
 
 impl Transaction<'_> {
-    fn open_item<T: DeserializeOwned>(
+    pub(crate) fn open_item<T: DeserializeOwned>(
         &mut self,
         owner: Owner<'_>,
         kind: &str,

@@ -59,15 +59,16 @@ impl Transaction<'_> {
     }
 
     pub fn patient(&mut self, id: PatientId) -> Result<Option<Patient>> {
-        let tenant = self.tenant.id;
-        let query = patients::table.find(id.as_bytes()).filter(patients::tenant.eq(tenant.as_bytes()));
-        let Some(row): Option<PatientRow> = sql!(self.connection, |c| query.first(c).optional())? else {
-            return Ok(None);
-        };
-        let wrapped = Sealed(row.wrapped_key);
+        let query = patients::table.find(id.as_bytes()).filter(patients::tenant.eq(self.tenant.id.as_bytes()));
+        let row: Option<PatientRow> = sql!(self.connection, |c| query.first(c).optional())?;
+        row.map(|row| self.open_patient(row)).transpose()
+    }
+
+    pub(crate) fn open_patient(&mut self, row: PatientRow) -> Result<Patient> {
+        let (id, wrapped) = (PatientId::from_bytes(&row.id)?, Sealed(row.wrapped_key));
         let key = self.with_tenant_key(WRAPPED_KEY, id.as_bytes(), |key, place| key.unwrap_key(place, &wrapped))?;
         let merged_into = row.merged_into.as_deref().map(PatientId::from_bytes).transpose()?;
-        Ok(Some(Patient { id, revision: row.revision, merged_into, tenant, key }))
+        Ok(Patient { id, revision: row.revision, merged_into, tenant: self.tenant.id, key })
     }
 
     /// The patient whose chart `id` leads to, through any merges.

@@ -3,6 +3,7 @@
 use anamnesis_core::{Digest, Error, Filed, Original, PatientId, RecordId, Reference, Result};
 use anamnesis_crypto::Lookup;
 use diesel::prelude::*;
+use diesel::sql_types::Binary;
 use itertools::Either::{Left, Right};
 use itertools::Itertools;
 use rayon::prelude::*;
@@ -11,10 +12,11 @@ use rustc_hash::FxHashMap;
 use crate::database::CHUNK;
 use crate::encoding::{decode, encode, pack, unpack};
 use crate::schema::{RecordRow, records};
-use crate::{ChartPermit, Patient, Tenant, Transaction};
+use crate::{ChartPermit, Patient, Store, Tenant, Transaction};
 
 pub(crate) const FILED: &str = "records.filed";
 pub(crate) const ORIGINAL: &str = "records.original";
+const OPENED_IN_PARALLEL: usize = 8192;
 
 /// What can be known of a stored version without opening it.
 #[derive(Clone)]
@@ -207,20 +209,38 @@ impl Transaction<'_> {
 
     /// The current version of every record in a chart, whatever the reader's sight, beginning with its person records.
     pub fn chart_records(&mut self, patient: &Patient) -> Result<Vec<(RecordId, Filed)>> {
-        let query = current(patient).select((records::is_person, (records::origin, records::id, records::filed)));
-        let rows: Vec<(bool, FiledRow)> = sql!(self.connection, |c| query.load(c))?;
-        let (people, mut others): (Vec<_>, Vec<_>) = rows
-            .into_iter()
-            .partition_map(|(is_person, row)| if is_person { Left(row) } else { Right((row.1, row.2)) });
-        // The databases would give them in different orders.
-        others.sort_unstable_by(|one, other| one.0.cmp(&other.0));
-        // A small chart is opened on this thread, and so never queues behind an ingest.
-        let clinical: Result<Vec<_>> =
-            others.into_par_iter().with_min_len(4096).map(|row| open_filed(patient, row)).collect();
-        let mut records = open_people(patient, people)?;
-        records.extend(clinical?);
-        Ok(records)
+        open_chart(patient, sql!(self.connection, |c| current(patient).select(CHART_ROW).load(c))?)
     }
+}
+
+impl Store {
+    /// [`Transaction::chart_records`], for a reader who needs nothing else from the same snapshot.
+    pub fn chart_records(&self, permit: &ChartPermit) -> Result<Vec<(RecordId, Filed)>> {
+        let (patient, tenant) = (permit.patient(), permit.tenant().id.as_bytes());
+        let rows = load_alone!(self.pool.get()?, tenant.into_sql::<Binary>(), current(patient).select(CHART_ROW))?;
+        open_chart(patient, rows)
+    }
+}
+
+const CHART_ROW: (records::is_person, (records::origin, records::id, records::filed)) =
+    (records::is_person, (records::origin, records::id, records::filed));
+
+fn open_chart(patient: &Patient, rows: Vec<(bool, FiledRow)>) -> Result<Vec<(RecordId, Filed)>> {
+    let (people, mut others): (Vec<_>, Vec<_>) =
+        rows.into_iter().partition_map(|(is_person, row)| if is_person { Left(row) } else { Right((row.1, row.2)) });
+    // The databases would give them in different orders.
+    others.sort_unstable_by(|one, other| one.0.cmp(&other.0));
+    let mut records = open_people(patient, people)?;
+    records.reserve_exact(others.len());
+    // A small chart is opened on this thread, and so never queues behind an ingest.
+    if others.len() < OPENED_IN_PARALLEL {
+        for row in others {
+            records.push(open_filed(patient, row)?);
+        }
+    } else {
+        records.extend(others.into_par_iter().map(|row| open_filed(patient, row)).collect::<Result<Vec<_>>>()?);
+    }
+    Ok(records)
 }
 
 /// Its origin, id and sealed value.

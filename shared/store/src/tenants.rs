@@ -88,7 +88,7 @@ pub(crate) fn named(connection: &mut Connection, root: &Root, name: &str) -> Res
     row.map(|row| opened(root, row)).transpose()
 }
 
-fn opened(root: &Root, row: TenantRow) -> Result<Tenant> {
+pub(crate) fn opened(root: &Root, row: TenantRow) -> Result<Tenant> {
     let TenantRow { id, name, keyring, directory_revision, audit_length, audit_head } = row;
     let keyring = Sealed(keyring);
     let keys = root.with_key(|key| Keyring::unwrap_from(key, keyring_place(&id), &keyring))?;
@@ -105,7 +105,7 @@ pub(crate) fn insert(connection: &mut Connection, root: &Root, name: &str) -> Re
     Ok(sql!(connection, |c| diesel::insert_into(tenants::table).values(&row).on_conflict_do_nothing().execute(c))? == 1)
 }
 
-fn check_name(name: &str) -> Result<()> {
+pub(crate) fn check_name(name: &str) -> Result<()> {
     let is_plain = name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte));
     if is_plain && (1..=64).contains(&name.len()) {
         return Ok(());
@@ -113,7 +113,7 @@ fn check_name(name: &str) -> Result<()> {
     Err(Error::invalid("a tenant's name is 1 to 64 letters, digits, dots, hyphens or underscores"))
 }
 
-fn no_such_tenant(name: &str) -> Error {
+pub(crate) fn no_such_tenant(name: &str) -> Error {
     Error::not_found(format!("there is no tenant named {name}: create it with `anamnesis tenant create {name}`"))
 }
 

@@ -9,7 +9,7 @@ use diesel::prelude::*;
 use rustc_hash::FxHashMap;
 
 use crate::access::no_such_patient;
-use crate::audit::Note;
+use crate::audit::{End, Note};
 use crate::database::{BEGIN_SNAPSHOT, BEGIN_WRITING, Connection};
 use crate::items::Settings;
 use crate::pool::{Pool, Pooled};
@@ -80,9 +80,9 @@ impl Drop for Lazy<'_> {
 }
 
 /// Writers queue here before they take a connection, so that one tenant's cannot use up the pool. SQLite has one
-/// writer for all tenants, and would make the others sleep and retry.
+/// writer for all tenants, and would make the others sleep and retry. Each leaves word of where its log ended.
 #[derive(Default)]
-pub(crate) struct Writers(Mutex<FxHashMap<Option<TenantId>, Arc<Mutex<()>>>>);
+pub(crate) struct Writers(Mutex<FxHashMap<Option<TenantId>, Arc<Mutex<End>>>>);
 
 impl Store {
     /// Sees one snapshot, and is rolled back. What it finds goes to a caller only after a [`Store::write`] has noted it.
@@ -107,9 +107,8 @@ impl Store {
         permit: &Permit,
         work: impl FnOnce(&mut Transaction<'_>) -> Result<T>,
     ) -> Result<T> {
-        let whose = (!self.pool.is_sqlite()).then_some(permit.tenant.id);
-        let line = self.writers.0.lock().unwrap_or_else(PoisonError::into_inner).entry(whose).or_default().clone();
-        let _turn = line.lock().unwrap_or_else(PoisonError::into_inner);
+        let line = self.line_of_writers(permit);
+        let mut last_seen = line.lock().unwrap_or_else(PoisonError::into_inner);
         let mut transaction = self.begin(permit, true);
         // The keys and the end of the log may have changed since the permit was made.
         transaction.lock_tenant()?;
@@ -118,12 +117,18 @@ impl Store {
         lease.map(|lease| transaction.check_lease(lease)).transpose()?;
         let outcome = work(&mut transaction)?;
         transaction.connection.commit()?;
+        *last_seen = End::of(&transaction.tenant);
         lease.inspect(|lease| lease.wrote(first_event..transaction.tenant.audit_length, locked.elapsed()));
         if transaction.has_changed_directory {
             // Permits that are already made still name the revision before.
             self.settings.invalidate_all();
         }
         Ok(outcome)
+    }
+
+    pub(crate) fn line_of_writers(&self, permit: &Permit) -> Arc<Mutex<End>> {
+        let whose = (!self.pool.is_sqlite()).then_some(permit.tenant.id);
+        self.writers.0.lock().unwrap_or_else(PoisonError::into_inner).entry(whose).or_default().clone()
     }
 
     fn begin<'a>(&'a self, permit: &'a Permit, is_writing: bool) -> Transaction<'a> {

@@ -92,6 +92,7 @@ impl Command {
         let (platform, caller) = (&installation.platform()?, &installation.operator());
         match self {
             Self::Ask { asking, explain, using, question } => {
+                platform.read_ahead();
                 let question =
                     Question { question: question.join(" "), now: asking.now, as_of: asking.as_of, using, explain };
                 asking.show(&ask::ask(platform, caller, platform.only_patient(caller, &asking.patient)?, &question)?)

@@ -75,6 +75,7 @@ impl Arguments {
         if self.dry_run {
             return describe(&files, &options, self.json);
         }
+        platform.read_ahead();
         let permit = platform.store.permit(&caller, Action::Ingest)?;
         let mut ingest = Ingest::new(&platform, &permit, Feed(self.source))?;
         let progress = ProgressBar::new(files.len() as u64);

@@ -98,6 +98,7 @@ impl Arguments {
         let mut platform = installation.platform()?;
         platform.resize_chart_cache(self.chart_cache_mb);
         let platform = Arc::new(platform);
+        platform.read_ahead();
         // Fetches and loads the model now, so that being ready means being able to answer.
         platform.embedder.embed(&[&Deidentified::vouch("ready")])?;
         let listener = bind(&self.listen)?;

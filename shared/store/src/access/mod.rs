@@ -1,6 +1,7 @@
 //! The access check. It alone makes permits, and it records every refusal.
 
 mod caller;
+mod doorway;
 mod gate;
 mod safeguards;
 mod scopes;
@@ -92,15 +93,16 @@ impl std::ops::Deref for ChartPermit {
 
 impl Store {
     pub fn permit(&self, caller: &Caller, action: Action) -> Result<Permit> {
-        self.check_token(caller, action, None)
+        self.check_token(caller, action, self.tenant(&caller.tenant)?, None)
     }
 
     /// The id of a patient who was merged leads to the surviving chart.
     pub fn chart_permit(&self, caller: &Caller, action: Action, patient: PatientId) -> Result<ChartPermit> {
-        let mut permit = self.check_token(caller, action, Some(patient))?;
+        let (tenant, doorway) = self.doorway(&caller.tenant, patient)?;
+        let mut permit = self.check_token(caller, action, tenant, Some(patient))?;
         let found = self.read(&permit, |transaction| {
-            let Some(patient) = transaction.surviving(patient)? else { return Ok(None) };
-            let safeguards = transaction.safeguards(&patient)?;
+            let opened = doorway.map(|doorway| doorway.open(transaction)).transpose()?;
+            let Some((patient, safeguards)) = opened.flatten() else { return Ok(None) };
             Ok(Some((transaction.objection(&patient, &safeguards)?, safeguards, patient)))
         })?;
         match found {
@@ -125,19 +127,24 @@ impl Store {
         shown: T,
         records: Vec<anamnesis_core::RecordId>,
     ) -> Result<T> {
-        self.write(permit, |transaction| {
-            transaction.note(Note::about(permit.patient()).records(records).exchange(
-                permit.patient(),
-                asked,
-                &shown,
-            )?);
-            Ok(())
-        })?;
+        let note = Note::about(permit.patient()).records(records).exchange(permit.patient(), asked, &shown)?;
+        if !self.append_at_once(permit, &note)? {
+            self.write(permit, |transaction| {
+                transaction.note(note);
+                Ok(())
+            })?;
+        }
         Ok(shown)
     }
 
-    fn check_token(&self, caller: &Caller, action: Action, patient: Option<PatientId>) -> Result<Permit> {
-        let permit = Permit::unchecked(caller.clone(), action, self.tenant(&caller.tenant)?);
+    fn check_token(
+        &self,
+        caller: &Caller,
+        action: Action,
+        tenant: Tenant,
+        patient: Option<PatientId>,
+    ) -> Result<Permit> {
+        let permit = Permit::unchecked(caller.clone(), action, tenant);
         let problem = if !action.roles().iter().any(|role| caller.roles.contains(role)) {
             let roles: Vec<_> = action.roles().iter().map(Role::to_string).collect();
             format!("this needs the role {}", roles.join(" or "))
@@ -190,6 +197,7 @@ impl Transaction<'_> {
     fn objection(&mut self, patient: &Patient, safeguards: &Safeguards) -> Result<Option<Error>> {
         let Permit { caller, action, .. } = self.permit;
         if let Some(bound) = caller.patient
+            && (bound != patient.id || patient.merged_into.is_some())
             && self.surviving(bound)?.is_none_or(|bound| bound.id != patient.id)
         {
             return Ok(Some(no_such_patient()));

@@ -1,23 +1,20 @@
 //! The audit log: one hash chain per tenant, appended to in the same transaction as what it describes.
 
+mod appending;
 mod chain;
 mod entries;
 
 use anamnesis_core::{Code, PatientId, RecordId, Result, is_default};
-use diesel::prelude::*;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
-use sha2::{Digest, Sha256};
 use utoipa::ToSchema;
 
+pub(crate) use appending::End;
 pub use chain::{Chain, Checkpoint};
 pub use entries::Entry;
 
-use crate::database::{CHUNK, Connection, failure};
-use crate::encoding::{encode, pack};
-use crate::postgres::Append;
-use crate::schema::{AuditRow, audit, tenants};
-use crate::{Action, Patient, Transaction};
+use crate::encoding::pack;
+use crate::{Action, Patient};
 
 /// It holds no patient data, so it outlives an erasure.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -68,10 +65,9 @@ pub struct Disclosure {
 
 const DETAIL: &str = "audit.detail";
 const EVENT: &str = "audit.event";
-const PROGRAM: &str = concat!("anamnesis ", env!("CARGO_PKG_VERSION"));
 
 /// What a transaction has to say for the log. Who did it, what and when come from its permit.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Note {
     patient: Option<PatientId>,
     refused: Option<Code>,
@@ -117,56 +113,5 @@ impl Note {
     pub fn exchange(mut self, patient: &Patient, asked: &impl Serialize, shown: &impl Serialize) -> Result<Self> {
         self.detail = Some(patient.seal(DETAIL, &[], &pack(&(asked, shown))?));
         Ok(self)
-    }
-}
-
-impl Transaction<'_> {
-    pub(crate) fn append_to_log(&mut self, notes: Vec<Note>) -> Result<()> {
-        let (tenant, caller) = (&self.tenant, &self.permit.caller);
-        let (mut sequence, mut head) = (tenant.audit_length, tenant.audit_head.clone());
-        let mut rows = Vec::with_capacity(notes.len());
-        for Note { patient, refused, records, concerning, is_disclosure, detail } in notes {
-            sequence += 1;
-            let event = encode(&Event {
-                sequence,
-                time: Timestamp::now(),
-                subject: caller.subject.clone(),
-                client: caller.client.clone(),
-                purpose: Some(caller.purpose.clone().unwrap_or_else(|| self.permit.action.usual_purpose().into())),
-                action: self.permit.action,
-                refused,
-                patient,
-                records,
-                concerning,
-                saw_restricted: self.permit.sees_restricted,
-                is_disclosure,
-                versions: detail
-                    .iter()
-                    .flat_map(|_| [PROGRAM.into()].into_iter().chain(self.permit.models()))
-                    .collect(),
-                detail: detail.as_ref().map(|detail| hex::encode(Sha256::digest(detail))),
-                previous: hex::encode(&head),
-            });
-            head = Sha256::digest(&event).to_vec();
-            rows.push(AuditRow {
-                tenant: tenant.id.as_bytes().to_vec(),
-                sequence,
-                patient: patient.map(|id| id.as_bytes().to_vec()),
-                event: tenant.keys.anchor.seal(tenant.place(EVENT, &sequence.to_be_bytes()), &event).0,
-                detail,
-            });
-        }
-        (self.tenant.audit_length, self.tenant.audit_head) = (sequence, head.clone());
-        if let Connection::Postgres(connection) = self.connection.ready()?
-            && rows.len() == 1
-        {
-            return Append { row: rows.remove(0), head }.execute(connection).map(drop).map_err(failure);
-        }
-        for rows in rows.chunks(CHUNK) {
-            sql!(self.connection, |c| diesel::insert_into(audit::table).values(rows).execute(c))?;
-        }
-        let own = tenants::table.find(self.tenant.id.as_bytes());
-        let end = (tenants::audit_length.eq(sequence), tenants::audit_head.eq(&head));
-        sql!(self.connection, |c| diesel::update(own).set(end).execute(c)).map(drop)
     }
 }

@@ -4,8 +4,12 @@
 //! fails on the first row that it meets, so that a lost `BEGIN` cannot make a row seem absent.
 
 use anamnesis_core::{Result, TenantId};
+use diesel::pg::Pg;
+use diesel::query_builder::{AstPass, Query, QueryFragment, QueryId};
+use diesel::{QueryResult, RunQueryDsl};
 use itertools::Itertools;
 
+use super::Postgres;
 use crate::database::Connection;
 use crate::schema::TABLES;
 
@@ -20,6 +24,36 @@ pub(crate) const FOR_EVERY_TENANT: &str = "SET LOCAL anamnesis.tenant = ''; SET 
 
 pub(crate) fn for_tenant(tenant: TenantId) -> String {
     format!("SET LOCAL anamnesis.tenant = '{}'", hex::encode(tenant.as_bytes()))
+}
+
+/// With an id between them, a condition that names the tenant until the statement's transaction ends. It refers to no
+/// row, so PostgreSQL tests it before it reads any. If it did not, the wall would refuse the statement.
+pub(super) const NAMING: &str = " WHERE (SELECT set_config('anamnesis.tenant', encode(";
+pub(super) const NAMED: &str = ", 'hex'), true)) IS NOT NULL";
+
+/// A query that names its own tenant, and so needs no transaction round it. `tenant` is an expression for the id.
+#[derive(QueryId)]
+pub(crate) struct Walled<T, Q> {
+    pub tenant: T,
+    pub query: Q,
+}
+
+impl<T, Q: Query> Query for Walled<T, Q> {
+    type SqlType = Q::SqlType;
+}
+
+impl<T, Q> RunQueryDsl<Postgres> for Walled<T, Q> {}
+
+impl<T: QueryFragment<Pg>, Q: QueryFragment<Pg>> QueryFragment<Pg> for Walled<T, Q> {
+    fn walk_ast<'b>(&'b self, mut out: AstPass<'_, 'b, Pg>) -> QueryResult<()> {
+        out.push_sql("SELECT * FROM (");
+        self.query.walk_ast(out.reborrow())?;
+        out.push_sql(") AS walled");
+        out.push_sql(NAMING);
+        self.tenant.walk_ast(out.reborrow())?;
+        out.push_sql(NAMED);
+        Ok(())
+    }
 }
 
 /// Walls each table that is not walled yet, so a new migration needs to say nothing about it.

@@ -80,3 +80,18 @@ fn writers_in_several_processes_keep_one_chain() {
         assert_eq!(site.verify().unwrap().length, 1 + 40 + 1);
     }
 }
+
+#[test]
+fn nothing_is_released_of_a_patient_who_was_erased_meanwhile() {
+    for site in Site::each() {
+        // This process knows where the erasure left the log, and the other does not.
+        for store in [&site.store, &site.reopen()] {
+            let patient = site.admit("gout").id;
+            let permit = store.chart_permit(&operator(), Action::Ask, patient).unwrap();
+            site.store.erase_patient(&site.permit(Action::Erase, patient)).unwrap();
+            assert_eq!(code(store.release(&permit, &"question", "answer", Vec::new())), Some(Code::NotFound));
+        }
+        assert_eq!(site.count("audit WHERE detail IS NOT NULL"), 0);
+        site.verify().unwrap();
+    }
+}

@@ -42,6 +42,15 @@ fn a_query_that_forgets_its_tenant_reaches_no_other() {
 }
 
 #[test]
+fn a_statement_that_stands_alone_is_walled_too() {
+    let Some(site) = on_postgres().map(|(scratch, _)| Site::on(scratch)) else { return };
+    let permit = site.permit(Action::Ask, site.admit("gout").id);
+    assert_eq!(site.store.chart_records(&permit).unwrap().len(), 1);
+    site.execute("UPDATE records SET tenant = id");
+    assert!(site.store.chart_records(&permit).unwrap().is_empty());
+}
+
+#[test]
 fn an_owner_without_other_rights_and_a_login_that_owns_nothing_are_walled_too() {
     let Some((scratch, url)) = on_postgres() else { return };
     let suffix = RecordId::random().to_string().replace('-', "");
