@@ -71,8 +71,10 @@ pub async fn time(
     request: ServiceRequest,
     next: Next<impl MessageBody>,
 ) -> actix_web::Result<ServiceResponse<impl MessageBody>> {
-    let (route, started) = (request.match_pattern().unwrap_or_else(|| "unknown".into()), Instant::now());
+    let started = Instant::now();
     let response = next.call(request).await?;
+    // Asked before routing, it would try every pattern once more.
+    let route = response.request().match_pattern().unwrap_or_else(|| "unknown".into());
     REQUESTS.with_label_values(&[&route, response.status().as_str()]).observe(started.elapsed().as_secs_f64());
     Ok(response)
 }

@@ -54,7 +54,8 @@ use utoipa::openapi::{Content, Info, OpenApi, Ref, ResponseBuilder, SecurityRequ
 
 use crate::error::Failure;
 
-groups![browse, chat, evaluation, health, identity, ingest, jobs, patients, privacy, settings, text, training];
+// Routes are tried in turn, so those of a consultation come first.
+groups![patients, chat, browse, evaluation, health, identity, ingest, jobs, privacy, settings, text, training];
 
 fn route(description: &OpenApi, handler: &str) -> (String, Route) {
     let mut routes = description.paths.paths.iter().flat_map(|(path, item)| {
