@@ -77,7 +77,8 @@ fn attend_within(qkv: &Tensor, attention: &Attention, span: &mut Span<Option<(Te
     let mut keys = placed(by_head.narrow(0, heads, kv_heads)?, 1)?;
     let mut values = by_head.narrow(0, heads + kv_heads, kv_heads)?;
     if let Some((past_keys, past_values)) = &*span.cache {
-        (keys, values) = (Tensor::cat(&[past_keys, &keys], 1)?, Tensor::cat(&[past_values, &values], 1)?);
+        let after = |old: &Tensor, new| Tensor::cat(&[old.narrow(1, 0, past)?, new], 1);
+        (keys, values) = (after(past_keys, keys)?, after(past_values, values)?);
     }
 
     let mask = (past..seen).flat_map(|query| (0..seen).map(move |key| if key > query { f32::MIN } else { 0.0 }));

@@ -62,7 +62,7 @@ pub struct Attention {
 
 /// A sequence's rows in a batch.
 pub struct Span<'a, C> {
-    /// Tokens already in the cache.
+    /// Tokens of the cache that count. It may hold more.
     pub past: usize,
     pub length: usize,
     pub cache: &'a mut C,
@@ -84,6 +84,11 @@ impl<A: DecoderArithmetic> Past<A> {
 
     pub fn tokens(&self) -> usize {
         self.tokens
+    }
+
+    /// Keeps only the first tokens. The caches drop the rest when they are next extended.
+    pub fn rewind(&mut self, tokens: usize) {
+        self.tokens = self.tokens.min(tokens);
     }
 }
 

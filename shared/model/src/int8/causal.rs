@@ -92,6 +92,7 @@ fn remember(rows: &[f32], attention: &Attention, placing: &Placing, span: &mut S
     span.cache.0.resize_with(kv_heads, Head::default);
     for (kv_head, Head { keys, values }) in span.cache.0.iter_mut().enumerate() {
         keys.resize((span.past + span.length).next_multiple_of(STRIP) * head_width, f16::from_bits(0));
+        values.truncate(span.past * head_width);
         let tokens = rows.chunks_exact(rows.len() / span.length).zip(span.turns.chunks_exact(head_width));
         for (position, (row, turns)) in (span.past..).zip(tokens) {
             key.copy_from_slice(&row[(heads + kv_head) * head_width..][..head_width]);

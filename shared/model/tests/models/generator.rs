@@ -70,6 +70,16 @@ fn a_marker_in_one_prompt_reaches_no_other_answer() {
 }
 
 #[test]
+fn guessing_ahead_changes_nothing() {
+    let text = "Copy this: The left knee was sore after the walk, and the left hip was not sore after the swim.";
+    let (generator, prompts) = (MODELS.generator(), vec![prompt("Copy exactly.", text, 24); 12]);
+    let alone = together(&*generator, &prompts[..1], 0).remove(0);
+    assert!(alone.0.contains("was sore after the"), "{}", alone.0);
+    // A full batch has no room for guesses.
+    assert!(together(&*generator, &prompts, 0).iter().all(|answer| *answer == alone));
+}
+
+#[test]
 fn an_answer_depends_on_nothing_but_its_prompt_and_adapters() {
     let (tiny, folder) = (&REFERENCE.tiny[2], REFERENCE.tiny[2].folder());
     let files = ["first", "second"].map(|salt| adapter(&tiny.config(), salt));
