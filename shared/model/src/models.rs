@@ -12,6 +12,7 @@ use crate::generator::BuiltIn;
 use crate::hub::{self, Hub, Published};
 use crate::source::{Once, Source};
 use crate::tokens::in_batches;
+use crate::train::pairs;
 use crate::{
     Arithmetic, Config, CrossEncoder, GeneratorFiles, ModelStatus, Processor, SentenceEncoder, Tokenizer, Tokens,
 };
@@ -72,8 +73,8 @@ impl Models {
             other.map_or_else(|| Source::published(usual, &folder), |name| Source::named(&name, &folder))
         };
         Self {
-            embedder: Lazy::new(chosen(embedder, EMBEDDER), 256, device),
-            reranker: Lazy::new(Source::published(RERANKER, &folder), 512, device),
+            embedder: Lazy::new(chosen(embedder, EMBEDDER), 256, device, None),
+            reranker: Lazy::new(Source::published(RERANKER, &folder), 512, device, None),
             generator: Arc::new(BuiltIn::new(chosen(generator, GENERATOR), device)),
             gate: Source::published(GATE, &folder),
             training_device,
@@ -87,6 +88,16 @@ impl Models {
 
     pub fn reranker(&self) -> Arc<dyn Reranker> {
         self.reranker.clone()
+    }
+
+    /// The reranker under an adapter of [`pairs::train`]: a score is the logit that two texts go together. It runs on the CPU.
+    pub fn adapted_reranker(&self, safetensors: &'static [u8]) -> Arc<dyn Reranker> {
+        Lazy::<f32>::new(self.reranker.source.clone(), self.reranker.longest, Processor::Cpu, Some(safetensors))
+    }
+
+    /// Fetched if need be.
+    pub fn reranker_folder(&self) -> Result<PathBuf> {
+        self.reranker.source.load(|| Ok(self.reranker.source.folder.clone()))
     }
 
     pub fn generator(&self) -> Arc<dyn Generator> {
@@ -157,12 +168,13 @@ struct Lazy<T> {
     /// The most tokens that the model was trained to read.
     longest: usize,
     device: Processor,
+    adapter: Option<&'static [u8]>,
     loaded: Once<(Tokenizer, Head<T>)>,
 }
 
 impl<T: Output> Lazy<T> {
-    fn new(source: Source, longest: usize, device: Processor) -> Arc<Self> {
-        Arc::new(Self { source, longest, device, loaded: Once::default() })
+    fn new(source: Source, longest: usize, device: Processor, adapter: Option<&'static [u8]>) -> Arc<Self> {
+        Arc::new(Self { source, longest, device, adapter, loaded: Once::default() })
     }
 
     fn get(&self) -> Result<Arc<(Tokenizer, Head<T>)>> {
@@ -178,8 +190,9 @@ impl<T: Output> Lazy<T> {
         // Not rayon: a worker that waits takes other tasks, which may want the lock that it holds.
         thread::scope(|scope| {
             let tokenizer = scope.spawn(move || Tokenizer::load(&source.folder.join(hub::TOKENIZER), longest));
-            let head = match self.device {
-                Processor::Cpu => source.int8().map(|weights| T::head(&weights, &config)),
+            let head = match (self.adapter, self.device) {
+                (Some(adapter), _) => source.int8().map(|base| T::head(&pairs::tuned(base, adapter)?, &config)),
+                (None, Processor::Cpu) => source.int8().map(|weights| T::head(&weights, &config)),
                 _ => source.exact(device).map(|weights| T::head(&weights, &config)),
             };
             let tokenizer = tokenizer.join().unwrap_or_else(|cause| panic::resume_unwind(cause))?;

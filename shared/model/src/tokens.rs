@@ -13,6 +13,7 @@ const SHARED_TOKENS: usize = 32;
 /// Tokens in a batch: enough to pay for reading the weights, and few enough to stay in a core's cache.
 const BATCH_TOKENS: usize = 128;
 
+#[derive(Clone)]
 pub struct Tokens {
     pub ids: Vec<u32>,
     /// 1 for the second text of a pair.

@@ -31,7 +31,6 @@ impl Default for LoraSize {
 }
 
 impl LoraSize {
-    /// One that changes nothing yet, begun as PEFT does.
     pub(super) fn blank(&self, config: &DecoderConfig, seed: u64, device: &Device) -> Result<Lora> {
         let Self { rank, layers, attention, feed_forward } = *self;
         if !(1..=HIGHEST_RANK).contains(&rank) || layers == Some(0) || !(attention || feed_forward) {
@@ -46,15 +45,28 @@ impl LoraSize {
         };
         for layer in all.saturating_sub(layers.unwrap_or(all))..all {
             for projection in Projection::ALL.into_iter().filter(is_adapted) {
-                let (inputs, outputs) = config.widths(projection);
-                let bound = (inputs as f32).sqrt().recip();
-                let down = Vec::from_iter((0..rank * inputs).map(|_| random.random_range(-bound..bound)));
-                let down = Tensor::from_vec(down, (rank, inputs), device).map_err(Error::internal)?;
-                let up = Tensor::zeros((rank, outputs), DType::F32, device).map_err(Error::internal)?;
-                pairs.insert((layer, projection), Pair { down, up });
+                let pair = Pair::blank(rank, config.widths(projection), &mut random, device);
+                pairs.insert((layer, projection), pair.map_err(Error::internal)?);
             }
         }
         Ok(Lora { scale: 1.0, pairs })
+    }
+}
+
+impl Pair {
+    /// One that changes nothing yet, begun as PEFT does.
+    pub(super) fn blank(
+        rank: usize,
+        (inputs, outputs): (usize, usize),
+        random: &mut StdRng,
+        device: &Device,
+    ) -> candle_core::Result<Self> {
+        let bound = (inputs as f32).sqrt().recip();
+        let down = Vec::from_iter((0..rank * inputs).map(|_| random.random_range(-bound..bound)));
+        Ok(Self {
+            down: Tensor::from_vec(down, (rank, inputs), device)?,
+            up: Tensor::zeros((rank, outputs), DType::F32, device)?,
+        })
     }
 }
 

@@ -6,6 +6,7 @@ mod example;
 mod fast;
 mod lora;
 mod optimiser;
+pub mod pairs;
 mod schedule;
 mod session;
 mod student;

@@ -48,15 +48,18 @@ impl Lessons {
         })
     }
 
-    /// The mean cross-entropy.
     fn loss<'a>(&self, examples: impl Iterator<Item = &'a (Tensor, bool)>) -> candle_core::Result<Tensor> {
-        let target = |label| if label { 1.0 - SMOOTHING } else { SMOOTHING };
-        let (texts, targets): (Vec<_>, Vec<_>) = examples.map(|(text, label)| (text.clone(), target(*label))).unzip();
-        let logits = self.upper.logits(&texts)?;
-        // In this form it cannot overflow.
-        let softplus = (logits.relu()? + (logits.abs()?.neg()?.exp()? + 1.0)?.log()?)?;
-        (softplus - logits.mul(&Tensor::new(targets, logits.device())?)?)?.mean_all()
+        let (texts, labels): (Vec<_>, Vec<_>) = examples.cloned().unzip();
+        cross_entropy(&self.upper.logits(&texts)?, &labels)
     }
+}
+
+/// The mean, over a logit for each label.
+pub(in crate::train) fn cross_entropy(logits: &Tensor, labels: &[bool]) -> candle_core::Result<Tensor> {
+    let targets = labels.iter().map(|&label| if label { 1.0 - SMOOTHING } else { SMOOTHING });
+    // In this form it cannot overflow.
+    let softplus = (logits.relu()? + (logits.abs()?.neg()?.exp()? + 1.0)?.log()?)?;
+    (softplus - logits.mul(&Tensor::from_iter(targets, logits.device())?)?)?.mean_all()
 }
 
 impl Task for Lessons {

@@ -21,6 +21,7 @@ use crate::source::Once;
 use crate::tokens::in_batches;
 use crate::{Config, Encoder, Int8, Models, Names, Tokenizer, Tokens, hub};
 use adapted::Upper;
+pub(super) use lessons::cross_entropy;
 pub use lessons::{Labelled, peft_config};
 
 pub const BASE: &str = crate::models::GATE.name;

@@ -1,4 +1,4 @@
-//! Causal attention with rotary positions over a [`Tree`], forward and backward. Backward computes the scores again.
+//! Attention with rotary positions over a [`Tree`], forward and backward. Backward computes the scores again.
 
 use std::ops::Range;
 
@@ -18,6 +18,8 @@ pub struct Heads {
     pub queries: usize,
     pub keys: usize,
     pub width: usize,
+    /// Whether a token sees only those before it.
+    pub is_causal: bool,
 }
 
 /// What one key head holds for a branch: a row for each token in its sight.
@@ -142,7 +144,8 @@ impl Heads {
         (head * sharing..(head + 1) * sharing).flat_map(move |query| {
             branch.rows.clone().step_by(BLOCK).map(move |start| {
                 let end = branch.rows.end.min(start + BLOCK);
-                Block { rows: start..end, column: query * self.width, seen: branch.sight.len() + end - branch.rows.end }
+                let unseen = if self.is_causal { branch.rows.end - end } else { 0 };
+                Block { rows: start..end, column: query * self.width, seen: branch.sight.len() - unseen }
             })
         })
     }
@@ -153,7 +156,7 @@ impl Heads {
         let keys = View::new(&context.turned_keys, self.width, width, context.padded);
         let mut scores = product(self.part(qkv, self.row(), block), keys);
         for (later, scores) in scores.chunks_exact_mut(width).rev().enumerate() {
-            let (seen, unseen) = scores.split_at_mut(block.seen - later);
+            let (seen, unseen) = scores.split_at_mut(block.seen - if self.is_causal { later } else { 0 });
             Softmax::new_mut(seen).dispatch();
             unseen.fill(0.0);
         }

@@ -3,6 +3,7 @@
 //! The base matrices are frozen, so only their inputs get a gradient, by an 8-bit product with the transpose.
 
 mod attention;
+mod encoder;
 mod product;
 mod projection;
 
@@ -16,6 +17,7 @@ use super::tree::{Target, Tree};
 use crate::int8::{matrix, read, vectorised};
 use crate::{Attention, Change, DecoderArithmetic, Int8, Matrix, Span};
 use attention::Heads;
+pub use encoder::Tuned;
 use product::{LANES, View};
 use projection::{Backward, Frozen};
 
@@ -37,7 +39,7 @@ impl DecoderArithmetic for Fast {
 
     fn linear(&self, parts: &[(String, usize)], inputs: usize, has_bias: bool) -> Result<Frozen> {
         let backward = match parts {
-            [(head, words)] if !head.starts_with("model.layers.") => {
+            [(head, words)] if ["lm_head", "model.embed_tokens"].contains(&head.as_str()) => {
                 Backward::Head(self.table(&format!("{head}.weight"), *words, inputs)?, *words)
             }
             _ => {
@@ -103,7 +105,8 @@ impl DecoderArithmetic for Fast {
     }
 
     fn attend(qkv: &Tensor, attention: &Attention, spans: &mut [Span<Self::Cache>]) -> Result<Tensor> {
-        let heads = Heads { queries: attention.heads, keys: attention.kv_heads, width: attention.head_width };
+        let heads =
+            Heads { queries: attention.heads, keys: attention.kv_heads, width: attention.head_width, is_causal: true };
         let Some(tree) = spans.first().and_then(|span| span.cache.clone()) else { bail!("the batch is not a tree") };
         if !heads.width.is_multiple_of(LANES) {
             bail!("a head's width is not a multiple of {LANES}");
