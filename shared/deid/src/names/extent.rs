@@ -2,7 +2,7 @@
 
 use super::{continues, is_initial, is_open, is_plausible, is_unusual};
 use crate::cues::Cue;
-use crate::entry::{COMMON, FAMILIAR, LISTED};
+use crate::entry::{COMMON, FAMILIAR, LISTED, Trait};
 use crate::word::Case;
 use crate::words::Words;
 
@@ -25,16 +25,28 @@ pub(super) fn end(words: &Words, seed: usize) -> usize {
 }
 
 /// The "Brown" of "Brown, Mary".
-fn is_inverted_surname(words: &Words, index: usize) -> bool {
+pub(super) fn is_inverted_surname(words: &Words, index: usize) -> bool {
     let (word, given) = (&words[index], &words[index + 1]);
-    let is_likely = word.surname() >= COMMON || is_unusual(word) && is_plausible(word) && !word.is_acronym();
+    let is_aside =
+        word.is_any(&[Cue::Function, Cue::Filler, Cue::Greeting, Cue::Calendar, Cue::Relation, Cue::Country]);
+    // "Still, Mary walks" opens with an everyday word, and goes on as a sentence.
+    let goes_on = words.is_joined(index + 2) && words[index + 2].case == Case::Lower;
+    let is_adverb = words.starts_sentence(index) && goes_on && word.english() >= COMMON;
+    let is_rare = word.surname() >= LISTED && !word.is_drug() && !word.is(Cue::Clinical) && !is_aside && !is_adverb;
+    let is_likely = word.surname() >= COMMON || is_rare || is_unusual(word) && is_plausible(word) && !word.is_acronym();
     let is_surname = is_open(word) && word.is_capitalised() && is_likely && !word.is(Cue::Function);
-    let has_own_surname = end(words, index + 1) > index + 2 + usize::from(is_initial(words, index + 2));
+    // What follows the given name may be a middle name.
+    let last = end(words, index + 1) - 1;
+    let has_own_surname = last > index + 1 && !is_initial(words, last) && words[last].surname() > words[last].given();
+    // Within a sentence, "at Rose Hill, Mary fell" and "in Georgia, Mary fell" name places.
+    let ends_other_name =
+        words.is_joined(index) && words.before(index, 1).case == Case::Title && !words.starts_sentence(index - 1);
+    let is_placed = words.starts_sentence(index) || !(is_aside || ends_other_name || word.has(Trait::State));
     is_surname
         && word.case == given.case
-        && (given.given() >= FAMILIAR || is_unusual(word))
+        && (given.given() >= FAMILIAR || is_unusual(word) || is_unusual(given))
         && !has_own_surname
-        && words.starts_sentence(index)
+        && is_placed
 }
 
 fn is_earlier_part(words: &Words, index: usize) -> bool {

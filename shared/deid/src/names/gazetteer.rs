@@ -1,6 +1,7 @@
 //! Names that nothing introduces. The commoner a word is as English or medicine, the more evidence it needs.
 
 use super::context::acts_as_person;
+use super::extent::is_inverted_surname;
 use super::{continues, is_initial, is_open, is_plausible, is_unusual};
 use crate::cues::Cue;
 use crate::entry::{COMMON, FAMILIAR, LISTED, TOP, Trait};
@@ -18,6 +19,7 @@ pub(super) fn is_evident(words: &Words, index: usize) -> bool {
     is_subject(words, index)
         || opens_pair(words, index)
         || follows_initial(words, index)
+        || follows_surname(words, index)
         || is_evident_alone(words, index)
 }
 
@@ -84,6 +86,26 @@ fn follows_initial(words: &Words, index: usize) -> bool {
     }
     let numbers_a_list = words.gap(index - 1).contains('\n') && word.is_ordinary();
     !numbers_a_list && (words.before(index, 2).is_any(&[Cue::Function, Cue::Relation]) || !words.is_joined(index - 1))
+}
+
+/// The unlisted given name of "Marsh, Zbyszko", where the two head a line or come before a number. Elsewhere they are
+/// likelier two items of a list.
+fn follows_surname(words: &Words, index: usize) -> bool {
+    let (word, next) = (&words[index], &words[index + 1]);
+    if !words.follows(index, ",") || !is_unusual(word) || word.english() > 0 || word.len() < 3 || index == 0 {
+        return false;
+    }
+    let heads_line = index == 1 || words.gap(index - 1).contains('\n');
+    let goes_on = (words.is_joined(index + 1) && next.case == Case::Lower && !acts_as_person(words, index))
+        || (words.follows(index + 1, ",") && next.is_alphabetic())
+        || (next.case == Case::Number && words[index + 2].is(Cue::Unit) && words.is_joined(index + 1));
+    let has_number = words.follows(index + 1, ",") && next.case == Case::Number;
+    let surname = words.before(index, 1);
+    (heads_line || has_number)
+        && !goes_on
+        && surname.surname() >= LISTED
+        && !surname.is_drug()
+        && is_inverted_surname(words, index - 1)
 }
 
 fn is_evident_alone(words: &Words, index: usize) -> bool {
