@@ -19,6 +19,7 @@ type Job = {
   question?: string;
   cohort?: string;
   error?: string;
+  report?: { state?: string } | null;
 };
 
 // Care
@@ -148,7 +149,9 @@ type Feedback = Record<'id' | 'patient' | 'question' | 'answer' | 'by' | 'at', s
 };
 type Adapter = Record<'id' | 'kind' | 'state' | 'base' | 'created' | 'created_by', string> &
   Record<'seed' | 'step' | 'steps' | 'best_step' | 'seconds', number> & {
-    lineage: Record<'examples' | 'generated_charts' | 'patients' | 'corrections', number>;
+    lineage: Record<'examples' | 'generated_charts' | 'patients' | 'corrections' | 'written', number> & {
+      written_by: string | null;
+    };
     curve: { step: number; loss: number; validation: number | null }[];
     checks: { name: string; passed: boolean; value: number; limit: number; failures: string[] }[];
   };

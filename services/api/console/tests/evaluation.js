@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 
-import { Visit } from './visit.js';
+import { TABLET, Visit } from './visit.js';
 
 /** @typedef {import('./demo.js').Demo} Demo */
 
@@ -38,8 +38,8 @@ export async function reviewsAFlaggedAnswer(demo) {
 }
 
 /** @param {Demo} demo */
-export async function seesABadAdapterRefusedAndAsksForARollback(demo) {
-  const { id } = JSON.parse(await demo.command('train', 'gate', '--steps', '3', '--no-promote', '--json'));
+export async function seesABadAdapterRefused(demo) {
+  await demo.command('train', 'gate', '--steps', '3', '--no-promote');
   const visit = await Visit.begin(demo, await demo.linkFor('model.owner', 'admin'));
   await visit.click('Adapters');
   await visit.sees('Not judged yet');
@@ -49,15 +49,56 @@ export async function seesABadAdapterRefusedAndAsksForARollback(demo) {
   await visit.page.getByText(/\d+ failing cases/).click();
   await visit.sees(/^(kept|dropped): /);
   await visit.inspect('adapters');
+  await visit.end();
+}
 
-  // Training one that passes takes minutes, so the page is told that this one is live, and the server knows better.
+/** Training an adapter that passes takes minutes, so here the server's replies are played. @param {Demo} demo */
+export async function promotesAnAdapterAndRollsItBack(demo) {
+  const visit = await Visit.begin(demo, await demo.linkFor('model.owner', 'admin'));
+  const trained = { id: 'c0ffee00', kind: 'domain', state: 'candidate' };
   await visit.page.route('**/v1/adapters', async (route) => {
-    const { adapters } = await (await route.fetch()).json();
-    await route.fulfill({
-      json: { adapters: adapters.map((one) => (one.id === id ? { ...one, state: 'live' } : one)) },
-    });
+    const shipped = (await (await route.fetch()).json()).adapters.at(-1);
+    await route.fulfill({ json: { adapters: [{ ...shipped, ...trained }, shipped] } });
   });
-  await visit.click('Runs', 'Adapters', 'Roll back', 'Roll back');
-  await visit.sees('No trained gate adapter is live.', 'dialog');
+  await visit.page.route(`**/v1/adapters/${trained.id}/promote`, (route) => {
+    trained.state = 'live';
+    return route.fulfill({ json: { id: 'job', state: 'succeeded', done: 1, total: 1, report: trained } });
+  });
+  await visit.page.route('**/v1/adapters/rollback', (route) => {
+    assert.deepEqual(route.request().postDataJSON(), { kind: 'domain' });
+    trained.state = 'replaced';
+    return route.fulfill({ json: { live: 'default' } });
+  });
+  await visit.click('Adapters', 'Promote');
+  await visit.sees('c0ffee00 is live');
+  await visit.inspect('promoted');
+  await visit.click('Roll back', 'Roll back');
+  await visit.sees('Rolled back to default');
+  await visit.sees('Replaced', '.chosen');
+  await visit.end();
+}
+
+/** Ablations need the generator and minutes, so a kept run is given some. @param {Demo} demo */
+export async function readsATableOfAblations(demo) {
+  const visit = await Visit.begin(demo, await demo.linkFor('research.fellow', 'researcher'));
+  await demo.evaluated;
+  const names = ['correct_and_cited', 'written_of_all', 'reached_the_reader', 'abstained', 'wrong'];
+  const ablations = ['weights alone', 'retrieval', 'retrieval, adapter and guard'].map((setup, at) => ({
+    setup,
+    figures: names.map((name) => ({ name, value: at / 2, low: at * 0.4, high: 0.2 + at * 0.4, n: 240 })),
+  }));
+  await visit.page.route('**/v1/evaluations/*', async (route) => {
+    await route.fulfill({ json: { ...(await (await route.fetch()).json()), suites: [], ablations } });
+  });
+  await visit.click('Evaluation', 'Everything on');
+  const table = visit.page.getByRole('group', { name: 'Ablations' });
+  assert.match(
+    await table.getByRole('row').last().innerText(),
+    /adapter and guard\s+100\.0%\s+\(80\.0–100\.0\)\s+n = 240/,
+  );
+  assert.equal(await visit.page.getByText('No case failed').count(), 0);
+  await visit.inspect('ablations');
+  await visit.page.setViewportSize(TABLET);
+  assert.equal(await table.evaluate((box) => box.scrollWidth - box.clientWidth), 0);
   await visit.end();
 }

@@ -7,7 +7,7 @@ import { fileURLToPath } from 'node:url';
 import axe from 'axe-core';
 
 export const LAPTOP = { width: 1366, height: 768 };
-const TABLET = { width: 820, height: 1100 };
+export const TABLET = { width: 820, height: 1100 };
 
 /** Of the demo's patients, and of what the tests type about them. None may reach an address or the browser's storage. */
 const PATIENT_TEXT = /odile|marchetti|kwame|lindqvist|noor|castellanos|100241|100377|creatinine|warfarin|diabet|sulfa/i;
@@ -41,7 +41,7 @@ export class Visit {
     });
     if (process.env.CONSOLE_FROM_DISK) {
       await page.route(/\/console\/.*\.(js|css)$/, (route) => {
-        const file = new URL(route.request().url()).pathname.replace('/console', '../site');
+        const file = new URL(route.request().url()).pathname.replace(/^\/console(\/\w{32})?/, '../site');
         return route.fulfill({ path: fileURLToPath(new URL(file, import.meta.url)) });
       });
     }

@@ -131,3 +131,21 @@ fn nobody_reviews_their_own_emergency() {
     assert_eq!([review(&client, &event), review(&officer, &json!(1)), review(&officer, &event)], [409, 404, 200]);
     assert_eq!(opening()["review"]["by"], "officer");
 }
+
+#[test]
+fn the_page_names_what_it_needs_at_once_and_only_those_files_are_kept() {
+    let product = Product::new();
+    let server = product.serve();
+    let get = |path: &str| {
+        let reply = server.client("").try_send("GET", &format!("/console/{path}"), &[], b"").unwrap();
+        assert_eq!(reply.status(), 200, "{path}");
+        (reply.headers()["cache-control"].to_str().unwrap().contains("immutable"), reply.into_body())
+    };
+    let (is_kept, page) = get("");
+    let files = Vec::from_iter(page.split("href=\"").skip(1).filter_map(|rest| rest.split('"').next()));
+    assert!(!is_kept && files.iter().all(|file| get(file).0), "{page}");
+    assert!(page.contains("/kit/dom.js") && !page.contains("/care/chart.js"), "{page}");
+    let styles = get(files[1]).1;
+    assert!(styles.contains(".sign-in") && !styles.contains("@import"));
+    assert!(!get(&format!("{}/main.js", "0".repeat(32))).0);
+}

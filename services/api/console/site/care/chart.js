@@ -1,4 +1,4 @@
-// One patient's chart: the banner and its tabs. Which patient is open is known only to this page's memory.
+// One patient's chart: the banner and its tabs.
 
 import { Failure, get, messageOf } from '../api.js';
 import { button, tabs } from '../kit/controls.js';
@@ -8,19 +8,11 @@ import { banner } from './banner.js';
 import { chat } from './chat.js';
 import { glassButton } from './glass.js';
 import { memoryTab } from './memory.js';
+import { openPatient } from './open.js';
 import { ordersTab } from './orders.js';
 import { resultsTab } from './results.js';
 import { summaryTab } from './summary.js';
 import { timelineTab } from './timeline.js';
-
-/** @type {string | undefined} */
-let openPatient;
-
-/** @param {{id: string}} patient */
-export function openChart({ id }) {
-  openPatient = id;
-  location.hash = '#/chart';
-}
 
 /** @returns {HTMLElement} */
 export function chartPage() {

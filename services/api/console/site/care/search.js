@@ -5,7 +5,7 @@ import { card } from '../kit/blocks.js';
 import { el } from '../kit/dom.js';
 import { patientFinder, patientTable } from '../kit/patients.js';
 import { empty, loaded } from '../kit/states.js';
-import { openChart } from './chart.js';
+import { openChart } from './open.js';
 
 /** @returns {HTMLElement} */
 export function searchPage() {

@@ -20,9 +20,10 @@ export function adapterView({ id, curve, checks, lineage, best_step: best, secon
   const label = `Loss by step, from ${figure(curve[0]?.loss ?? 0)} to ${figure(curve.at(-1)?.loss ?? 0)}`;
   const sources = dotted(
     counted(lineage.examples, 'example'),
-    counted(lineage.generated_charts, 'generated chart'),
+    lineage.generated_charts > 0 && counted(lineage.generated_charts, 'generated chart'),
+    lineage.written_by && `${figure(lineage.written)} written by ${lineage.written_by}`,
     counted(lineage.patients, 'patient'),
-    counted(lineage.corrections, 'correction'),
+    lineage.corrections > 0 && counted(lineage.corrections, 'correction'),
   );
   const verdicts = table('Checks', checks, [
     ['Check', ({ name }) => words(name)],
@@ -38,7 +39,10 @@ export function adapterView({ id, curve, checks, lineage, best_step: best, secon
       best > 0 && aside(`The weights of step ${figure(best)} were kept`),
       padded(
         curve.length ? plot({ label, lines, height: 240, axis: 'number' }) : empty('No step has been taken'),
-        terms({ 'Taught from': sources, Training: dotted(`${figure(seconds)} s`, `seed ${seed}`, by && `by ${by}`) }),
+        terms({
+          'Taught from': sources,
+          Training: dotted(`${figure(Math.ceil(seconds))} s`, `seed ${seed}`, by && `by ${by}`),
+        }),
       ),
     ),
     card(

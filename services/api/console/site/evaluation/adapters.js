@@ -7,7 +7,7 @@ import { confirm } from '../kit/dialog.js';
 import { el, fill } from '../kit/dom.js';
 import { figure, moment, sentence, shortId, words } from '../kit/format.js';
 import { follow } from '../kit/jobs.js';
-import { empty, load, notice } from '../kit/states.js';
+import { empty, load, notice, toast } from '../kit/states.js';
 import { hasRole } from '../session/session.js';
 import { adapterView } from './adapter.js';
 
@@ -58,6 +58,15 @@ export function adaptersPage(id) {
     fill(progress, job.error && notice('danger', sentence(job.error)));
     id = adapter.id;
     await show();
+    if (job.report?.state === 'live') toast('good', `It passed every check. ${shortId(id)} is live.`);
+  }
+  /** @param {string} kind */
+  async function withdraw(kind) {
+    /** @type {{live: string | null}} */
+    const { live } = await post('/v1/adapters/rollback', { kind });
+    await show();
+    // After the dialog has closed.
+    setTimeout(() => toast('good', live ? `Rolled back to ${shortId(live)}.` : 'Rolled back. The rules decide alone.'));
   }
   /** @param {Adapter} adapter */
   const rollBack = ({ kind }) =>
@@ -65,9 +74,9 @@ export function adaptersPage(id) {
       {
         title: `Roll back the ${kind} adapter`,
         action: 'Roll back',
-        work: () => post('/v1/adapters/rollback', { kind }).then(show),
+        work: () => withdraw(kind),
       },
-      el('p', '', 'It stops being used at once, and the one that was live before it takes over.'),
+      el('p', '', 'It stops being used at once. Whatever served before it takes over.'),
     );
   /** @param {Adapter} adapter @returns {Child} */
   function action(adapter) {

@@ -1,7 +1,7 @@
 // Answers that clinicians flagged, and what becomes of each.
 
 import { get, post } from '../api.js';
-import { openChart } from '../care/chart.js';
+import { openChart } from '../care/open.js';
 import { aside, card, padded, terms } from '../kit/blocks.js';
 import { button, field } from '../kit/controls.js';
 import { el } from '../kit/dom.js';

@@ -17,12 +17,13 @@ export async function runView(id) {
   const failing = run.suites.flatMap(({ suite, cases = [] }) =>
     cases.filter(({ passed }) => !passed).map((after) => ({ suite, after })),
   );
+  const hasCases = run.suites.length > 0;
   const counts = {
-    Passed: figure(run.passed),
-    Failed: figure(run.failed),
+    Passed: hasCases && figure(run.passed),
+    Failed: hasCases && figure(run.failed),
     Charts: run.charts,
     Seed: String(run.seed),
-    Seconds: figure(run.seconds),
+    Seconds: figure(Math.ceil(run.seconds)),
   };
   return [
     card(
@@ -30,36 +31,35 @@ export async function runView(id) {
       el('a', { href: '#/runs' }, 'All runs'),
       padded(terms(counts, 'figures'), aside(`${words(run.split)} split. ${capitalised(run.setup)}`)),
     ),
-    card(
-      'Suites',
-      aside('With 95% intervals. For a kind of case, the share that passed'),
-      table('Suites', rows, [
-        ['Suite', ({ suite }) => suiteName(suite), 'strong'],
-        ['Figure', ({ one }) => words(one.name)],
-        ['n', ({ one }) => figure(one.n), 'number'],
-        ['Value', ({ one }) => estimate(one), 'number'],
-        ['0 to 100%', ({ one }) => intervals(one), 'third'],
-      ]),
-    ),
-    card('Ablations', aside('The same cases, with one part changed'), ablations(run.ablations)),
+    hasCases &&
+      card(
+        'Suites',
+        aside('With 95% intervals. For a kind of case, the share that passed'),
+        table('Suites', rows, [
+          ['Suite', ({ suite }) => suiteName(suite), 'strong'],
+          ['Figure', ({ one }) => words(one.name)],
+          ['n', ({ one }) => figure(one.n), 'number'],
+          ['Value', ({ one }) => estimate(one), 'number'],
+          ['0 to 100%', ({ one }) => intervals(one), 'third'],
+        ]),
+      ),
+    run.ablations.length > 0 &&
+      card('Ablations', aside('The same cases, with one part changed. With 95% intervals'), ablations(run.ablations)),
     run.sweeps.length > 0 && el('div', 'columns', run.sweeps.map(sweep)),
-    card('Failing cases', '', failing.length ? caseList(failing) : empty('No case failed')),
+    hasCases && card('Failing cases', '', failing.length ? caseList(failing) : empty('No case failed')),
   ];
 }
 
 /** @param {Run['ablations']} rows @returns {HTMLElement} */
 function ablations(rows) {
-  if (!rows.length)
-    return empty(
-      'This run had none',
-      el('code', '', 'anamnesis eval --suite ablations'),
-      ' measures what each part adds.',
-    );
   /** @param {string} name @returns {import('../kit/blocks.js').Column<Run['ablations'][0]>} */
   const column = (name) => [
     words(name),
     ({ figures }) =>
-      figures.filter((one) => one.name === name).map((one) => [el('div', 'whole', estimate(one)), intervals(one)]),
+      figures
+        .filter((one) => one.name === name)
+        .map((one) => [el('div', 'estimate', estimate(one), aside(`n = ${figure(one.n)}`)), intervals(one)]),
+    'sixth',
   ];
   const names = new Set(rows.flatMap(({ figures }) => figures.map(({ name }) => name)));
   return table('Ablations', rows, [['Set-up', ({ setup }) => words(setup), 'strong'], ...[...names].map(column)]);

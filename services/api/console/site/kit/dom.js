@@ -50,3 +50,5 @@ const ICONS = {
 /** @param {keyof typeof ICONS} name @returns {SVGElement} */
 export const icon = (name) =>
   svg('svg', { class: 'icon', viewBox: '0 0 24 24', 'aria-hidden': 'true' }, svg('path', { d: ICONS[name] }));
+
+export const LOGO = new URL('../icon.svg', import.meta.url).href;

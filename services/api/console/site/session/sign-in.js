@@ -1,7 +1,7 @@
 // The page for someone who is not signed in.
 
 import { field, form, submit } from '../kit/controls.js';
-import { el } from '../kit/dom.js';
+import { el, LOGO } from '../kit/dom.js';
 import { notice } from '../kit/states.js';
 import { depart } from './provider.js';
 
@@ -16,7 +16,7 @@ export function signInPage(message) {
     el(
       'div',
       'card stack',
-      el('h1', 'brand', el('img', { src: 'icon.svg', alt: '' }), 'Anamnesis'),
+      el('h1', 'brand', el('img', { src: LOGO, alt: '' }), 'Anamnesis'),
       message && notice('info', message),
       form('stack', () => depart(tenant.value.trim()), field('Organisation', tenant), submit('Sign in')),
       el('p', 'muted', 'Or open a one-time link from your administrator. All access to patient records is logged.'),
