@@ -1,8 +1,9 @@
 //! Each threshold that a site can set, over its range. Choosing by these is tuning, so they never see the test split.
 
+use anamnesis_conversation::ask::USUALLY_RECALLED;
 use anamnesis_conversation::chat::gate::Gate;
 use anamnesis_conversation::chat::{Message, chat};
-use anamnesis_conversation::narrative::Generation;
+use anamnesis_conversation::narrative::{Generation, USUAL_BUDGET};
 use anamnesis_core::Result;
 use anamnesis_memory::Platform;
 use anamnesis_store::{Action, Item, Owner};
@@ -14,7 +15,7 @@ use crate::generator::{NOW, Split};
 use crate::{Figure, Point, Sweep};
 
 const RECALL_LIMITS: [usize; 6] = [1, 2, 3, 5, 10, 20];
-const PROMPT_BUDGETS: [usize; 3] = [100, 250, 500];
+const PROMPT_BUDGETS: [usize; 3] = [USUAL_BUDGET / 2, USUAL_BUDGET, 2 * USUAL_BUDGET];
 const GATE_THRESHOLDS: [f64; 7] = [0.1, 0.3, 0.5, 0.6, 0.7, 0.8, 0.9];
 
 pub(super) fn run(platform: &Platform, request: &Request) -> Result<Vec<Sweep>> {
@@ -32,7 +33,7 @@ fn recall_limit(ward: &Ward, request: &Request) -> Result<Sweep> {
     let ranks = ranked.into_iter().map(|(_, rank)| rank).collect_vec();
     let found = |limit| recall::within(&ranks, limit).map(|figure| Figure { name: "recall".into(), ..figure });
     let points = RECALL_LIMITS.map(|limit| point(limit as f64, [found(limit)]));
-    Ok(Sweep { threshold: "recall limit".into(), default: 10.0, points: points.into() })
+    Ok(Sweep { threshold: "recall limit".into(), default: USUALLY_RECALLED as f64, points: points.into() })
 }
 
 fn prompt_budget(ward: &Ward, request: &Request) -> Result<Sweep> {
@@ -43,7 +44,7 @@ fn prompt_budget(ward: &Ward, request: &Request) -> Result<Sweep> {
         store.write(&permit, |transaction| transaction.put(Owner::Tenant, Generation::KIND, &setting))?;
         points.push(point(budget as f64, narrative::figures(&narrative::outcomes(ward, &request.setup)?)));
     }
-    Ok(Sweep { threshold: "generation.budget".into(), default: 250.0, points })
+    Ok(Sweep { threshold: "generation.budget".into(), default: USUAL_BUDGET as f64, points })
 }
 
 /// What the notes tell is worth keeping, and small talk is not.

@@ -25,6 +25,7 @@ use crate::{planner, reply, safety};
 
 /// How many memories an answer shows when the question was not understood.
 const NEAREST: usize = 3;
+pub const USUALLY_RECALLED: usize = 10;
 pub(crate) const MOST_RECALLED: usize = 1000;
 
 #[derive(Default, Serialize, Deserialize, ToSchema)]
@@ -285,7 +286,7 @@ impl<'a> Consultation<'a> {
     }
 
     pub fn recall(&self, request: &Recall) -> Result<Vec<Recalled>> {
-        let (platform, limit) = (self.platform, request.limit.unwrap_or(10));
+        let (platform, limit) = (self.platform, request.limit.unwrap_or(USUALLY_RECALLED));
         if limit > MOST_RECALLED {
             return Err(Error::invalid(format!("the limit is at most {MOST_RECALLED}")));
         }

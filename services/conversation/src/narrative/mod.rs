@@ -25,7 +25,7 @@ use itertools::Itertools;
 pub use checker::{Checker, Fault, Standing};
 pub use evidence::Evidence;
 pub use prompt::sentences;
-pub use voice::Generation;
+pub use voice::{Generation, USUAL_BUDGET};
 pub use watch::{Event, Watcher};
 
 use crate::ask::Consultation;

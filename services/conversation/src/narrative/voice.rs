@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use super::names::Names;
 use crate::ask::{AdapterChoice, Consultation};
 
-const USUAL_BUDGET: usize = 250;
+pub const USUAL_BUDGET: usize = 250;
 const BUDGETS: std::ops::RangeInclusive<usize> = 100..=32_000;
 
 /// A tenant's setting.
