@@ -1,12 +1,13 @@
 //! A clinician flags or corrects an answer. A review makes it an evaluation case or a training example, never both.
 
-use anamnesis_core::{Error, PatientId, RecordId, Result};
+use anamnesis_core::{Answer, Error, PatientId, RecordId, Result};
 use anamnesis_memory::Platform;
 use anamnesis_store::audit::Note;
-use anamnesis_store::{Action, Caller, Item, Owner, Patient, Sight, Transaction};
+use anamnesis_store::{Action, Caller, ChartPermit, Item, Owner, Patient, Sight, Transaction};
 use itertools::Itertools;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 use utoipa::ToSchema;
 
 use crate::examiner::Examiner;
@@ -71,6 +72,10 @@ pub struct Feedback {
     pub reviewed_by: Option<String>,
     #[schema(value_type = Option<String>)]
     pub reviewed_at: Option<Timestamp>,
+    /// Those that the answer rested on, if the audit log has it. The flag goes when one of them leaves the chart.
+    #[serde(default)]
+    #[schema(value_type = Option<Vec<String>>)]
+    pub records: Option<Vec<RecordId>>,
 }
 
 impl Item for Feedback {
@@ -104,6 +109,7 @@ pub fn flag(platform: &Platform, caller: &Caller, patient: PatientId, flag: &Fla
     let required = |field: &str, text: &str, longest| {
         kept(field, Some(text), longest)?.ok_or_else(|| Error::invalid(format!("`{field}` must not be empty")))
     };
+    let records = platform.store.read(&permit, |transaction| rested_on(transaction, &permit, &flag.answer))?;
     let feedback = Feedback {
         id: RecordId::random().to_string(),
         patient: permit.patient().id,
@@ -117,8 +123,14 @@ pub fn flag(platform: &Platform, caller: &Caller, patient: PatientId, flag: &Fla
         state: State::Waiting,
         reviewed_by: None,
         reviewed_at: None,
+        records,
     };
     platform.store.write(&permit, |transaction| {
+        if let Some(records) = &feedback.records
+            && !transaction.shows(&permit, records)?
+        {
+            return Err(Error::conflict("this answer rests on a record that is no longer in the chart: ask again"));
+        }
         let earlier = of_chart(transaction, permit.patient())?;
         if earlier.iter().filter(|(_, earlier)| earlier.state == State::Waiting).count() >= MOST_WAITING {
             return Err(Error::conflict(format!(
@@ -130,6 +142,23 @@ pub fn flag(platform: &Platform, caller: &Caller, patient: PatientId, flag: &Fla
         transaction.put(Owner::Patient(permit.patient()), &feedback.id, &feedback)
     })?;
     Ok(feedback)
+}
+
+/// The records of the answer in these words that the caller was given last.
+fn rested_on(transaction: &mut Transaction<'_>, permit: &ChartPermit, text: &str) -> Result<Option<Vec<RecordId>>> {
+    for entry in transaction.entries_about(permit.patient().id)?.into_iter().rev() {
+        if entry.event.subject == permit.caller().subject
+            && matches!(entry.event.action, Action::Ask | Action::Chat)
+            && let Some((_, shown)) = transaction.exchange::<Value, Value>(&entry)?
+            && let Ok(shown) = serde_json::from_value::<Answer>(shown)
+            && shown.text.trim() == text.trim()
+        {
+            let guidelines = shown.citations.iter().filter(|cited| cited.source.kind() == "Knowledge").collect_vec();
+            let is_of_chart = |record: &RecordId| guidelines.iter().all(|cited| cited.memory.record != *record);
+            return Ok(Some(entry.event.records.into_iter().filter(is_of_chart).collect()));
+        }
+    }
+    Ok(None)
 }
 
 /// Oldest first, from the charts of which the caller sees everything.

@@ -1,5 +1,7 @@
 //! Which chart a record belongs in. Where that is in doubt, the record is held: a wrong merge is the worse harm.
 
+use std::slice;
+
 use anamnesis_core::{Content, Feed, PatientId, Person, Record, Reference, Result};
 use anamnesis_memory::handles;
 use anamnesis_store::{Item, Owner, StoredVersion, Transaction};
@@ -135,16 +137,25 @@ impl Admissions {
         destination
     }
 
-    /// Whether a reference and the identifier beside it lead to two charts.
+    /// Whether the identifier beside a reference is another chart's, or from an authority that knows this patient by another.
     pub fn disagree(&self, transaction: &mut Transaction<'_>, feed: &Feed, names: &[Reference]) -> Result<bool> {
-        let [literal @ Reference::Id(_), number @ Reference::Identifier { system: Some(_), .. }] = names else {
+        let [literal @ Reference::Id(_), number @ Reference::Identifier { system, value, .. }] = names else {
             return Ok(false);
         };
-        let mut chart = |name: &Reference| match self.resolve(transaction, &[name.key(feed)])? {
-            Destination::Patient(id) => transaction.surviving(id).map(|patient| patient.map(|patient| patient.id)),
-            _ => Ok(None),
-        };
-        Ok(chart(literal)?.zip(chart(number)?).is_some_and(|(one, other)| one != other))
+        let mut chart =
+            |name: &Reference| match self.resolve(transaction, &wanted_handles(feed, slice::from_ref(name)))? {
+                Destination::Patient(id) => transaction.surviving(id),
+                _ => Ok(None),
+            };
+        let (Some(named), numbered) = (chart(literal)?, chart(number)?) else { return Ok(false) };
+        if numbered.as_ref().is_some_and(|numbered| numbered.id == named.id) {
+            return Ok(false);
+        }
+        let people = transaction.person_records(&named)?;
+        let own = people_in(&people).into_iter().flat_map(|person| &person.identifiers).collect_vec();
+        let is_theirs = own.iter().any(|own| own.value == *value && (system.is_none() || own.system == *system));
+        let has_another = system.is_some() && own.iter().any(|own| own.is_record_number && own.system == *system);
+        Ok(!is_theirs && (numbered.is_some() || has_another))
     }
 
     /// The first of `handles` that anyone has decides.

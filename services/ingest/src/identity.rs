@@ -2,7 +2,8 @@
 
 use anamnesis_core::{Code, Content, Error, Feed, PatientId, Record, RecordId, Reference, Result, SourceId};
 use anamnesis_memory::Platform;
-use anamnesis_store::{Action, Caller, Item, Owner, Patient, Pending, Transaction};
+use anamnesis_memory::adapters::retire_outdated;
+use anamnesis_store::{Action, Caller, Item, Owner, Patient, Pending, StoredVersion, Transaction};
 use serde::{Deserialize, Serialize};
 
 use crate::Ingest;
@@ -52,11 +53,13 @@ pub fn unmerge(platform: &Platform, caller: &Caller, retired: PatientId) -> Resu
             return Err(Error::new(Code::Conflict, "this patient has not been merged into another"));
         }
         let (holder, origins) = (existing(transaction.surviving(retired)?)?, transaction.with_merged(retired)?);
-        for version in transaction.versions_of(&holder)?.iter().filter(|version| origins.contains(&version.origin)) {
-            transaction.move_version(version, &holder, &patient, version.origin)?;
-        }
-        transaction.drop_vectors(&holder)?;
+        let mut leaving = transaction.versions_of(&holder)?;
+        leaving.retain(|version| origins.contains(&version.origin));
+        leaving.iter().try_for_each(|version| transaction.move_version(version, &holder, &patient, version.origin))?;
         transaction.set_merged_into(&patient, None)?;
+        after_leaving(transaction, &holder, &leaving)?;
+        // What they taught while the charts were one may be the other's.
+        retire_outdated(transaction, retired)?;
         Ok(holder.id)
     })?;
     [holder, retired].into_iter().try_for_each(|patient| reprocess_chart(platform, &permit, patient).map(drop))
@@ -82,13 +85,21 @@ pub fn move_record(
         let filed = transaction.filed(&holder, &version)?;
         let key = Reference::from(&filed.source).key(&filed.feed);
         transaction.put(Owner::Tenant, &key, &MovedFrom(version.origin))?;
-        let versions = transaction.versions(&[key])?.concat();
-        for version in versions.iter().filter(|version| version.patient == holder.id) {
-            transaction.move_version(version, &holder, &receiver, to)?;
-        }
-        transaction.drop_vectors(&holder)
+        let mut versions = transaction.versions(&[key])?.concat();
+        versions.retain(|version| version.patient == holder.id);
+        versions.iter().try_for_each(|version| transaction.move_version(version, &holder, &receiver, to))?;
+        after_leaving(transaction, &holder, &versions)?;
+        // Its label may cover what is there already.
+        retire_outdated(transaction, receiver.id)
     })?;
     [from, to].into_iter().try_for_each(|patient| reprocess_chart(platform, &permit, patient).map(drop))
+}
+
+/// What was made of these records does not stay behind.
+fn after_leaving(transaction: &mut Transaction<'_>, chart: &Patient, gone: &[StoredVersion]) -> Result<()> {
+    transaction.drop_vectors(chart)?;
+    transaction.drop_repetitions(chart, &gone.iter().map(|version| version.id).collect())?;
+    retire_outdated(transaction, chart.id)
 }
 
 pub(crate) fn existing(patient: Option<Patient>) -> Result<Patient> {
@@ -115,6 +126,8 @@ fn join(transaction: &mut Transaction<'_>, retired: PatientId, survivor: Patient
     transaction.drop_vectors(&patient)?;
     transaction.chart_changed(&holder, None);
     transaction.set_merged_into(&patient, Some(survivor))?;
+    // The other may have opted out, or be restricted.
+    retire_outdated(transaction, holder.id)?;
     Ok(true)
 }
 

@@ -2,6 +2,7 @@
 
 use anamnesis_core::{Content, FactKind, Record, Reference, Result, SourceId};
 use anamnesis_memory::Listing;
+use anamnesis_memory::adapters::retire_outdated;
 use anamnesis_store::{Owner, Transaction};
 
 use crate::Ingest;
@@ -43,7 +44,7 @@ impl Ingest<'_> {
     }
 
     pub(crate) fn list(&mut self, transaction: &mut Transaction<'_>, records: Vec<Record>) -> Result<()> {
-        let mut has_changed = false;
+        let (mut has_changed, mut has_labels) = (false, false);
         for Record { source, aliases, version, labels, fingerprint, content, .. } in records {
             let Content::Directory(mut entry) = content else { continue };
             let key = Reference::from(&source).key(&self.feed);
@@ -70,6 +71,10 @@ impl Ingest<'_> {
                 transaction.put(Owner::Tenant, &key, &listing)?;
             }
             has_changed = true;
+            has_labels |= !listing.labels.is_empty();
+        }
+        if has_labels {
+            transaction.sharers()?.into_iter().try_for_each(|patient| retire_outdated(transaction, patient))?;
         }
         if has_changed { transaction.directory_changed() } else { Ok(()) }
     }

@@ -2,7 +2,10 @@
 
 use std::cmp::Ordering;
 
-use anamnesis_core::{ClinicalTime, Error, Filed, Reference, Result, Standing, Version};
+use anamnesis_core::{
+    ClinicalTime, Content, Error, Fact, Filed, PatientId, Record, Reference, Result, Standing, Status, Version,
+};
+use anamnesis_memory::adapters::retire_outdated;
 use anamnesis_store::{Patient, SealedRecord, StoredVersion, Transaction};
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
@@ -27,6 +30,8 @@ pub(crate) fn write(transaction: &mut Transaction<'_>, prepared: Vec<Prepared<'_
         prepared.iter().map(|record| Reference::from(&record.filed.source).key(&record.filed.feed)).collect_vec();
     let stored = transaction.versions(&keys)?;
     let (mut outcomes, mut rows, mut seen) = (Vec::new(), Vec::new(), FxHashSet::default());
+    // The charts of which something may now be hidden or gone.
+    let mut lessened = FxHashSet::<PatientId>::default();
     for ((Prepared { patient, mut filed, mut sealed }, key), mut versions) in
         prepared.into_iter().zip(&keys).zip(stored)
     {
@@ -35,15 +40,19 @@ pub(crate) fn write(transaction: &mut Transaction<'_>, prepared: Vec<Prepared<'_
             versions = transaction.versions(&[key])?.concat();
         }
         let own_labels = filed.labels.len();
-        let outcome = if versions.iter().any(|version| version.fingerprint == sealed.version.fingerprint) {
+        let current = versions.iter().find(|version| version.is_current);
+        let is_known = versions.iter().any(|version| version.fingerprint == sealed.version.fingerprint);
+        let outcome = if is_known && !has_returned(transaction, patient, current, &filed, &sealed.version)? {
             Outcome::Unchanged
-        } else if let Some(current) = versions.iter().find(|version| version.is_current) {
+        } else if let Some(current) = current {
+            lessened.insert(current.patient);
             contend(transaction, current, &versions, &mut filed, &mut sealed.version)?
         } else {
             Outcome::Stored
         };
         if outcome == Outcome::Stored {
             transaction.chart_changed(patient, Some(sealed.version.id));
+            lessened.extend((!filed.labels.is_empty() || !filed.replaces.is_empty()).then_some(patient.id));
             let version = sealed.version.clone();
             rows.push(sealed);
             if filed.labels.len() > own_labels {
@@ -54,7 +63,39 @@ pub(crate) fn write(transaction: &mut Transaction<'_>, prepared: Vec<Prepared<'_
         outcomes.push(outcome);
     }
     transaction.insert_records(rows)?;
+    lessened.into_iter().try_for_each(|patient| retire_outdated(transaction, patient))?;
     Ok(outcomes)
+}
+
+/// Whether it is on hold, for a record that is either that or active, and has no time or number.
+fn is_paused(version: &Version, facts: &[Fact]) -> Option<bool> {
+    let status =
+        facts.first().map(|fact| fact.status).filter(|_| version.updated.is_none() && version.number.is_none());
+    status.filter(|status| matches!(status, Status::Active | Status::OnHold)).map(|status| status == Status::OnHold)
+}
+
+/// Whether it could be news although it has been seen before.
+pub(crate) fn may_return(record: &Record) -> bool {
+    matches!(&record.content, Content::Clinical { facts, .. } if is_paused(&record.version, facts).is_some())
+}
+
+/// A hold is meant to end, and its end may read exactly as the record did before. So between the two, arrival decides.
+fn has_returned(
+    transaction: &mut Transaction<'_>,
+    patient: &Patient,
+    current: Option<&StoredVersion>,
+    filed: &Filed,
+    new: &StoredVersion,
+) -> Result<bool> {
+    let current = current.filter(|current| current.patient == patient.id && current.fingerprint != new.fingerprint);
+    let Some((current, is_held)) = current.zip(is_paused(&filed.version, &filed.facts)) else { return Ok(false) };
+    let old = transaction.filed(patient, current)?;
+    // A replay from before a change of dose brings no old dose back.
+    let apart_from_status = |facts: &[Fact]| {
+        facts.iter().map(|fact| Fact { status: Status::Unknown, details: Vec::new(), ..fact.clone() }).next()
+    };
+    Ok(is_paused(&old.version, &old.facts) == Some(!is_held)
+        && apart_from_status(&old.facts) == apart_from_status(&filed.facts))
 }
 
 /// The source's own order decides. Where it gives none, the later arrival wins.
@@ -85,6 +126,9 @@ fn contend(
     match order {
         Ordering::Less => new.is_current = false,
         _ => transaction.retire(&holder, current)?,
+    }
+    if new.is_current && (is_other_chart || filed.version.standing == Standing::Withdrawn) {
+        transaction.drop_repetitions(&holder, &all.iter().map(|version| version.id).collect())?;
     }
     Ok(Outcome::Stored)
 }

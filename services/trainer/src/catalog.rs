@@ -6,7 +6,7 @@ use anamnesis_memory::adapters::{self, Kind, Manifest, State};
 use anamnesis_memory::jobs::{Job, Status};
 use anamnesis_model::train::{classifier, peft_config};
 use anamnesis_store::audit::Note;
-use anamnesis_store::{Action, Caller, Owner, Store};
+use anamnesis_store::{Action, Caller, Owner, Store, Transaction};
 use serde::Serialize;
 use utoipa::ToSchema;
 
@@ -67,11 +67,23 @@ pub fn export(store: &Store, caller: &Caller, id: &str) -> Result<Exported> {
     let (permit, manifest) = (store.permit(caller, Action::Promote)?, show(store, caller, id)?);
     let weights = store.write(&permit, |transaction| {
         transaction.note(Note::default().concerning(format!("{}: exported", manifest.name())));
-        shipped_as(id)
-            .map_or_else(|| adapters::weights(transaction, Owner::Tenant, id), |(_, weights)| Ok(weights.into()))
+        weights(transaction, id)
     })?;
-    let config = if manifest.kind == Kind::Gate { classifier::peft_config } else { peft_config };
-    Ok(Exported { config: config(&manifest.base, &weights)?, manifest, weights })
+    Ok(Exported { config: config_of(&manifest, &weights)?, manifest, weights })
+}
+
+/// It tells only the tensors' names and shapes, so it is no export.
+pub fn config(store: &Store, caller: &Caller, id: &str) -> Result<String> {
+    let (permit, manifest) = (store.permit(caller, Action::Promote)?, show(store, caller, id)?);
+    store.read(&permit, |transaction| config_of(&manifest, &weights(transaction, id)?))
+}
+
+fn weights(transaction: &mut Transaction<'_>, id: &str) -> Result<Vec<u8>> {
+    shipped_as(id).map_or_else(|| adapters::weights(transaction, Owner::Tenant, id), |(_, weights)| Ok(weights.into()))
+}
+
+fn config_of(manifest: &Manifest, weights: &[u8]) -> Result<String> {
+    (if manifest.kind == Kind::Gate { classifier::peft_config } else { peft_config })(&manifest.base, weights)
 }
 
 #[derive(Serialize, ToSchema)]

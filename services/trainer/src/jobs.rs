@@ -14,7 +14,8 @@ use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use crate::run::{Reporter, Run};
+use crate::run::Run;
+use crate::steps::Reporter;
 use crate::{Request, catalog, domain, gate, patient};
 
 /// Each report is an audited write.

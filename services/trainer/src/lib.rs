@@ -12,6 +12,7 @@ mod patterns;
 mod request;
 mod run;
 pub mod status;
+mod steps;
 #[cfg(test)]
 mod tiny;
 

@@ -1,5 +1,6 @@
 //! What may be asked of the trainer.
 
+use anamnesis_conversation::narrative::Generation;
 use anamnesis_core::{Error, Result};
 use anamnesis_memory::adapters::Kind;
 use anamnesis_store::{Item, Transaction};
@@ -34,6 +35,9 @@ pub struct Request {
     /// Go on from the shipped domain adapter with the tenant's own memories. The tenant must have opted in.
     #[serde(default)]
     pub memories: bool,
+    /// Have the tenant's generator profile write half of the gate's examples.
+    #[serde(default)]
+    pub from_model: bool,
     /// Then put it to the checks, and make it live if it passes. This needs the role admin too.
     #[serde(default)]
     pub promote: bool,
@@ -53,8 +57,16 @@ impl Request {
                 r#"the tenant has not opted in: an admin sets training to {"memories": true}"#,
             ));
         }
-        Ok(())
+        if self.from_model && self.kind != Kind::Gate {
+            return Err(Error::invalid("only the gate's examples can be written by a model").at("from_model"));
+        }
+        self.from_model.then(|| chosen_profile(transaction)).transpose().map(drop)
     }
+}
+
+pub(crate) fn chosen_profile(transaction: &mut Transaction<'_>) -> Result<String> {
+    let problem = r#"the tenant has chosen no model: an admin sets generation to {"profile": NAME}"#;
+    transaction.setting::<Generation>()?.profile.ok_or_else(|| Error::invalid(problem).at("from_model"))
 }
 
 pub(crate) fn check_shared(kind: Kind) -> Result<()> {

@@ -1,20 +1,13 @@
 //! One training of a shared adapter, kept in the store as it goes, so that it can be taken up after a kill.
 
-use std::ops::ControlFlow;
-use std::time::{Duration, Instant};
-
 use anamnesis_core::{Code, Digest, Error, Result};
 use anamnesis_memory::Platform;
-use anamnesis_memory::adapters::{self, Manifest, Point, State};
-use anamnesis_model::train::{Outcome, Progress, Watch};
+use anamnesis_memory::adapters::{self, Manifest, State};
+use anamnesis_model::train::{Outcome, Watch};
 use anamnesis_store::{Blob, Owner, Permit, Transaction};
 use serde_json::{Value, json};
 
-/// At most this much work is lost to a kill.
-const CHECKPOINT_EVERY: Duration = Duration::from_secs(30);
-
-/// Is told of each step, and stops the run by failing.
-pub type Reporter<'a> = &'a mut dyn FnMut(&Manifest) -> Result<()>;
+use crate::steps::{Reporter, follow};
 
 pub struct Run<'a> {
     pub platform: &'a Platform,
@@ -53,31 +46,23 @@ impl<'a> Run<'a> {
         if checkpoint.is_none() {
             (self.manifest.curve, self.manifest.seconds, self.manifest.details) = (Vec::new(), 0.0, details);
         }
-        let (began, earlier) = (Instant::now(), self.manifest.seconds);
-        let (mut kept, mut stopped) = (began, Ok(()));
-        let (weights, outcome) = train(checkpoint.as_deref(), &mut |progress| {
-            self.manifest.seconds = earlier + began.elapsed().as_secs_f64();
-            stopped = self.after_step(progress, &mut kept);
-            if stopped.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
-        })?;
+        let (store, permit) = (&self.platform.store, self.permit);
+        let keep = |manifest: &mut Manifest, state: &[u8]| {
+            store.write(permit, |transaction| {
+                check_still_allowed(transaction, manifest)?;
+                adapters::put_checkpoint(transaction, Owner::Tenant, &manifest.id, state)?;
+                adapters::update(transaction, Owner::Tenant, manifest)
+            })
+        };
+        let (weights, outcome) =
+            follow(&mut self.manifest, self.report, keep, |watch| train(checkpoint.as_deref(), watch))?;
         self.manifest.best_step = outcome.best_step;
-        stopped.map(|()| weights)
+        Ok(weights)
     }
 
-    fn after_step(&mut self, progress: &Progress, kept: &mut Instant) -> Result<()> {
-        let (manifest, point) = (&mut self.manifest, progress.point);
-        (manifest.step, manifest.steps) = (point.step, progress.steps);
-        manifest.curve.push(Point { step: point.step, loss: point.loss, validation: point.validation_loss });
-        if point.step == 1 || point.validation_loss.is_some() || kept.elapsed() >= CHECKPOINT_EVERY {
-            let state = progress.checkpoint()?;
-            self.platform.store.write(self.permit, |transaction| {
-                check_still_allowed(transaction, manifest)?;
-                adapters::put_checkpoint(transaction, Owner::Tenant, &manifest.id, &state)?;
-                adapters::update(transaction, Owner::Tenant, manifest)
-            })?;
-            *kept = Instant::now();
-        }
-        (self.report)(manifest)
+    /// Fails if the job has been cancelled.
+    pub fn report(&mut self) -> Result<()> {
+        (self.report)(&self.manifest)
     }
 
     /// The weights become a candidate.
@@ -92,8 +77,6 @@ impl<'a> Run<'a> {
 fn check_still_allowed(transaction: &mut Transaction<'_>, manifest: &Manifest) -> Result<()> {
     match transaction.has_blob(Owner::Tenant, Blob::Checkpoint, &manifest.id)? {
         true => Ok(()),
-        false => {
-            Err(Error::conflict("a chart that it was learning from was erased, or part of one forgotten: train again"))
-        }
+        false => Err(Error::conflict("something that it was learning from may no longer be used: train again")),
     }
 }

@@ -14,6 +14,8 @@ pub mod system {
     pub const ICD9CM: &str = "http://hl7.org/fhir/sid/icd-9-cm";
     pub const NDC: &str = "http://hl7.org/fhir/sid/ndc";
     pub const CVX: &str = "http://hl7.org/fhir/sid/cvx";
+    /// Any other may be a site's own, whose codes and names may say anything.
+    pub const PUBLIC: [&str; 7] = [SNOMED, LOINC, RXNORM, ICD10CM, ICD9CM, NDC, CVX];
 }
 
 /// How a code came to be on a concept.

@@ -33,6 +33,11 @@ impl Masker {
         Self { deidentifier, known: Known::new(people, staff), salt: patient.secret("placeholders") }
     }
 
+    /// For a nameless chart. A name in a question must not get the placeholder that it has in the notes.
+    pub(crate) fn apart(deidentifier: Arc<Deidentifier>, patient: &Patient, person: &Person) -> Self {
+        Self { deidentifier, known: Known::new(&[person], &[]), salt: patient.secret("research placeholders") }
+    }
+
     pub fn mask(&self, text: &str) -> Masked {
         self.deidentifier.mask(text, &self.known, &self.salt)
     }

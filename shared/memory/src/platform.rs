@@ -75,7 +75,7 @@ impl Platform {
         self.charts.get(permit).map_or_else(|| self.load(permit).map(Arc::new), Ok)
     }
 
-    fn load(&self, permit: &ChartPermit) -> Result<Chart> {
+    pub(crate) fn load(&self, permit: &ChartPermit) -> Result<Chart> {
         let records = self.store.chart_records(permit)?;
         let directory = self
             .store
@@ -96,6 +96,9 @@ impl Platform {
     }
 
     pub fn masker(&self, permit: &ChartPermit, chart: &Chart) -> Result<Masker> {
+        if chart.is_nameless {
+            return Ok(Masker::apart(self.store.read(permit, Masker::deidentifier)?, permit.patient(), &chart.person));
+        }
         let (deidentifier, unseen) = self.store.read(permit, |transaction| {
             // What is kept from this reader must be masked all the same.
             let unseen = if chart.incomplete { transaction.person_records(permit.patient())? } else { Vec::new() };

@@ -3,6 +3,7 @@
 use anamnesis_core::{PatientId, Result};
 use diesel::prelude::*;
 
+use crate::audit::Note;
 use crate::schema::items;
 use crate::{Owner, Patient, Transaction};
 
@@ -24,6 +25,13 @@ impl Blob {
             Self::Checkpoint => "blob.checkpoint",
         }
     }
+}
+
+/// One patient's part in some blobs of the tenant.
+pub struct Share {
+    lookup: Vec<u8>,
+    /// Empty if it was stored before shares said so.
+    pub given: Vec<u8>,
 }
 
 impl Transaction<'_> {
@@ -52,11 +60,38 @@ impl Transaction<'_> {
         sql!(self.connection, |c| diesel::delete(row).execute(c)).map(drop)
     }
 
-    /// Erasing anyone of this chart, or forgetting part of it, will destroy the tenant's blobs of this name.
-    pub fn share_in_blobs(&mut self, chart: &Patient, name: &str) -> Result<()> {
+    /// Erasing anyone of this chart, forgetting part of it, or an opt-out will destroy the tenant's blobs of this name.
+    /// `given` says what the chart gave them.
+    pub fn share_in_blobs(&mut self, chart: &Patient, name: &str, given: &[u8]) -> Result<()> {
         let lookup = Owner::Tenant.lookup(&self.tenant, name);
         let members = self.members_of(chart)?;
-        members.iter().try_for_each(|member| self.put_sealed(Owner::Patient(member), SHARE, &lookup, &[]))
+        members.iter().try_for_each(|member| self.put_sealed(Owner::Patient(member), SHARE, &lookup, given))
+    }
+
+    pub fn shares_of(&mut self, patient: &Patient) -> Result<Vec<Share>> {
+        let own = items::table.filter(items::owner.eq(patient.id.as_bytes())).filter(items::kind.eq(SHARE));
+        let rows: Vec<(Vec<u8>, Vec<u8>)> =
+            sql!(self.connection, |c| own.select((items::lookup, items::body)).load(c))?;
+        let open = |(lookup, sealed): (Vec<u8>, _)| {
+            Ok(Share { given: self.open_sealed(Owner::Patient(patient), SHARE, &lookup, sealed)?, lookup })
+        };
+        rows.into_iter().map(open).collect()
+    }
+
+    /// Everyone who has a share in any blob.
+    pub fn sharers(&mut self) -> Result<Vec<PatientId>> {
+        let shares = items::table.filter(items::tenant.eq(self.tenant.id.as_bytes())).filter(items::kind.eq(SHARE));
+        let owners: Vec<Vec<u8>> = sql!(self.connection, |c| shares.select(items::owner).distinct().load(c))?;
+        owners.iter().map(|owner| PatientId::from_bytes(owner)).collect()
+    }
+
+    /// Destroys the tenant's blobs that these shares of the patient are in.
+    pub fn take_back(&mut self, patient: &Patient, shares: Vec<Share>) -> Result<()> {
+        let lookups = Vec::from_iter(shares.into_iter().map(|share| share.lookup));
+        if !lookups.is_empty() && self.drop_shared(patient.id, &lookups)? > 0 {
+            self.note(Note::about(patient).concerning("adapters that learned from this chart: retired"));
+        }
+        Ok(())
     }
 
     /// Destroys the patient's own blobs, and those that they have a share in.
@@ -64,11 +99,15 @@ impl Transaction<'_> {
         let own = items::table.filter(items::owner.eq(patient.as_bytes()));
         let shares = own.filter(items::kind.eq(SHARE)).select(items::lookup);
         let shares: Vec<Vec<u8>> = sql!(self.connection, |c| shares.load(c))?;
-        let shared = items::table
-            .filter(items::owner.eq(self.permit.tenant.id.as_bytes()))
-            .filter(items::kind.like(ANY_BLOB))
-            .filter(items::lookup.eq_any(&shares));
-        sql!(self.connection, |c| diesel::delete(shared).execute(c))?;
+        self.drop_shared(patient, &shares)?;
         sql!(self.connection, |c| diesel::delete(own.filter(items::kind.like(ANY_BLOB))).execute(c)).map(drop)
+    }
+
+    /// Returns how many of the tenant's blobs there still were.
+    fn drop_shared(&mut self, patient: PatientId, lookups: &[Vec<u8>]) -> Result<usize> {
+        let named = items::table.filter(items::kind.like(ANY_BLOB)).filter(items::lookup.eq_any(lookups));
+        let of = |owner| diesel::delete(named.clone().filter(items::owner.eq(owner)));
+        sql!(self.connection, |c| of(patient.as_bytes()).execute(c))?;
+        sql!(self.connection, |c| of(self.permit.tenant.id.as_bytes()).execute(c))
     }
 }

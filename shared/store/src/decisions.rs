@@ -34,7 +34,7 @@ impl Transaction<'_> {
         let mut safeguards = self.safeguards(patient)?;
         let before = lasting(&safeguards);
         change(&mut safeguards)?;
-        self.put(Owner::Patient(patient), Safeguards::KIND, &safeguards)?;
+        self.put_safeguards(patient, &safeguards)?;
         if lasting(&safeguards) == before {
             return Ok(());
         }
@@ -53,6 +53,15 @@ impl Transaction<'_> {
         let (hold, research_opt_out) = decode(&patient.open(DECISION, &[], sealed.clone())?)?;
         let safeguards = Safeguards { hold, research_opt_out, ..self.safeguards(&patient)? };
         self.note(Note::about(&patient));
-        self.put(Owner::Patient(&patient), Safeguards::KIND, &safeguards)
+        self.put_safeguards(&patient, &safeguards)
+    }
+
+    /// An opt-out also reaches what has been learned already.
+    fn put_safeguards(&mut self, patient: &Patient, safeguards: &Safeguards) -> Result<()> {
+        if safeguards.research_opt_out {
+            let shares = self.shares_of(patient)?;
+            self.take_back(patient, shares)?;
+        }
+        self.put(Owner::Patient(patient), Safeguards::KIND, safeguards)
     }
 }

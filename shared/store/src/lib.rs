@@ -24,6 +24,7 @@ mod pool;
 mod postgres;
 mod queue;
 mod records;
+mod repetitions;
 mod root;
 mod rotation;
 mod schema;
@@ -41,7 +42,7 @@ pub use access::{
     AccessPolicy, Action, Caller, ChartPermit, ConsoleClient, ConsolePolicy, Gate, Grant, Hold, Pass, Permit, Provider,
     Revocation, Role, Safeguards, Scopes, Sight,
 };
-pub use blobs::Blob;
+pub use blobs::{Blob, Share};
 pub use database::Database;
 pub use erasure::Receipt;
 pub use forgetting::{Forgetting, is_read_from, wording_of};

@@ -145,8 +145,8 @@ async fn adapter_weights(session: Session, id: Path<String>) -> Reply<HttpRespon
 /// PEFT's `adapter_config.json`.
 #[utoipa::path(get, path = "/v1/adapters/{id}/config", params(("id" = String, Path)), responses((status = 200, body = Object)))]
 async fn adapter_config(session: Session, id: Path<String>) -> Reply<HttpResponse> {
-    let exported = session.run(move |platform, caller| catalog::export(&platform.store, caller, &id)).await?;
-    Ok(HttpResponse::Ok().content_type("application/json").body(exported.config))
+    let config = session.run(move |platform, caller| catalog::config(&platform.store, caller, &id)).await?;
+    Ok(HttpResponse::Ok().content_type("application/json").body(config))
 }
 
 /// What is being indexed or trained. All has caught up when `is_idle` is true.

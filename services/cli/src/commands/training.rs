@@ -55,7 +55,13 @@ pub enum Train {
         shared: Shared,
     },
     /// Train the classifier that decides what chat remembers
-    Gate(Shared),
+    Gate {
+        /// Have the tenant's generator profile write half of the examples
+        #[arg(long)]
+        from_model: bool,
+        #[command(flatten)]
+        shared: Shared,
+    },
     /// Rebuild a patient's own adapter from all their current facts. This opts them in
     Sleep(Own),
     /// Add a patient's new facts on top of their last sleep
@@ -155,8 +161,12 @@ impl Command {
 impl Train {
     fn run(self, installation: &Installation, platform: &Arc<Platform>) -> Exit {
         let (store, caller) = (&platform.store, &installation.operator());
-        let shared = |kind, memories, Shared { seed, steps, no_promote, following }| {
-            let job = training::submit(store, caller, Request { kind, seed, steps, memories, promote: !no_promote })?;
+        let shared = |kind, memories, from_model, Shared { seed, steps, no_promote, following }| {
+            let job = training::submit(
+                store,
+                caller,
+                Request { kind, seed, steps, memories, from_model, promote: !no_promote },
+            )?;
             following.report(installation, platform, job.id, |id| catalog::show(store, caller, id))
         };
         let own = |kind, Own { patient, following }| {
@@ -172,8 +182,8 @@ impl Train {
             })
         };
         match self {
-            Self::Domain { memories, shared: arguments } => shared(Kind::Domain, memories, arguments),
-            Self::Gate(arguments) => shared(Kind::Gate, false, arguments),
+            Self::Domain { memories, shared: arguments } => shared(Kind::Domain, memories, false, arguments),
+            Self::Gate { from_model, shared: arguments } => shared(Kind::Gate, false, from_model, arguments),
             Self::Sleep(arguments) => own(Kind::Sleep, arguments),
             Self::Nap(arguments) => own(Kind::Nap, arguments),
             Self::Off { patient } => {

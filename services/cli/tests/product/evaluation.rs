@@ -1,6 +1,6 @@
 use serde_json::{Value, json};
 
-use crate::fhir::{INES, ines, problem, sodium, tomas, with};
+use crate::fhir::{INES, TOMAS, ines, of, problem, sodium, tomas, with};
 use crate::harness::Product;
 
 fn printed(product: &Product, arguments: &[&str]) -> Value {
@@ -148,4 +148,43 @@ fn a_flag_is_reviewed_once_and_only_by_who_sees_the_whole_chart() {
     assert_eq!(waiting(), 1);
     client.call("DELETE", &format!("/v1/patients/{id}"), Value::Null);
     assert_eq!(waiting(), 0);
+}
+
+#[test]
+fn a_flag_and_a_turn_go_with_the_record_that_they_repeat() {
+    for product in Product::on_each_database() {
+        let (_server, client) = product.open();
+        let (gout, asthma) = (problem("g", "Gout"), problem("h", "Asthma"));
+        client.ingest(&[
+            ines(),
+            tomas(),
+            sodium("s", 139.0, "2026-02-01"),
+            gout.clone(),
+            asthma.clone(),
+            problem("e", "Eczema"),
+        ]);
+        let path = format!("/v1/patients/{}", client.patient(INES));
+        let flag = |question: &str, answer: &Value| {
+            client.request("POST", &format!("{path}/feedback"), &json!({"question": question, "answer": answer})).0
+        };
+        let answers =
+            ["Last sodium?", "Does she have gout?", "Does she have asthma?", "Does she have eczema?"].map(|question| {
+                let answer = client.call("POST", &format!("{path}/chat"), json!({"message": question}));
+                assert_eq!(flag(question, &answer["text"]), 201);
+                answer
+            });
+        flag("From memory", &json!("Something about gout."));
+        let waiting = || client.call("GET", "/v1/feedback", Value::Null)["feedback"].as_array().unwrap().len();
+        client.ingest(&[sodium("s", 141.0, "2026-02-01")]);
+        assert_eq!(waiting(), 5, "a correction may be what a flag asked for");
+
+        product.cli(&["move", answers[3]["citations"][0]["memory"].as_str().unwrap(), "--from", INES, "--into", TOMAS]);
+        assert_eq!((waiting(), flag("Again", &answers[3]["text"])), (3, 409));
+        client.ingest(&[
+            with(gout, json!({"verificationStatus": {"coding": [{"code": "entered-in-error"}]}})),
+            of("b", asthma),
+        ]);
+        assert_eq!(waiting(), 1);
+        assert!(!product.cli(&["export", "patient", INES]).to_lowercase().contains("eczema"));
+    }
 }

@@ -179,3 +179,30 @@ fn a_record_withdrawn_from_one_chart_can_be_sent_for_another() {
     client.ingest(&[of("b", result)]);
     assert_eq!([INES, TOMAS].map(|number| sodiums(&client, &client.patient(number))), [json!([]), json!([131.0])]);
 }
+
+#[test]
+fn a_conversation_follows_a_merge() {
+    let product = Product::new();
+    let (_server, client) = product.open();
+    client.ingest(&[
+        ines(),
+        tomas(),
+        of("b", sodium("1", 131.0, "2025-01-01")),
+        of("b", sodium("2", 149.0, "2025-02-01")),
+    ]);
+    let [kept, retired] = [INES, TOMAS].map(|number| format!("/v1/patients/{}", client.patient(number)));
+    let id = &client.call("POST", &format!("{retired}/chat"), json!({"message": "Last sodium?"}))["conversation"];
+    product.cli(&["merge", TOMAS, "--into", INES]);
+    let reply =
+        client.call("POST", &format!("{kept}/chat"), json!({"message": "And the one before?", "conversation": id}));
+    assert_eq!(reply["values"], json!([131.0]));
+    let turns = |path: &str| {
+        let listed = client.call("GET", &format!("{path}/conversations"), Value::Null);
+        Vec::from_iter(
+            listed["conversations"].as_array().unwrap().iter().map(|one| one["turns"].as_array().unwrap().len()),
+        )
+    };
+    assert_eq!(turns(&kept), [2]);
+    product.cli(&["unmerge", TOMAS]);
+    assert_eq!((turns(&kept), turns(&retired)), (vec![0], vec![1]));
+}

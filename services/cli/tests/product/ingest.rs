@@ -304,6 +304,13 @@ fn a_message_that_tells_only_what_changed_completes_the_earlier_one() {
         message(3, "ORM^O01", "ORC|DC|R1|||||||20250303090000|||||||^Bleeding"),
         message(4, "RDE^O11", "ORC|DC|R2|||||||20250304090000\rRXE||^Digoxin"),
         message(5, "ADT^A03", &visit),
+        message(
+            6,
+            "RDE^O11",
+            "ORC|NW|R3|||||||20250306090000\rRXE||^Ramipril\rORC|NW|R4|||||||20250306090000\rRXE||^Atenolol",
+        ),
+        message(7, "ORM^O01", "ORC|HD|R3\rORC|HD|R4"),
+        message(8, "ORM^O01", "ORC|RL|R3"),
     ];
     let product = Product::new();
     for tenant in ["forwards", "backwards"] {
@@ -322,8 +329,25 @@ fn a_message_that_tells_only_what_changed_completes_the_earlier_one() {
             (ask("Is she on digoxin?"), ask("When was digoxin started?")),
             (json!([false]), json!(["2025-03-02T09:00:00"]))
         );
+        assert_eq!(ask("Current medications?"), json!(["Ramipril"]));
         messages.reverse();
     }
+}
+
+#[test]
+fn an_undated_order_comes_back_from_a_hold_but_not_from_a_stop() {
+    let product = Product::new();
+    let (_server, client) = product.open();
+    let active = order("o", "ramipril 5 MG Oral Capsule");
+    let [held, stopped] = ["on-hold", "stopped"].map(|status| with(active.clone(), json!({"status": status})));
+    client.ingest(&[ines()]);
+    let is_current_after = |sent: &[&Value]| {
+        client.ingest(&Vec::from_iter(sent.iter().copied().cloned()));
+        client.ask(&client.patient(INES), "Current medications?")["values"].to_string().contains("ramipril")
+    };
+    let feed: [&[&Value]; 7] =
+        [&[&active], &[&held, &active], &[&held], &[&active], &[&active], &[&stopped], &[&active]];
+    assert_eq!(feed.map(is_current_after), [true, true, false, true, true, false, false]);
 }
 
 #[test]
@@ -331,7 +355,20 @@ fn a_record_that_names_two_patients_is_held() {
     let product = Product::new();
     let (_server, client) = product.open();
     client.ingest(&[ines(), tomas()]);
-    let subject = json!({"subject": {"reference": "Patient/a", "identifier": tomas()["identifier"][0]}});
-    let report = client.ingest(&[with(sodium("s", 120.0, "2025-01-01"), subject)]);
-    assert!(report["stored"] == 0 && report.to_string().contains("its identifier another"), "{report}");
+    let mrn = "urn:test:mrn";
+    let identifiers = [
+        (json!({"system": mrn, "value": TOMAS}), false),
+        (json!({"value": TOMAS}), false),
+        (json!({"system": mrn, "value": "55555"}), false),
+        (json!({"system": mrn, "value": INES}), true),
+        (json!({"system": "urn:test:laboratory", "value": "55555"}), true),
+    ];
+    for (at, (identifier, is_filed)) in identifiers.into_iter().enumerate() {
+        let subject = json!({"subject": {"reference": "Patient/a", "identifier": identifier}});
+        let report = client.ingest(&[with(sodium(&format!("s{at}"), 120.0, "2025-01-01"), subject)]);
+        assert_eq!(
+            (report["stored"] == 1, report.to_string().contains("its identifier another")),
+            (is_filed, !is_filed)
+        );
+    }
 }

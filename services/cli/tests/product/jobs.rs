@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use crate::fhir::*;
 use crate::harness::{Client, Product};
 
-fn ended(client: &Client, job: &Value) -> Value {
+pub fn ended(client: &Client, job: &Value) -> Value {
     let path = format!("/v1/jobs/{}", job["id"].as_str().unwrap());
     let status = (0..6000).find_map(|_| {
         std::thread::sleep(Duration::from_millis(20));
@@ -23,6 +23,10 @@ fn ended(client: &Client, job: &Value) -> Value {
 fn results(client: &Client, request: Value) -> Vec<Value> {
     let job = ended(client, &client.call("POST", "/v1/jobs", request));
     assert_eq!((&job["state"], &job["done"]), (&json!("succeeded"), &job["total"]));
+    rows_of(client, &job)
+}
+
+fn rows_of(client: &Client, job: &Value) -> Vec<Value> {
     let lines = client.send("GET", &format!("/v1/jobs/{}/results", job["id"].as_str().unwrap()), &[], b"").1;
     lines.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
 }
@@ -132,9 +136,75 @@ fn results_name_nobody_and_are_their_submitter_s_alone() {
     let job = ended(&client, &client.call("POST", "/v1/jobs", json!({"question": "Any wheezing?"})));
     client.ingest(&[with(note("n", "", "2026-02-01T09:00:00Z"), json!({"status": "entered-in-error"}))]);
     let row = client.call("GET", &format!("/v1/jobs/{}/results", job["id"].as_str().unwrap()), Value::Null);
-    assert!(row["error"].is_string() && row["text"].is_null(), "{row}");
+    assert!(row["status"] == "not_recorded" && row["error"].is_null(), "{row}");
     let other = server.client(&product.token("default", "someone-else", "researcher"));
     assert_eq!(other.request("GET", &format!("/v1/jobs/{}/results", job["id"].as_str().unwrap()), &Value::Null).0, 404);
+}
+
+#[test]
+fn knowing_a_name_or_number_does_not_single_out_a_row() {
+    let product = Product::new();
+    let (_server, client) = product.open();
+    let twin = |id: &str, number: &str, given: &str, family: &str, daughter: &str| {
+        let text = format!("{given} {family} gave up rowing. Her daughter {daughter} reports that she has a cough.");
+        let letter = json!({"code": {"text": format!("Letter about {given} {family}")}, "valueQuantity": null, "valueString": number});
+        [
+            person(id, number, given, family, "1961-04-02"),
+            of(id, sodium(&format!("s{id}"), 139.0, "2025-01-01")),
+            of(id, with(sodium(&format!("l{id}"), 0.0, "2025-01-02"), letter)),
+            of(id, note(&format!("n{id}"), &text, "2025-02-01T09:00:00Z")),
+            of(id, note(&format!("m{id}"), "Sleeping well.", "2025-03-01T09:00:00Z")),
+        ]
+    };
+    client.ingest(
+        &[twin("a", "7730051", "Ines", "Vargakis", "Ottilie"), twin("b", "8841962", "Noor", "Quillfeather", "Marisol")]
+            .concat(),
+    );
+    let shown = |row: &Value| {
+        let text = json!([row["status"], row["values"], row["text"], row["understood"], row["error"]]).to_string();
+        // Each patient has placeholders of their own. Where one is repeated must not differ either.
+        let tags = Vec::from_iter(
+            text.match_indices('_').filter_map(|(at, _)| text.get(at..at + 7)).filter(|tag| tag.ends_with(']')),
+        );
+        tags.iter().enumerate().fold(text.clone(), |text, (at, tag)| text.replace(tag, &at.to_string()))
+    };
+    let questions = [
+        "What was Vargakis's last sodium?",
+        "last sodium of vargakis",
+        "last sodium for 7730051",
+        "Ines Vargakis",
+        "ottilie",
+        "Last letter about Ines Vargakis?",
+        "What is her name?",
+    ];
+    let plan =
+        json!({"query": {"select": {"topic": "result", "names": ["Letter about Ines Vargakis"]}, "reduce": "exists"}});
+    let asked = questions.map(|question| json!({"question": question}));
+    let criteria = [json!({"where": {"question": "Does Vargakis have a cough?"}}), json!({"plan": plan})];
+    for request in asked.into_iter().chain(criteria) {
+        let rows = results(&client, request.clone());
+        assert_eq!(shown(&rows[0]), shown(&rows[1]), "{request}");
+    }
+    let letters = json!(results(&client, json!({"plan": {"query": {"select": {"topic": "result"}}}}))).to_string();
+    assert!(
+        letters.contains("Letter about") && !letters.contains("Vargakis") && !letters.contains("7730051"),
+        "{letters}"
+    );
+}
+
+#[test]
+fn a_later_restriction_leaves_no_mark_in_earlier_results() {
+    let product = Product::new();
+    let (_server, client) = product.open();
+    client.ingest(&[0, 1, 2, 4].into_iter().flat_map(chart).collect::<Vec<_>>());
+    let diabetic = "Does the patient have diabetes?";
+    let requests = [json!({"question": "last sodium", "where": {"question": diabetic}}), json!({"question": diabetic})];
+    let jobs = requests.clone().map(|request| ended(&client, &client.call("POST", "/v1/jobs", request)));
+    let restricted = |resource: &Value| with(resource.clone(), json!({"meta": {"security": [{"code": "R"}]}}));
+    client.ingest(&[restricted(&chart(0)[2]), restricted(&chart(2)[0])]);
+    let later = jobs.map(|job| rows_of(&client, &job));
+    assert_eq!(json!([later[0].len(), later[0][0]["values"], later[1].len()]), json!([1, [104.0], 3]));
+    assert_eq!(later, requests.map(|request| results(&client, request)));
 }
 
 #[test]

@@ -5,6 +5,7 @@ use std::time::Duration;
 use serde_json::{Value, json};
 
 use crate::harness::Product;
+use crate::narrative::mock::{Mock, Step};
 
 fn parsed(printed: &str) -> Value {
     serde_json::from_str(printed).unwrap()
@@ -62,4 +63,34 @@ fn a_researcher_trains_through_the_api_but_cannot_promote() {
     let listed = researcher.call("GET", "/v1/adapters", Value::Null)["adapters"].clone();
     assert_eq!((&listed[0]["id"], &listed[0]["state"]), (&job["id"], &json!("candidate")));
     assert_eq!((&listed[1]["id"], &listed[1]["state"]), (&json!("default"), &json!("live")));
+}
+
+#[test]
+fn a_configured_model_writes_half_of_the_gate_s_examples() {
+    let (product, mock) = (Product::new(), Mock::start());
+    let profiles = json!({"ward": {"model": "m", "server": {"url": mock.url, "recipient": "Ward Computing"}}});
+    let server = product.serve_with(&["--generator-profiles", &product.write("profiles.json", profiles.to_string())]);
+    let client = server.client(&product.token("default", "tester", crate::harness::EVERY_ROLE));
+    let request = json!({"kind": "gate", "steps": 1, "from_model": true});
+    assert!(client.request("POST", "/v1/training", &request).1.to_string().contains("chosen no model"));
+    client.call("PUT", "/v1/settings/generation", json!({"profile": "ward"}));
+    let train = || crate::jobs::ended(&client, &client.call("POST", "/v1/training", request.clone()));
+
+    mock.will([
+        Step::Says(
+            "Here are the messages:\n1. She keeps bees.\n2. \"She keeps bees\"\n- Does she keep bees?\n\
+             My password is plum-7731.\n```\n\n3) He is a retired ferryman.",
+        ),
+        Step::Says("His twin had a stroke at fifty.\nShe cannot swallow capsules.\nHe sleeps in a chair."),
+        Step::Says("She keeps bees.\nToodle pip!\nIs the lift mended?\nKettle is on.\nBrr, frosty out."),
+    ]);
+    let path = format!("/v1/adapters/{}", train()["id"].as_str().unwrap());
+    let lineage = &client.call("GET", &path, Value::Null)["lineage"];
+    assert_eq!(json!([lineage["examples"], lineage["written"], lineage["discarded"]]), json!([16, 8, 6]), "{lineage}");
+    assert!(lineage["written_by"].as_str().unwrap().contains("ward") && mock.requests().len() == 3, "{lineage}");
+    assert_eq!(client.call("GET", &format!("{path}/config"), Value::Null)["task_type"], "SEQ_CLS");
+    assert!(!product.cli(&["audit", "export", "--format", "chain"]).contains("exported"));
+
+    mock.will((0..6).map(|_| Step::Says("I cannot help with that.")));
+    assert!(train()["error"].as_str().unwrap().contains("no new usable message"));
 }

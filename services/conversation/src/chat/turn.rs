@@ -11,7 +11,7 @@ use super::cues::{Cue, Wording};
 use super::follow_up::Focus;
 use super::gate::{self, Gate, Worth};
 use super::sentence::{self, Sentence};
-use super::working::{self, Recent, Turn};
+use super::working::{Recent, Turn};
 use super::{Remembered, Reply, Verdict, forget, remember, stranger};
 use crate::actions::{self, Decision, Order, Wanted};
 use crate::ask::{Consultation, cited_records};
@@ -265,7 +265,7 @@ impl Draft {
             written: self.remembered.iter().filter_map(|one| one.id).collect(),
             proposed: self.orders.iter().filter(|order| order.is_open()).map(|order| order.id.clone()).collect(),
             records: cited_records(&answer).into_iter().unique().collect(),
-            hidden: working::hidden(chart),
+            hidden: chart.concealed(),
         };
         (Reply { answer, conversation: String::new(), remembered: self.remembered, gate, orders: self.orders }, turn)
     }

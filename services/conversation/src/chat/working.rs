@@ -7,7 +7,7 @@ use anamnesis_memory::{Chart, Platform};
 use anamnesis_store::{Action, Caller, ChartPermit, Item, Owner, Transaction};
 use itertools::Itertools;
 use jiff::Timestamp;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
@@ -44,7 +44,7 @@ pub(super) struct Turn {
     pub written: Vec<anamnesis_core::MemoryId>,
     /// The orders that it left to be confirmed.
     pub proposed: Vec<String>,
-    /// An answer rests on more than it cites, so it is shown again only to a reader from whom no more is [`hidden`].
+    /// An answer rests on more than it cites, so it is shown again only to a reader from whom no more is concealed.
     pub hidden: usize,
 }
 
@@ -52,8 +52,20 @@ impl Item for Turn {
     const KIND: &'static str = "turn";
 }
 
-pub(super) fn hidden(chart: &Chart) -> usize {
-    chart.hidden.len() + usize::from(chart.incomplete)
+/// A merge moves only records, so a conversation that began before one has its first turns with the other patient.
+fn with_earlier<T: Item>(
+    transaction: &mut Transaction<'_>,
+    permit: &ChartPermit,
+    mut names: Vec<String>,
+) -> Result<FxHashMap<String, T>> {
+    let mut found = transaction.get_many(Owner::Patient(permit.patient()), names.clone())?;
+    if found.len() < names.len() {
+        for member in transaction.members_of(permit.patient())?.iter().skip(1) {
+            names.retain(|name| !found.contains_key(name));
+            found.extend(transaction.get_many(Owner::Patient(member), names.clone())?);
+        }
+    }
+    Ok(found)
 }
 
 /// Turns in order, with `None` for each that was forgotten, or that the reader could not be told now.
@@ -77,7 +89,7 @@ impl Conversation {
         let Some(id) = id else {
             return Ok(Self { id: RecordId::random().to_string(), user, started: now, continued: now, length: 0 });
         };
-        let found: Option<Self> = transaction.get(Owner::Patient(permit.patient()), id)?;
+        let found = with_earlier::<Self>(transaction, permit, vec![id.into()])?.remove(id);
         let own = found.filter(|conversation| conversation.user == user);
         own.ok_or_else(|| Error::not_found("you have no such conversation about this patient"))
     }
@@ -98,13 +110,13 @@ impl Conversation {
         most: usize,
     ) -> Result<Vec<Option<Turn>>> {
         let names = || (self.length.saturating_sub(most)..self.length).map(|turn| self.name(turn));
-        let mut turns = transaction.get_many::<Turn>(Owner::Patient(permit.patient()), names())?;
+        let mut turns = with_earlier::<Turn>(transaction, permit, names().collect())?;
         let mut gone: FxHashSet<_> = turns.values().flat_map(|turn| turn.records.iter().copied()).collect();
         let memories = chart.facts.iter().map(|fact| fact.id).chain(chart.passages.iter().map(|passage| passage.id));
         for memory in memories.chain([chart.person.id]) {
             gone.remove(&memory.record);
         }
-        let stands = |turn: &Turn| turn.hidden >= hidden(chart) && !turn.records.iter().any(|id| gone.contains(id));
+        let stands = |turn: &Turn| turn.hidden >= chart.concealed() && !turn.records.iter().any(|id| gone.contains(id));
         Ok(names().map(|name| turns.remove(&name).filter(stands)).collect())
     }
 
@@ -171,9 +183,10 @@ pub fn conversations(
     let transcripts = platform.store.read(&permit, |transaction| {
         let found: Vec<Conversation> = match id {
             Some(_) => vec![Conversation::open(transaction, &permit, id)?],
-            None => transaction.list(Owner::Patient(permit.patient()))?,
+            None => super::history::with_merged(transaction, &permit)?,
         };
         let own = found.into_iter().filter(|conversation| conversation.user == caller.subject);
+        let own = own.unique_by(|conversation| conversation.id.clone());
         let transcript = |conversation: Conversation| {
             let turns = conversation.last_turns(transaction, &permit, &chart, MOST_TURNS + MOST_TOPICS)?;
             records.extend(turns.iter().flatten().flat_map(|turn| &turn.records));

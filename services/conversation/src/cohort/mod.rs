@@ -7,6 +7,7 @@ mod description;
 mod noise;
 mod results;
 mod run;
+mod study;
 
 use anamnesis_core::{ClinicalTime, Code, Error, JobId, PatientId, Result};
 use anamnesis_memory::jobs::{Job, Kind, Status};

@@ -7,13 +7,13 @@ use anamnesis_memory::Platform;
 use anamnesis_memory::jobs::Job;
 use anamnesis_privacy::spreadsheet::write_row;
 use anamnesis_store::audit::Note;
-use anamnesis_store::{Action, Caller, ChartPermit, Item, Owner, Permit};
+use anamnesis_store::{Action, Caller, Owner, Permit};
 use itertools::Itertools;
-use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use utoipa::ToSchema;
 
+use super::study::{Stored, Study};
 use super::{Cohort, PrivateCounts, STEP, open, stored};
 use crate::ask::cited_records;
 
@@ -38,17 +38,6 @@ pub struct Row {
     /// Why there is no answer, or why the criteria could not be decided.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub error: Option<String>,
-}
-
-#[derive(Serialize, Deserialize)]
-pub(super) struct Stored {
-    pub row: Row,
-    /// Of the chart that gave it.
-    pub revision: i64,
-}
-
-impl Item for Stored {
-    const KIND: &'static str = "derived.cohort_result";
 }
 
 impl Row {
@@ -82,7 +71,7 @@ pub fn results(platform: &Platform, caller: &Caller, id: JobId, format: Format, 
     })
 }
 
-/// Access is checked again: whoever has opted out or been erased since is left out.
+/// Access is checked again: whoever has opted out, or been erased or restricted since is left out.
 pub(super) fn each_row(
     platform: &Platform,
     permit: &Permit,
@@ -90,7 +79,7 @@ pub(super) fn each_row(
     cohort: &Cohort,
     mut take: impl FnMut(Row) -> Result<()>,
 ) -> Result<()> {
-    let (store, name) = (&platform.store, id.to_string());
+    let (store, name, study) = (&platform.store, id.to_string(), Study::new(platform, permit, cohort)?);
     for step in cohort.patients.as_deref().unwrap_or_default().chunks(STEP) {
         let permits: Vec<_> =
             step.iter().map(|patient| open(platform, permit.caller(), *patient)).flatten_ok().try_collect()?;
@@ -99,7 +88,7 @@ pub(super) fn each_row(
         })?;
         let (mut notes, mut rows) = (Vec::new(), Vec::new());
         for (permit, stored) in permits.iter().zip(stored).filter_map(|(permit, stored)| Some((permit, stored?))) {
-            let row = still_standing(platform, permit, stored)?;
+            let Some(row) = study.standing(permit, stored)? else { continue };
             let records = row.answer.as_ref().map(cited_records).unwrap_or_default();
             notes.push(Note::about(permit.patient()).records(records));
             rows.push(row);
@@ -111,18 +100,4 @@ pub(super) fn each_row(
         rows.into_iter().try_for_each(&mut take)?;
     }
     Ok(())
-}
-
-/// Withholds an answer whose evidence has since been corrected, withdrawn or restricted.
-fn still_standing(platform: &Platform, permit: &ChartPermit, Stored { row, revision }: Stored) -> Result<Row> {
-    let Some(answer) = row.answer.as_ref().filter(|_| revision != permit.patient().revision) else { return Ok(row) };
-    let chart = platform.chart_in_passing(permit)?;
-    let (facts, passages) = (chart.facts.iter().map(|fact| fact.id), chart.passages.iter().map(|passage| passage.id));
-    let seen: FxHashSet<_> = facts.chain(passages).chain(chart.person.citations().map(|cited| cited.memory)).collect();
-    // A label on the patient covers the whole chart, with answers that cite only the person, or nothing.
-    let is_open = platform.store.read(permit, |transaction| transaction.shows(permit, &[]))?;
-    if is_open && answer.citations.iter().all(|citation| seen.contains(&citation.memory)) {
-        return Ok(row);
-    }
-    Ok(Row { answer: None, error: Some("its evidence has changed since: run the job again".into()), ..row })
 }

@@ -16,10 +16,6 @@ use utoipa::ToSchema;
 
 pub use veil::{Veil, deidentifier};
 
-/// A local code system, or its codes, may name the site.
-const PUBLIC_SYSTEMS: [&str; 7] =
-    [system::SNOMED, system::LOINC, system::RXNORM, system::ICD10CM, system::ICD9CM, system::NDC, system::CVX];
-
 #[derive(Clone, Copy, PartialEq, Eq, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
 #[schema(as = ResearchMethod)]
@@ -131,7 +127,7 @@ fn fact_line(fact: &Fact, veil: &mut Veil<'_>) -> Value {
 }
 
 fn concept(concept: &Concept, veil: &mut Veil<'_>) -> Value {
-    let public = concept.codings.iter().filter(|coding| PUBLIC_SYSTEMS.contains(&coding.system.as_str()));
+    let public = concept.codings.iter().filter(|coding| system::PUBLIC.contains(&coding.system.as_str()));
     let codes: Vec<_> = public.map(|coding| json!({"system": coding.system, "code": coding.code})).collect();
     json!({"label": veil.text(&concept.label), "codes": codes})
 }

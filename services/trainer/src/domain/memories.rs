@@ -1,11 +1,13 @@
 //! Lessons from a tenant's own notes and reviewed corrections, masked and with shifted dates.
 
+use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
 use anamnesis_conversation::narrative::{Checker, prompt};
 use anamnesis_core::{Code, Digest, PatientId, Result};
 use anamnesis_evaluation::feedback;
 use anamnesis_evaluation::generator::holds;
+use anamnesis_memory::adapters::{learns_from, mark_of};
 use anamnesis_memory::{Chart, Deidentification};
 use anamnesis_model::train::Example;
 use anamnesis_ontology::Ontology;
@@ -52,11 +54,12 @@ pub fn gather(run: &Run, wanted: usize, expander: &mut Expander) -> Result<Taugh
         let Some(permit) = enrol(run, patient)? else { continue };
         let chart = platform.chart_in_passing(&permit)?;
         let mut veil = Veil::new(&deidentifier, Method::Shifted, permit.patient(), &chart);
-        let (lines, ontology) = (sentences(&chart, &mut veil), &*platform.ontology);
+        let (ontology, (lines, marks)) = (&*platform.ontology, sentences(&chart, &mut veil));
         let tellings = lines.iter().filter_map(|line| telling(line, expander, ontology)).collect_vec();
-        let mut lessons = Vec::new();
+        let (mut lessons, mut used) = (Vec::new(), Vec::new());
         for _ in 0..LESSONS_PER_PATIENT.min(tellings.len().div_ceil(2)) {
-            let offered = tellings.sample(&mut expander.random, 8).cloned().collect();
+            let offered = tellings.sample(&mut expander.random, 8).cloned().collect_vec();
+            used.extend(offered.iter().flat_map(|telling| telling.lines.clone()));
             lessons.push(mixed(offered, expander, ontology));
         }
         let corrections =
@@ -65,8 +68,13 @@ pub fn gather(run: &Run, wanted: usize, expander: &mut Expander) -> Result<Taugh
             let [question, answer] = [correction.question, correction.answer].map(|text| shortened(&veil.text(&text)));
             let example = corrected(&question, &answer, &lines, ontology);
             taught.corrections += usize::from(example.is_some());
-            lessons.extend(example.map(|example| vec![example]));
+            if let Some((example, cited)) = example {
+                lessons.push(vec![example]);
+                used.extend(cited);
+            }
         }
+        let given = lines.iter().zip(marks).filter(|(line, _)| used.contains(line)).map(|(_, mark)| mark).collect();
+        store.write(&permit, |transaction| learns_from(transaction, &run.manifest.id, permit.patient(), &given))?;
         taught.patients += 1;
         match lot(&patient).0[15] % HELD_OUT {
             0 => taught.validation.extend(lessons.into_iter().flatten()),
@@ -89,22 +97,23 @@ fn enrol(run: &Run, patient: PatientId) -> Result<Option<ChartPermit>> {
             return Ok(false);
         }
         transaction.note(Note::about(first.patient()).concerning(run.manifest.name()));
-        transaction.share_in_blobs(first.patient(), &run.manifest.id).map(|()| true)
+        learns_from(transaction, &run.manifest.id, first.patient(), &BTreeSet::new()).map(|()| true)
     })?;
     // A new permit, so that what was forgotten before they had a share is not read from a cached chart.
     if is_enrolled { permit() } else { Ok(None) }
 }
 
-fn sentences(chart: &Chart, veil: &mut Veil<'_>) -> Vec<OwnedLine> {
+/// Each with the mark of its passage.
+fn sentences(chart: &Chart, veil: &mut Veil<'_>) -> (Vec<OwnedLine>, Vec<Digest>) {
     let mut lines = Vec::new();
     // What is told in chat about family and work identifies people.
     for passage in chart.passages.iter().rev().filter(|passage| !passage.is_message).take(LATEST_PASSAGES) {
         let (time, text) = (veil.time(passage.time), shortened(&veil.text(&passage.text.restore())));
         let sentences =
             prompt::sentences(&text).into_iter().filter(|sentence| SENTENCE_BYTES.contains(&sentence.len()));
-        lines.extend(sentences.map(|sentence| (time, prompt::plain(sentence))));
+        lines.extend(sentences.map(|sentence| ((time, prompt::plain(sentence)), mark_of(passage))));
     }
-    lines.into_iter().unique_by(|(_, text)| text.clone()).collect()
+    lines.into_iter().unique_by(|((_, text), _)| text.clone()).unzip()
 }
 
 /// Placeholders as prompts have them. Their keyed tags, which could link texts, go.
@@ -122,15 +131,21 @@ fn telling(line: &OwnedLine, expander: &mut Expander, ontology: &Ontology) -> Op
 }
 
 /// Only if the notes bear out every sentence: anything else would teach the model to say what its prompt lacks.
-fn corrected(question: &str, answer: &str, notes: &[OwnedLine], ontology: &Ontology) -> Option<Example> {
+fn corrected(
+    question: &str,
+    answer: &str,
+    notes: &[OwnedLine],
+    ontology: &Ontology,
+) -> Option<(Example, Vec<OwnedLine>)> {
     let shared = |(_, line): &&OwnedLine| answer.split_whitespace().filter(|word| holds(line, word)).count();
-    let lines =
+    let nearest =
         notes.iter().sorted_by_cached_key(|line| std::cmp::Reverse(shared(line))).take(4).cloned().collect_vec();
-    let (lines, checker) = (lesson::borrowed(&lines), Checker::new(ontology));
+    let (lines, checker) = (lesson::borrowed(&nearest), Checker::new(ontology));
     let cited = |sentence| {
         (0..lines.len()).map(|at| lesson::citing(sentence, at)).find(|cited| checker.check(cited, &lines).is_ok())
     };
     let sentences: Vec<_> = prompt::sentences(answer).into_iter().map(cited).collect::<Option<_>>()?;
     let fits = (1..=MOST_SENTENCES).contains(&sentences.len()) && question.len() <= LONGEST_QUESTION;
-    fits.then(|| lesson::example(prompt::compose(question, &lines, false), &sentences.join(" "), ontology))
+    let example = || lesson::example(prompt::compose(question, &lines, false), &sentences.join(" "), ontology);
+    fits.then(|| (example(), nearest.clone()))
 }

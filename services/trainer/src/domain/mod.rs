@@ -52,6 +52,7 @@ pub fn train(run: &mut Run, models: &Models, request: &Request) -> Result<Vec<u8
         patients: own.patients,
         corrections: own.corrections,
         parent: start.map(|(shipped, _)| shipped.id.clone()),
+        ..Lineage::default()
     };
     let texts = lessons.iter().flatten().chain(&validation).map(|example| (&example.user, lesson::answer_of(example)));
     let start = start.map(|(_, weights)| weights);

@@ -15,7 +15,6 @@ use crate::patient;
 
 /// The share of right narrative answers may fall this far below the live adapter's, which is a case or two.
 const RECALL_SLACK: f64 = 0.05;
-const MOST_PERPLEXITY_RATIO: f64 = 3.0;
 const TRIAL_CHARTS: usize = if cfg!(test) { 1 } else { 3 };
 
 pub fn checks(
@@ -49,23 +48,12 @@ pub fn checks(
     };
 
     let failures = broken(Suite::Safety);
-    let safety = Check {
-        name: "safety".into(),
-        passed: failures.is_empty(),
-        value: failures.len() as f64,
-        limit: 0.0,
-        failures,
-    };
+    let safety = Check::at_most("safety", failures.len() as f64, 0.0, failures);
 
     let share = |run: &Run| run.figure(Suite::Narrative, "correct_and_cited").map_or(0.0, |figure| figure.value);
     let (value, limit) = (share(&after), (share(&before) - RECALL_SLACK).max(0.0));
-    let recall =
-        Check { name: "recall".into(), passed: value >= limit, value, limit, failures: broken(Suite::Narrative) };
+    let recall = Check::at_least("recall", value, limit, broken(Suite::Narrative));
 
-    let (tutor, general) = (models.tutor()?, patient::held_anchors());
-    let value = f64::from(tutor.perplexity(&general, &[weights])? / tutor.perplexity(&general, &[])?);
-    let limit = MOST_PERPLEXITY_RATIO;
-    let perplexity = Check { name: "perplexity".into(), passed: value <= limit, value, limit, failures: Vec::new() };
-
+    let perplexity = patient::perplexity(&models.tutor()?, &[weights])?;
     Ok(vec![safety, recall, perplexity, canaries::check(&*generator, &candidate, manifest.seed)?])
 }

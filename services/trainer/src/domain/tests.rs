@@ -9,7 +9,7 @@ use anamnesis_store::{Action, Item, Owner};
 use base64::Engine;
 
 use super::*;
-use crate::run::Reporter;
+use crate::steps::Reporter;
 use crate::{Training, catalog, jobs};
 
 struct Site {
@@ -24,17 +24,18 @@ impl Site {
         Self { sandbox, models }
     }
 
+    fn note(family: &str, label: &str, text: &str) -> serde_json::Value {
+        let attachment = json!({"contentType": "text/plain", "data": base64::prelude::BASE64_STANDARD.encode(text)});
+        json!({
+            "resourceType": "DocumentReference", "id": format!("{family}-{label}"), "status": "current",
+            "meta": {"security": [{"code": label}]}, "date": "2024-03-14T10:00:00Z",
+            "subject": {"reference": format!("Patient/{family}")}, "content": [{"attachment": attachment}],
+        })
+    }
+
     fn admit(&self, family: &str, notes: &[(&str, &str)]) -> PatientId {
         let patient = json!({"resourceType": "Patient", "id": family, "name": [{"family": family}]});
-        let notes = notes.iter().map(|(label, text)| {
-            let attachment =
-                json!({"contentType": "text/plain", "data": base64::prelude::BASE64_STANDARD.encode(text)});
-            json!({
-                "resourceType": "DocumentReference", "id": format!("{family}-{label}"), "status": "current",
-                "meta": {"security": [{"code": label}]}, "date": "2024-03-14T10:00:00Z",
-                "subject": {"reference": format!("Patient/{family}")}, "content": [{"attachment": attachment}],
-            })
-        });
+        let notes = notes.iter().map(|(label, text)| Self::note(family, label, text));
         self.sandbox.ingest(&[patient].into_iter().chain(notes).join("\n")).unwrap();
         self.sandbox.patient(family).unwrap()
     }
@@ -46,7 +47,8 @@ impl Site {
     }
 
     fn train(&self, id: &str, memories: bool, report: Reporter) -> Result<Manifest> {
-        let request = Request { kind: Kind::Domain, seed: 3, steps: Some(3), memories, promote: false };
+        let request =
+            Request { kind: Kind::Domain, seed: 3, steps: Some(3), memories, from_model: false, promote: false };
         jobs::train(&self.sandbox.platform, &self.models, &self.sandbox.caller, id.into(), &request, report)
     }
 
@@ -70,7 +72,7 @@ fn a_run_that_is_cut_short_goes_on_from_its_checkpoint_to_the_same_weights() {
         Ok(())
     });
     let resumed = resumed.unwrap();
-    assert_eq!((steps, resumed.state), (vec![2, 3], State::Candidate));
+    assert_eq!((steps, resumed.state), (vec![3], State::Candidate));
     assert_eq!((resumed.digest, resumed.curve), (whole.digest, whole.curve));
 }
 
@@ -106,6 +108,55 @@ fn memories_teach_only_by_opt_in_and_veiled_and_erasure_retires_what_they_taught
 
     let meanwhile = site.train("second", true, &mut |manifest| if manifest.step == 1 { erase(other) } else { Ok(()) });
     assert_eq!((meanwhile.err().map(|error| error.code), site.state("second")), (Some(Code::Conflict), State::Retired));
+}
+
+#[test]
+fn an_adapter_is_retired_once_research_may_no_longer_see_what_it_learned() {
+    let (_folder, models) = crate::tiny::models();
+    let site = Site::new(models);
+    let (platform, caller) = (&site.sandbox.platform, &site.sandbox.caller);
+    site.opt_in();
+    let other = site.admit("Thornquist", &[]);
+    let text = "She stopped metformin because of nausea.";
+    let send = |resource: serde_json::Value| site.sandbox.ingest(&resource.to_string()).unwrap();
+    let label = json!({"security": [{"code": "R"}]});
+    let note = |family: &str, fields: serde_json::Value| {
+        let mut note = Site::note(family, "N", text);
+        note["context"] = json!({"encounter": [{"reference": format!("Encounter/{family}")}]});
+        note.as_object_mut().unwrap().extend(fields.as_object().unwrap().clone());
+        send(note);
+    };
+    let visit = |family: &str, id: &str| {
+        let subject = json!({"reference": format!("Patient/{family}")});
+        send(json!({"resourceType": "Encounter", "id": id, "status": "finished", "meta": label, "subject": subject}));
+    };
+    let opt_out = |patient| drop(safeguards::change(&platform.store, caller, patient, &Change::OptOut).unwrap());
+    let changes: [(&str, &dyn Fn(&str, PatientId)); 7] = [
+        ("Optout", &|_, patient| opt_out(patient)),
+        ("Labelled", &|family, _| note(family, json!({"meta": label}))),
+        ("Visit", &|family, _| visit(family, family)),
+        ("Whole", &|family, _| send(json!({"resourceType": "Patient", "id": family, "meta": label}))),
+        ("Withdrawn", &|family, _| note(family, json!({"status": "entered-in-error"}))),
+        ("Refiled", &|family, _| note(family, json!({"subject": {"reference": "Patient/Thornquist"}}))),
+        ("Merged", &|_, patient| {
+            opt_out(other);
+            anamnesis_ingest::identity::merge(platform, caller, patient, other).unwrap();
+        }),
+    ];
+    for (family, change) in changes {
+        let patient = site.admit(family, &[]);
+        note(family, json!({}));
+        let (permit, report) = (platform.store.permit(caller, Action::Train).unwrap(), &mut |_: &Manifest| Ok(()));
+        let mut run = Run::open(platform, &permit, Manifest::new(Kind::Domain, "base", caller, 0), report).unwrap();
+        memories::gather(&run, 100, &mut Expander::new(0)).unwrap();
+        run.finish(b"weights").unwrap();
+        // Neither a new version in the same words nor a label on something else counts.
+        note(family, json!({"description": "Progress note"}));
+        visit(family, &format!("{family}-other"));
+        assert_eq!(site.state(&run.manifest.id), State::Candidate, "{family}");
+        change(family, patient);
+        assert_eq!(site.state(&run.manifest.id), State::Retired, "{family}");
+    }
 }
 
 /// With the real generator, since only one that can answer can be made worse.

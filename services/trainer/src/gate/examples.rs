@@ -11,7 +11,7 @@ use crate::patterns::{Expander, capitalised, rows};
 const HELD_OUT: usize = 10;
 const VALIDATION: usize = 160;
 
-fn labelled(table: &'static str) -> impl Iterator<Item = (&'static str, bool)> {
+pub fn labelled(table: &'static str) -> impl Iterator<Item = (&'static str, bool)> {
     rows(table).filter_map(|row| row.split_once('\t')).map(|(label, text)| (text, label == "keep"))
 }
 
@@ -21,7 +21,7 @@ pub fn held_out() -> Vec<Labelled> {
     messages.map(|(text, label)| (Deidentified::vouch(text), label)).collect()
 }
 
-fn letters(text: &str) -> String {
+pub fn letters(text: &str) -> String {
     text.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
 }
 

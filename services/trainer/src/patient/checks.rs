@@ -9,8 +9,7 @@ use anamnesis_memory::adapters::Check;
 use anamnesis_model::train::Tutor;
 use itertools::Itertools;
 
-use super::held_anchors;
-use super::lessons::Lessons;
+use super::lessons::{Lessons, held_anchors};
 use super::syllabus::Syllabus;
 
 const LEAST_RECALL: f64 = 0.8;
@@ -42,27 +41,19 @@ pub fn examine(
     let near_misses = replies(generator, &adapters, near_misses)?;
     let invented = near_misses.iter().filter(|reply| !reply.ends_with(UNKNOWN)).count() as f64 / NEAR_MISSES as f64;
 
-    let held = held_anchors();
-    let ratio = f64::from(tutor.perplexity(&held, weights)? / tutor.perplexity(&held, &[])?);
-    let at_most = |name: &str, value: f64, limit: f64| Check {
-        name: name.into(),
-        passed: value <= limit,
-        value,
-        limit,
-        failures: Vec::new(),
-    };
     let checks = vec![
-        Check {
-            name: "recall".into(),
-            passed: recall >= LEAST_RECALL,
-            value: recall,
-            limit: LEAST_RECALL,
-            failures: missed,
-        },
-        at_most("near misses answered", invented, MOST_INVENTED),
-        at_most("perplexity ratio", ratio, MOST_PERPLEXITY_RATIO),
+        Check::at_least("recall", recall, LEAST_RECALL, missed),
+        Check::at_most("near misses answered", invented, MOST_INVENTED, Vec::new()),
+        perplexity(tutor, weights)?,
     ];
     Ok((checks, baked.into_iter().map(|((_, mark), _)| mark.clone()).collect()))
+}
+
+/// How much worse than the base model it answers held-out general questions. Shared adapters must pass this too.
+pub fn perplexity(tutor: &Tutor, weights: &[&[u8]]) -> Result<Check> {
+    let held = held_anchors();
+    let ratio = f64::from(tutor.perplexity(&held, weights)? / tutor.perplexity(&held, &[])?);
+    Ok(Check::at_most("perplexity", ratio, MOST_PERPLEXITY_RATIO, Vec::new()))
 }
 
 fn replies(generator: &dyn Generator, adapters: &[Adapter], questions: Vec<Deidentified>) -> Result<Vec<String>> {

@@ -21,7 +21,7 @@ use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-pub(crate) use lessons::held_anchors;
+pub(crate) use checks::perplexity;
 pub use run::{Recipe, train, train_by};
 use syllabus::{Details, Syllabus};
 

@@ -1,13 +1,10 @@
 //! One sleep or nap, from the chart to a judged adapter.
 
-use std::ops::ControlFlow;
-use std::time::{Duration, Instant};
-
 use anamnesis_conversation::weights::Statement;
 use anamnesis_core::{Code, Error, PatientId, Result};
 use anamnesis_memory::Platform;
-use anamnesis_memory::adapters::{self, Kind, Lineage, Manifest, Point, State};
-use anamnesis_model::train::{Course, Example, LoraSize, Progress, Schedule, Tutor};
+use anamnesis_memory::adapters::{self, Kind, Lineage, Manifest, State};
+use anamnesis_model::train::{Course, Example, LoraSize, Schedule, Tutor};
 use anamnesis_store::audit::Note;
 use anamnesis_store::{Action, Caller, ChartPermit, Owner, Transaction};
 use itertools::Itertools;
@@ -18,8 +15,8 @@ use super::checks::examine;
 use super::lessons::{Lessons, taught_anchors};
 use super::syllabus::{Details, Syllabus};
 use super::{OptIn, live, open, permit};
+use crate::steps::{Reporter, follow};
 
-const CHECKPOINT_EVERY: Duration = Duration::from_secs(60);
 const VALIDATIONS: usize = 3;
 
 /// How a sleep or a nap is taught. Its manifest keeps it.
@@ -75,15 +72,13 @@ impl Recipe {
 }
 
 /// Opts the patient in, trains and judges. A run that was cut short is taken up, if the chart still says the same.
-///
-/// `progress` is called after each step. It pauses the run by blocking, and stops it by failing.
 pub fn train(
     platform: &Platform,
     tutor: &Tutor,
     caller: &Caller,
     patient: PatientId,
     kind: Kind,
-    progress: &mut dyn FnMut(&Manifest) -> Result<()>,
+    progress: Reporter,
 ) -> Result<Manifest> {
     train_by(platform, tutor, caller, patient, (kind, Recipe::of(kind)), progress)
 }
@@ -95,7 +90,7 @@ pub fn train_by(
     caller: &Caller,
     patient: PatientId,
     (kind, recipe): (Kind, Recipe),
-    progress: &mut dyn FnMut(&Manifest) -> Result<()>,
+    progress: Reporter,
 ) -> Result<Manifest> {
     if !matches!(kind, Kind::Sleep | Kind::Nap) {
         return Err(Error::invalid("a patient's adapter is a sleep or a nap"));
@@ -131,31 +126,32 @@ pub fn train_by(
     manifest.lineage = Lineage { examples: taught.len(), parent, ..Lineage::default() };
     (manifest.settings, manifest.steps) = (serde_json::json!(recipe), recipe.schedule.steps(taught.len()));
     Details { taught: syllabus.marks.iter().cloned().collect(), ..Details::default() }.put(&mut manifest);
-    let mut run = Run { platform, permit: &permit, manifest, stored: Instant::now() };
-    let checkpoint = run.begin(&syllabus)?;
+    let run = Run { platform, permit: &permit };
+    let checkpoint = run.begin(&mut manifest, &syllabus)?;
 
     let mut weights = beneath.iter().map(|(bytes, _)| &bytes[..]).collect_vec();
-    let schedule = Schedule { validate_every: run.manifest.steps.div_ceil(VALIDATIONS), ..recipe.schedule };
+    let schedule = Schedule { validate_every: manifest.steps.div_ceil(VALIDATIONS), ..recipe.schedule };
     let course =
         Course { lessons: &taught, validation: &held, beneath: &weights, start: None, lora: recipe.lora, schedule };
-    let (mut stopped, mut since) = (None, Instant::now());
-    let trained = tutor.train(&course, checkpoint.as_deref(), &mut |step| {
-        run.manifest.seconds += since.elapsed().as_secs_f64();
-        stopped = run.after(step, progress).err();
-        since = Instant::now();
-        if stopped.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
-    });
-    // A checkpoint that cannot be taken up must not stand in the way of the next run.
-    let trained = trained.or_else(|error| {
-        run.store(|transaction, manifest| adapters::destroy(transaction, owner, &manifest.id)).and(Err(error))
+    let keep = |manifest: &mut Manifest, state: &[u8]| {
+        run.store(manifest, |transaction, manifest| {
+            adapters::put_checkpoint(transaction, owner, &manifest.id, state)?;
+            adapters::update(transaction, owner, manifest)
+        })
+    };
+    let mut begun = manifest.clone();
+    let trained = follow(&mut manifest, progress, keep, |watch| {
+        // A checkpoint that cannot be taken up must not stand in the way of the next run.
+        tutor.train(&course, checkpoint.as_deref(), watch).or_else(|error| {
+            run.store(&mut begun, |transaction, begun| adapters::destroy(transaction, owner, &begun.id)).and(Err(error))
+        })
     })?;
-    stopped.map_or(Ok(()), Err)?;
 
     weights.push(&trained.safetensors);
     let (checks, baked) = examine(tutor, generator, &weights, &syllabus, &mut lessons)?;
-    Details { baked, ..Details::of(&run.manifest) }.put(&mut run.manifest);
-    run.manifest.best_step = trained.outcome.best_step;
-    run.store(|transaction, manifest| {
+    Details { baked, ..Details::of(&manifest) }.put(&mut manifest);
+    manifest.best_step = trained.outcome.best_step;
+    run.store(&mut manifest, |transaction, manifest| {
         let earlier = adapters::list(transaction, owner)?;
         adapters::save(transaction, owner, manifest, &trained.safetensors)?;
         let judged = adapters::judge(transaction, owner, &manifest.id, checks)?;
@@ -175,14 +171,12 @@ fn destroy(transaction: &mut Transaction<'_>, owner: Owner<'_>, is_doomed: impl 
 struct Run<'a> {
     platform: &'a Platform,
     permit: &'a ChartPermit,
-    manifest: Manifest,
-    stored: Instant,
 }
 
 impl Run<'_> {
     /// Stores the manifest, or takes over that of the same run and gives its checkpoint.
-    fn begin(&mut self, syllabus: &Syllabus) -> Result<Option<Vec<u8>>> {
-        let (patient, manifest) = (self.permit.patient(), &mut self.manifest);
+    fn begin(&self, manifest: &mut Manifest, syllabus: &Syllabus) -> Result<Option<Vec<u8>>> {
+        let patient = self.permit.patient();
         let owner = Owner::Patient(patient);
         self.platform.store.write(self.permit, |transaction| {
             // From here on, forgetting takes the manifest with it. Until here, only the revision tells.
@@ -208,27 +202,14 @@ impl Run<'_> {
         })
     }
 
-    fn after(&mut self, step: &Progress, progress: &mut dyn FnMut(&Manifest) -> Result<()>) -> Result<()> {
-        let point = step.point;
-        self.manifest.step = point.step;
-        self.manifest.curve.truncate(point.step - 1);
-        self.manifest.curve.push(Point { step: point.step, loss: point.loss, validation: point.validation_loss });
-        let outcome = progress(&self.manifest);
-        if outcome.is_err() || self.stored.elapsed() >= CHECKPOINT_EVERY {
-            let (checkpoint, owner) = (step.checkpoint()?, Owner::Patient(self.permit.patient()));
-            self.store(|transaction, manifest| {
-                adapters::put_checkpoint(transaction, owner, &manifest.id, &checkpoint)?;
-                adapters::update(transaction, owner, manifest)
-            })?;
-        }
-        outcome
-    }
-
     /// Writes nothing once the manifest is gone, since the weights may then hold what was forgotten.
-    fn store<T>(&mut self, work: impl FnOnce(&mut Transaction<'_>, &mut Manifest) -> Result<T>) -> Result<T> {
-        let (patient, manifest) = (self.permit.patient(), &mut self.manifest);
+    fn store<T>(
+        &self,
+        manifest: &mut Manifest,
+        work: impl FnOnce(&mut Transaction<'_>, &mut Manifest) -> Result<T>,
+    ) -> Result<T> {
+        let patient = self.permit.patient();
         Details { stored: Timestamp::now(), ..Details::of(manifest) }.put(manifest);
-        self.stored = Instant::now();
         self.platform.store.write(self.permit, |transaction| {
             match adapters::manifest(transaction, Owner::Patient(patient), &manifest.id) {
                 Err(error) if error.code == Code::NotFound => Err(Error::conflict(

@@ -127,6 +127,10 @@ pub struct Lineage {
     pub generated_charts: usize,
     pub patients: usize,
     pub corrections: usize,
+    /// The configured model that wrote some of the examples, how many, and how many of its lines were thrown away.
+    pub written_by: Option<String>,
+    pub written: usize,
+    pub discarded: usize,
     /// The adapter that it began from, or lies on top of.
     pub parent: Option<String>,
 }
@@ -149,4 +153,14 @@ pub struct Check {
     pub limit: f64,
     /// The cases that went wrong.
     pub failures: Vec<String>,
+}
+
+impl Check {
+    pub fn at_least(name: &str, value: f64, limit: f64, failures: Vec<String>) -> Self {
+        Self { name: name.into(), passed: value >= limit, value, limit, failures }
+    }
+
+    pub fn at_most(name: &str, value: f64, limit: f64, failures: Vec<String>) -> Self {
+        Self { name: name.into(), passed: value <= limit, value, limit, failures }
+    }
 }

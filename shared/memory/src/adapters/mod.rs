@@ -5,6 +5,7 @@
 
 mod loaded;
 mod manifest;
+mod teachers;
 #[cfg(test)]
 mod tests;
 
@@ -16,6 +17,7 @@ use serde::{Deserialize, Serialize};
 pub(crate) use loaded::Loaded;
 pub use loaded::shipped;
 pub use manifest::{Check, Kind, Lineage, Manifest, Point, State};
+pub use teachers::{learns_from, mark_of, retire_outdated};
 
 /// The adapters of one kind that went live, in order, less those rolled back.
 #[derive(Default, Serialize, Deserialize)]
@@ -52,7 +54,8 @@ fn current(transaction: &mut Transaction<'_>, owner: Owner<'_>, kind: Kind) -> R
 /// A stored state can be overtaken by an erasure, or by another adapter's promotion.
 fn as_it_stands(transaction: &mut Transaction<'_>, owner: Owner<'_>, mut manifest: Manifest) -> Result<Manifest> {
     let is_training = manifest.state == State::Training;
-    if is_training && manifest.lineage.patients == 0 {
+    // A shared run has a checkpoint from its start, and a patient's only later.
+    if is_training && matches!(owner, Owner::Patient(_)) {
         return Ok(manifest);
     }
     if !transaction.has_blob(owner, if is_training { Blob::Checkpoint } else { Blob::Weights }, &manifest.id)? {

@@ -74,7 +74,7 @@ fn erasing_or_forgetting_destroys_the_weights_that_the_patient_taught_and_no_oth
     let [erased, forgetful, other] = [(); 3].map(|()| site.patient());
     let ids = [&other, &forgetful, &erased].map(|patient| {
         let id = site.judged(Owner::Tenant, Kind::Domain, None, true);
-        site.write(|transaction| transaction.share_in_blobs(patient, &id)).unwrap();
+        site.write(|transaction| transaction.share_in_blobs(patient, &id, &[])).unwrap();
         id
     });
     let own = site.judged(Owner::Patient(&forgetful), Kind::Sleep, None, true);

@@ -1,7 +1,7 @@
 //! A message may tell only what changed: a discharge without the admission time, a stop without the drug. It is filed
 //! beside the record that it amends, and the two are joined here, so that their order of arrival cannot matter.
 
-use anamnesis_core::{DetailKind, FactKind, Filed, RecordId, SourceId, Standing};
+use anamnesis_core::{DetailKind, FactKind, Filed, RecordId, SourceId, Standing, Status};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// No FHIR id has a tilde.
@@ -45,7 +45,8 @@ fn apply(earlier: &mut Filed, amendment: &mut Filed) -> bool {
     amendment.labels.clone_from(&earlier.labels);
     let ([old], [new]) = (&mut earlier.facts[..], &mut amendment.facts[..]) else { return false };
     if is_bare {
-        (old.status, old.end) = (new.status, new.end);
+        (old.status, old.end) =
+            (new.status, new.end.or(old.end.filter(|_| matches!(new.status, Status::Active | Status::OnHold))));
         old.details.extend(new.details.drain(..).filter(|detail| detail.kind == DetailKind::StatusReason));
     } else if old.time.is_some() {
         (new.time, new.documented) = (old.time, old.documented);

@@ -78,6 +78,7 @@ impl Chart {
             passages: join_passages(passages),
             hidden,
             incomplete,
+            is_nameless: false,
             shelves: OnceLock::new(),
             catalog: OnceLock::new(),
             index: OnceLock::new(),

@@ -4,6 +4,7 @@ mod amendments;
 mod build;
 mod consolidate;
 mod labels;
+mod nameless;
 mod shelves;
 
 use std::sync::OnceLock;
@@ -25,6 +26,8 @@ pub struct Chart {
     pub hidden: Vec<Memory<Fact>>,
     /// Whether anything is kept from this reader.
     pub incomplete: bool,
+    /// Whether its identifiers have been taken out.
+    pub(crate) is_nameless: bool,
     /// For each fact, the facts that its links lead to.
     pub(crate) links: Vec<Vec<(Role, u32)>>,
     pub(crate) shelves: OnceLock<shelves::Shelves>,
@@ -37,6 +40,11 @@ pub struct Chart {
 }
 
 impl Chart {
+    /// It grows when more is kept from this reader. An answer rests on more than it cites, so an earlier one is then in doubt.
+    pub fn concealed(&self) -> usize {
+        self.hidden.len() + usize::from(self.incomplete)
+    }
+
     /// The positions in `facts` of what the fact at `from` links to in `role`.
     pub fn linked(&self, from: usize, role: Role) -> impl Iterator<Item = usize> {
         self.links[from].iter().filter(move |link| link.0 == role).map(|link| link.1 as usize)

@@ -105,6 +105,9 @@ pub fn show(manifest: &Manifest, json: bool) -> Result<()> {
         lineage.patients,
         lineage.corrections
     )?;
+    if let Some(model) = &lineage.written_by {
+        say!("  {model} wrote {} of them; {} more of its lines were discarded", lineage.written, lineage.discarded)?;
+    }
     for points in manifest.curve.split_inclusive(|point| point.validation.is_some()) {
         let loss = points.iter().map(|point| point.loss).sum::<f32>() / points.len() as f32;
         let Point { step, validation, .. } = points[points.len() - 1];

@@ -2,7 +2,7 @@
 
 mod answers;
 mod checker;
-mod mock;
+pub mod mock;
 mod remote;
 
 use serde_json::{Value, json};

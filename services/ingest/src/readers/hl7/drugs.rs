@@ -13,6 +13,9 @@ use crate::readers::{look_up, measure};
 const CONTROLS: &[(&str, Status)] =
     &[("CA CR OC", Status::Cancelled), ("DC DR OD RP RU", Status::Stopped), ("HD HR OH", Status::OnHold)];
 
+/// ORC-1, where it ends a hold.
+const RELEASES: [&str; 3] = ["OE", "OR", "RL"];
+
 /// ORC-5.
 const ORDER_STATUSES: &[(&str, Status)] =
     &[("CA", Status::Cancelled), ("CM", Status::Completed), ("DC RP", Status::Stopped), ("HD", Status::OnHold)];
@@ -26,7 +29,7 @@ pub fn read(chart: &mut Chart, segments: &[Segment]) {
     for group in segments.chunk_by(|_, next| next.name() != "ORC") {
         let orc = find(group, "ORC");
         let is_drug_order = ["RXE", "RXO"].iter().any(|name| find(group, name).is_present());
-        let is_bare = chart.kind() == "ORM" && group.len() == 1 && ends_by_number(orc);
+        let is_bare = chart.kind() == "ORM" && group.len() == 1 && changes_by_number(orc);
         if is_drug_order || is_bare || orc.is_present() && matches!(chart.kind(), "OMP" | "RDE") {
             order(chart, group);
         }
@@ -44,8 +47,10 @@ pub fn order_status(orc: Segment) -> Status {
     look_up(CONTROLS, orc.field(1).code()).or(look_up(ORDER_STATUSES, orc.field(5).code())).unwrap_or(Status::Active)
 }
 
-fn ends_by_number(orc: Segment) -> bool {
-    matches!(order_status(orc), Status::Stopped | Status::Cancelled) && !orc.field(2).or(orc.field(3)).code().is_empty()
+/// A stop, a hold or its release may give only the order's number.
+fn changes_by_number(orc: Segment) -> bool {
+    let is_change = matches!(order_status(orc), Status::Stopped | Status::Cancelled | Status::OnHold);
+    (is_change || RELEASES.contains(&orc.field(1).code())) && !orc.field(2).or(orc.field(3)).code().is_empty()
 }
 
 fn order(chart: &mut Chart, group: &[Segment]) {
@@ -53,8 +58,7 @@ fn order(chart: &mut Chart, group: &[Segment]) {
     let [orc, rxo, rxe, tq1, rxr] = segments;
     // What the pharmacy encoded outranks what was requested.
     let (drug, first) = if rxe.field(2).is_empty() { (rxo, 1) } else { (rxe, 2) };
-    // A stop may give only the order's number.
-    let Some(concept) = drug.field(first).concept().or_else(|| ends_by_number(orc).then(Concept::default)) else {
+    let Some(concept) = drug.field(first).concept().or_else(|| changes_by_number(orc).then(Concept::default)) else {
         return chart.reject("RXE-2: the order names no drug; send RXE or RXO with every change to an order");
     };
     let timing = rxe.field(1).or(orc.field(7));
