@@ -88,14 +88,15 @@ impl Collection {
     /// Searches are exact and within one chart, so no graph is built. Vectors stay 32-bit and are compared by their dot
     /// product, since Qdrant would round the query to 16 bits, or rescale for a cosine, and so differ from the scan.
     pub(super) fn definition(self, width: usize) -> CreateCollection {
+        // With no graph to build, Qdrant's indexing would only copy each segment as it fills.
+        let unindexed = OptimizersConfigDiff { indexing_threshold: Some(0), ..Default::default() };
         let definition = CreateCollectionBuilder::new(self.to_string())
             .vectors_config(VectorParamsBuilder::new(width as u64, Distance::Dot))
             .hnsw_config(HnswConfigDiff { m: Some(0), ..Default::default() });
         if self.patient.is_none() {
-            return definition.build();
+            return definition.optimizers_config(unindexed).build();
         }
-        let one_segment =
-            OptimizersConfigDiff { default_segment_number: Some(1), indexing_threshold: Some(0), ..Default::default() };
+        let one_segment = OptimizersConfigDiff { default_segment_number: Some(1), ..unindexed };
         let short_log = WalConfigDiff { wal_capacity_mb: Some(1), wal_segments_ahead: Some(0), ..Default::default() };
         definition.shard_number(1).optimizers_config(one_segment).wal_config(short_log).build()
     }
