@@ -43,6 +43,7 @@ pub fn serve(platform: Arc<Platform>, listener: TcpListener) -> Result<()> {
 }
 
 pub fn serve_with(platform: Arc<Platform>, listener: TcpListener, serving: Serving) -> Result<()> {
+    use_small_pages();
     let (platform, services) = (web::Data::from(platform), web::Data::new(serving.services));
     let admission = web::Data::new(Admission::new(serving.most_requests));
     let app = move || {
@@ -84,6 +85,17 @@ pub fn serve_with(platform: Arc<Platform>, listener: TcpListener, serving: Servi
         };
         Ok(server?.run().await?)
     })
+}
+
+/// A burst of requests starts a thread for each. In huge pages, each one's heap would take megabytes to be cleared,
+/// just when the server is behind.
+fn use_small_pages() {
+    #[cfg(target_os = "linux")]
+    // SAFETY: it takes and returns plain integers.
+    unsafe {
+        let (on, unused): (libc::c_ulong, libc::c_ulong) = (1, 0);
+        libc::prctl(libc::PR_SET_THP_DISABLE, on, unused, unused, unused);
+    }
 }
 
 /// Left to itself, actix-web drops the requests under way on SIGINT.
