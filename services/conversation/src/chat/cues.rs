@@ -54,6 +54,7 @@ pub(crate) enum Cue {
     Reason,
     Refer,
     Reminder,
+    Reporting,
     ShowAllergies,
     ShowSources,
     SiUnits,

@@ -1,6 +1,6 @@
 //! Messages that lean on the turn before: "and the one before that?", "what about her cat?", "she stopped it".
 
-use anamnesis_core::{Answer, Fact, FactKind, Result};
+use anamnesis_core::{Answer, AnswerStatus, Fact, FactKind, Result};
 use anamnesis_memory::query::{Field, Plan, Query, Reduce, Selection, Topic};
 use anamnesis_ontology::prose;
 use itertools::Itertools;
@@ -24,6 +24,15 @@ pub(super) enum Focus {
     Starting,
     /// Something that nothing can follow up. It keeps "that" from reaching back to an older turn.
     Lost,
+}
+
+/// "Are you sure?", "how is the weather?": it has no answer and nothing in it is about a patient, so "that" keeps its
+/// meaning. An unanswered "what did the surgeon say?" is about one, though the planner knows none of its words.
+pub(super) fn is_aside(consultation: &Consultation, question: &str, answer: &Answer) -> bool {
+    let wording = Wording::new(question);
+    answer.status == AnswerStatus::Unsupported
+        && ![Cue::ThirdPerson, Cue::Continuing, Cue::Reporting, Cue::Staff].into_iter().any(|cue| wording.has(cue))
+        && !planner::may_be_clinical(question, &consultation.platform.ontology)
 }
 
 impl Focus {

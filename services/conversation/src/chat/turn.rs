@@ -8,7 +8,7 @@ use itertools::Itertools;
 use jiff::Timestamp;
 
 use super::cues::{Cue, Wording};
-use super::follow_up::Focus;
+use super::follow_up::{self, Focus};
 use super::gate::{self, Gate, Worth};
 use super::sentence::{self, Sentence};
 use super::working::{Recent, Turn};
@@ -219,7 +219,9 @@ impl Draft {
                     Some(followed) => followed,
                     None => ((*question).into(), consultation.respond(question)?),
                 };
-            self.focus = Some(Focus::of_answer(consultation, &question, &answer));
+            if !follow_up::is_aside(consultation, &question, &answer) {
+                self.focus = Some(Focus::of_answer(consultation, &question, &answer));
+            }
             self.parts.push(answer);
         }
         if asked.len() > MOST_QUESTIONS {

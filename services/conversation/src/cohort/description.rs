@@ -2,8 +2,8 @@
 
 use anamnesis_core::{Error, Result};
 use anamnesis_memory::Chart;
+use anamnesis_memory::query::Context;
 use anamnesis_memory::query::words::{self, Word};
-use anamnesis_memory::query::{Context, Reduce};
 use anamnesis_ontology::Ontology;
 use itertools::Itertools;
 
@@ -203,8 +203,7 @@ impl Reader<'_> {
             let question =
                 form.replace('X', &format!("{}{}", if is_never { "ever " } else { "" }, self.typed(at, end)));
             let plan = planner::plan(&question, &self.chart, self.ontology, &self.context).ok()?;
-            let is_yes_no = matches!(plan.queries()[..], [query] if query.reduce == Reduce::Exists);
-            is_yes_no.then_some((Some(Criteria::Question(question)), end))
+            plan.is_yes_or_no().then_some((Some(Criteria::Question(question)), end))
         };
         let found = choices.iter().rev().chain(longer).find_map(understood);
         found

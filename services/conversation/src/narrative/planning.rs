@@ -90,6 +90,8 @@ fn is_whole(plan: &Plan, question: &str, ontology: &Ontology) -> bool {
     let has_bare_picks = select.pick.iter().all(|pick| pick.skip == 0 && pick.take == 1);
     // "Warfarin or aspirin" is one list of names; "and" asks for two things.
     is_plain
+        && select.without.is_empty()
+        && !query.every
         && is_simple
         && has_bare_picks
         && !asked.has(Cue::And)

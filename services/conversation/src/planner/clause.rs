@@ -1,8 +1,9 @@
 //! One clause: which records it selects. What it wants of them is in `wanted`.
 
 use anamnesis_memory::query::{
-    Clock, Criterion, Demographic, End, Executor, Field, Fit, Naming, Pick, Query, Relation, Selection, Topic,
+    Clock, Criterion, Demographic, End, Executor, Field, Fit, Naming, Pick, Query, Reduce, Relation, Selection, Topic,
 };
+use itertools::Itertools;
 
 use super::bounds::{bound_at, intersection, settle_unit, times_at};
 use super::lexicon::{Act, Ask, Edge, Meaning, Tense};
@@ -34,6 +35,36 @@ pub(super) struct Clause<'a> {
     pub has_noun: bool,
     /// Whether the noun was "prescription", which is counted by the order and not by the drug.
     pub names_orders: bool,
+    pub excepted: Vec<Name>,
+    pub is_off: bool,
+    pub is_negated: bool,
+    pub order: WordOrder,
+}
+
+/// What only the order of the words tells.
+pub(super) struct WordOrder {
+    /// "The first organism in the blood", as against "the organism in the first blood culture".
+    pub ranks_organisms: bool,
+    /// "Were the cultures negative?", as against "was there a negative culture?"
+    pub says_of_all: bool,
+    /// "Mean daily output", as against "daily mean output".
+    pub ranks_periods: bool,
+}
+
+impl WordOrder {
+    fn of(Pieces(pieces): &Pieces) -> Self {
+        let flag = pieces.iter().position(|piece| matches!(piece, Piece::Word(Meaning::Flag(_))));
+        let is_period = |piece: &Piece| matches!(piece, Piece::Word(Meaning::Per(_)));
+        let is_average = |piece: &Piece| matches!(piece, Piece::Word(Meaning::Reduce(Reduce::Mean | Reduce::Median)));
+        let before_period = pieces.iter().positions(is_period).exactly_one().map_or(&[][..], |at| &pieces[..at]);
+        Self {
+            ranks_organisms: pieces
+                .windows(2)
+                .any(|pair| matches!(pair, [Piece::Pick(_), Piece::Word(Meaning::Topic(Topic::Organism))])),
+            says_of_all: flag.is_some_and(|at| pieces[..at].iter().any(Piece::is_subject)),
+            ranks_periods: before_period.iter().any(is_average) || matches!(before_period.last(), Some(Piece::Pick(_))),
+        }
+    }
 }
 
 /// Whether the question opens as one that takes a yes or a no.
@@ -54,6 +85,10 @@ pub(super) fn is_yes_no(pieces: &Pieces) -> bool {
 impl<'a> Clause<'a> {
     pub fn new(mut pieces: Pieces, is_yes_no: bool, executor: Executor<'a>) -> Self {
         read_occasions(&mut pieces);
+        let excepted = take!(pieces, Piece::Except(names) => names.clone()).concat();
+        let is_negated = pieces.take(&Meaning::NotOn);
+        let is_off = pieces.take(&Meaning::Off) || is_negated;
+        let order = WordOrder::of(&pieces);
         let is_drug = |piece: &Piece| match piece {
             Piece::Name(name) => name.fit(Topic::Drug).is_some_and(|fit| fit != Fit::Loose),
             piece => piece.is(&Meaning::Topic(Topic::Drug)),
@@ -65,7 +100,8 @@ impl<'a> Clause<'a> {
         let is_on = meant.any(|piece| piece.is(&Meaning::On))
             && meant.next().is_none_or(|next| is_drug(next) || next.is(&Meaning::For));
         let mut acts = take!(pieces, Piece::Word(Meaning::Act(act)) => *act);
-        acts.extend(is_on.then_some(Act::Taking));
+        acts.extend((is_on || is_off).then_some(Act::Taking));
+        acts.extend(is_off.then_some(Act::Stopped));
         let tenses = take!(pieces, Piece::Word(Meaning::Aux(tense)) => *tense);
         let asks_history = pieces.take(&Meaning::PastHistory);
         Self {
@@ -90,6 +126,10 @@ impl<'a> Clause<'a> {
             names_a_test: false,
             has_noun: false,
             names_orders: pieces.has(&Meaning::Topic(Topic::Prescription)) && !pieces.has(&Meaning::Topic(Topic::Drug)),
+            excepted,
+            is_off,
+            is_negated,
+            order,
             pieces,
         }
     }
@@ -196,19 +236,22 @@ impl<'a> Clause<'a> {
         } else {
             let visit = visit.or_else(|| self.did(Act::Seen).then(|| Selection::of(Topic::Visit)))?;
             let is_of_visits = |act: &Act| {
-                !matches!(
-                    act,
-                    Act::Measured
-                        | Act::Ordered
-                        | Act::Dispensed
-                        | Act::Treated
-                        | Act::Found
-                        | Act::Given
-                        | Act::Performed
-                        | Act::Reported
-                )
+                // "Placed in" and "assigned to" a ward.
+                visit.topic == Topic::Unit && matches!(act, Act::Performed | Act::Ordered)
+                    || !matches!(
+                        act,
+                        Act::Measured
+                            | Act::Ordered
+                            | Act::Dispensed
+                            | Act::Treated
+                            | Act::Found
+                            | Act::Given
+                            | Act::Performed
+                            | Act::Reported
+                    )
             };
             (self.acts.iter().all(is_of_visits)
+                && self.excepted.is_empty()
                 && select.side.is_none()
                 && select.route.is_none()
                 && !self.speaks_of_amount)

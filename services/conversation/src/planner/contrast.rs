@@ -9,6 +9,8 @@ use super::question::queries;
 
 pub(super) fn compose(mut pieces: Pieces, executor: Executor) -> Option<Plan> {
     let is_yes_no = is_yes_no(&pieces);
+    // An exception may be meant for one side or for both.
+    (!pieces.0.iter().any(|piece| matches!(piece, Piece::Except(_)))).then_some(())?;
     if pieces.take(&Meaning::Balance) {
         let side = |topic| {
             Pieces(
@@ -31,7 +33,7 @@ pub(super) fn compose(mut pieces: Pieces, executor: Executor) -> Option<Plan> {
         Piece::Word(Meaning::Fell) => Some(Contrast::Less),
         _ => None,
     }))?;
-    let Some((mut left, mut right, runs_forward)) = sides(pieces.clone()) else {
+    let Some((mut left, mut right, runs_forward)) = sides(pieces.clone(), is_difference) else {
         return moved(pieces, direction, is_difference, is_yes_no, executor).filter(|_| !is_new);
     };
     // "More than a year ago" compares nothing.
@@ -56,6 +58,7 @@ pub(super) fn compose(mut pieces: Pieces, executor: Executor) -> Option<Plan> {
         (left.field == Field::Name
             && left.select.topic == right.select.topic
             && right.select.names.is_empty()
+            && right.select.value == left.select.value
             && !is_yes_no)
             .then_some(())?;
         left.select.except = Some(Box::new(right.select));
@@ -64,10 +67,15 @@ pub(super) fn compose(mut pieces: Pieces, executor: Executor) -> Option<Plan> {
     for side in
         [&mut left, &mut right].into_iter().filter(|side| side.reduce == Reduce::List && side.select.pick.is_empty())
     {
+        // The last of several admissions and the last of several ICU stays may be years apart.
+        (!is_interval || !side.select.topic.is_visit() || executor.select(&side.select).rows.len() <= 1)
+            .then_some(())?;
         side.select.pick.push(End::Last.into());
     }
     left.unit = unit.or(left.unit);
-    let is_one_thing = (left.select.topic, &left.select.names) == (right.select.topic, &right.select.names);
+    let is_ranked = |side: &Query| side.select.pick.iter().any(|pick| matches!(pick.from, End::Highest | End::Lowest));
+    let is_one_thing = (left.select.topic, &left.select.names) == (right.select.topic, &right.select.names)
+        && !(is_ranked(&left) && is_ranked(&right));
     if runs_forward {
         std::mem::swap(&mut left.select, &mut right.select);
     }
@@ -82,7 +90,20 @@ pub(super) fn compose(mut pieces: Pieces, executor: Executor) -> Option<Plan> {
 }
 
 /// The two sides, and whether the first is the starting point, as in "from the first to the last".
-fn sides(mut pieces: Pieces) -> Option<(Pieces, Pieces, bool)> {
+fn sides(mut pieces: Pieces, is_difference: bool) -> Option<(Pieces, Pieces, bool)> {
+    // "Between the last two".
+    if let Some(at) = pieces.find(&Meaning::Between).filter(|_| !pieces.has(&Meaning::And))
+        && let Some(&Piece::Pick(pick @ Pick { take: 2, skip: 0, .. })) = pieces.0.get(at + 1)
+    {
+        let nth = |skip| Piece::Pick(Pick { skip, take: 1, ..pick });
+        pieces.0.splice(at + 1..=at + 1, [nth(0), Piece::Word(Meaning::And), nth(1)]);
+    }
+    // "The difference of the first and the last".
+    let is_pair = |run: &[Piece]| matches!(run, [Piece::Pick(_), Piece::Word(Meaning::And), Piece::Pick(_)]);
+    if let Some(at) = pieces.0.windows(3).position(is_pair).filter(|_| is_difference && !pieces.has(&Meaning::Between))
+    {
+        pieces.0.insert(at, Piece::Word(Meaning::Between));
+    }
     let is_bound = |at: &usize| {
         matches!(pieces.0.get(at + 1), Some(Piece::Number(_) | Piece::Pressure(..) | Piece::Word(Meaning::Repeated(_))))
     };
@@ -148,9 +169,21 @@ fn borrowing(mut side: Pieces, other: &Pieces) -> Pieces {
     };
     let has_order = side.0.iter().any(|piece| matches!(piece, Piece::Pick(_) | Piece::Word(Meaning::Previous)));
     let is_interval = side.has(&Meaning::Ask(Ask::When));
+    let subject =
+        |side: &Pieces| side.0.iter().filter(|piece| kinds[0](piece) || kinds[1](piece)).cloned().collect::<Vec<_>>();
+    let (own, others) = (subject(&side), subject(other));
+    let has_verb = side.0.iter().any(|piece| matches!(piece, Piece::Word(Meaning::Act(_))));
+    let is_bare = own.is_empty() && others.is_empty() && !has_verb && !has_visit(&side);
+    // "Was output greater than intake yesterday?" is of one day; "is weight higher than in 2020?" is of two times.
+    let is_other_thing = has_subject && (!borrowed.is_empty() || !others.is_empty() && own != others);
+    if let Some(at) = side.0.iter().rposition(|piece| matches!(piece, Piece::Pick(_))).filter(|_| is_bare) {
+        // "The first and the second admission".
+        let nouns = other.0.iter().skip_while(|piece| !is_visit(piece)).take_while(|piece| is_visit(piece));
+        side.0.splice(at + 1..at + 1, nouns.cloned());
+    }
     if !is_placed(&side)
-        && (has_order || has_subject && !borrowed.is_empty() || side.0.iter().any(kinds[2]))
-        && !is_interval
+        && (has_order || is_other_thing || side.0.iter().any(kinds[2]))
+        && (!is_interval || !has_subject && !others.is_empty() && !has_verb)
     {
         let is_order = |piece: &Piece| matches!(piece, Piece::Pick(_) | Piece::Word(Meaning::This | Meaning::Current));
         let leads_visit = |at: usize| is_order(&other.0[at]) && other.0.get(at + 1).is_some_and(is_visit);

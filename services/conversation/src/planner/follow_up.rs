@@ -2,11 +2,11 @@
 
 use anamnesis_memory::Chart;
 use anamnesis_memory::query::{
-    Clock, Context, End, Executor, Field, Pick, Plan, Query, Reduce, Selection, State, Topic,
+    Clock, Context, End, Executor, Field, Pick, Plan, Query, Reduce, Selection, State, Topic, words,
 };
 use anamnesis_ontology::Ontology;
 
-use super::lexicon::{Act, Ask, Meaning};
+use super::lexicon::{Act, Ask, LEXICON, Meaning};
 use super::pieces::{Piece, Pieces, at_most_one, take};
 use super::{question, segment, visits};
 
@@ -34,6 +34,28 @@ pub fn follow_up(
     segment::readings(question, executor).ok()?.into_iter().find_map(amended)
 }
 
+/// Whether any word of a message could be about a chart. One that is no everyday word may be an unknown test or drug.
+pub(crate) fn may_be_clinical(message: &str, ontology: &Ontology) -> bool {
+    let is_of_charts = |meaning: &Meaning| {
+        use Meaning::*;
+        meaning.is_name()
+            || matches!(
+                meaning,
+                Topic(_) | Field(_) | Test | Flag(_) | Reduce(_) | Score(_) | Demographic(_) | Relative
+            )
+            || matches!(meaning, End(_) | Previous | Next | Before | After | Since | Except | Act(_))
+    };
+    let is_telling = |word: &words::Word| {
+        let word = word.text.as_str();
+        LEXICON.meanings(word).iter().any(is_of_charts)
+            || word.len() > 2 && !anamnesis_deid::is_english_word(word)
+            || word.len() > 1 && ontology.measures.lookup(word).is_some()
+    };
+    words::split(message).iter().any(is_telling)
+        || !ontology.drugs.mentions(message).is_empty()
+        || !ontology.terms.mentions(message).is_empty()
+}
+
 fn amend(mut pieces: Pieces, mut query: Query, executor: Executor) -> Option<Query> {
     let continues = pieces.take(&Meaning::About) | (pieces.0.first()?.is(&Meaning::And) && pieces.take(&Meaning::And));
     let select = &mut query.select;
@@ -47,6 +69,7 @@ fn amend(mut pieces: Pieces, mut query: Query, executor: Executor) -> Option<Que
         (continues && (name.fit(family).is_some() || name.fit(select.topic).is_some())).then_some(())?;
         // A bound belongs to the test that it was given for.
         (select.value.is_none() && query.test.is_none()).then_some(())?;
+        select.without.clear();
         (select.names, query.unit) = (vec![name.text], query.unit.filter(|_| query.field != Field::Value));
         select.topic = if family == Topic::Result { family } else { select.topic };
         select.pick.iter_mut().for_each(|pick| pick.each = false);
@@ -60,12 +83,15 @@ fn amend(mut pieces: Pieces, mut query: Query, executor: Executor) -> Option<Que
         (select.window, select.during, select.state) = (window, None, None);
     }
     step(&mut pieces, select)?;
+    let is_of_time = pieces.0.iter().any(|piece| matches!(piece, Piece::Word(Meaning::TimeUnit(_))));
     if let Some(unit) =
         at_most_one(take!(pieces, Piece::Unit(unit) | Piece::Word(Meaning::TimeUnit(unit)) => unit.clone()))?
     {
         query.unit = Some(unit);
     }
     ask_anew(&mut pieces, &mut query, executor)?;
+    let is_length = matches!(query.field, Field::Duration | Field::Elapsed);
+    (is_length || !is_of_time).then_some(())?;
     pieces.spent().map(|()| query)
 }
 
@@ -115,7 +141,8 @@ fn ask_anew(pieces: &mut Pieces, query: &mut Query, executor: Executor) -> Optio
     let test = at_most_one(take!(pieces, Piece::Word(Meaning::Flag(flag)) => flag.clone()))?;
     (!(is_stop || is_start) || matches!(field, Some(Field::Time | Field::Reason | Field::StopReason))).then_some(())?;
     if let Some(field) = field {
-        (query.field, query.reduce, query.per) = (field, Reduce::List, None);
+        (query.field, query.reduce, query.per, query.overall) = (field, Reduce::List, None, None);
+        query.every = false;
         (query.test, query.unit) = (None, query.unit.take().filter(|_| field.is_numeric()));
         if is_stop {
             select.state = (field == Field::Time).then_some(State::Ended);
@@ -126,6 +153,8 @@ fn ask_anew(pieces: &mut Pieces, query: &mut Query, executor: Executor) -> Optio
         }
     }
     if let Some(reduce) = reduce {
+        // "And the highest?" after a mean of daily totals may be of the totals or of the single values.
+        query.overall.is_none().then_some(())?;
         (query.reduce, query.field) = (reduce, select.topic.is_measured().then_some(Field::Value)?);
         select.pick.iter().all(|pick| !pick.each).then_some(())?;
         select.pick.retain(|pick| pick.take > 1);

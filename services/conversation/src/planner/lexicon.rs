@@ -46,21 +46,27 @@ pub(super) enum Meaning {
     Elapsed,
     End(End),
     Ever,
+    /// "Other than".
+    Except,
     Fell,
     Field(Field),
     Filler,
     Flag(Criterion),
     For,
     From,
+    Habit(Habit),
     LengthOfStay,
     /// A common name, understood also where the chart has no record of it.
     Listed(Topic),
     Minus,
     New,
     Next,
+    /// "Not taking". Unlike "off", it leaves unclear what a yes would mean.
+    NotOn,
     Nth(u32),
     /// "The last time".
     Occasion(End),
+    Off,
     On,
     Or,
     OrMore,
@@ -89,6 +95,8 @@ pub(super) enum Meaning {
     Through,
     TimeUnit(String),
     Times,
+    /// Filler, but for "from ... to".
+    To,
     Topic(Topic),
     Versus,
     Via,
@@ -145,6 +153,14 @@ pub(super) enum Edge {
 
 #[derive(Clone, Copy, PartialEq, Deserialize)]
 #[serde(rename_all = "snake_case")]
+pub(super) enum Habit {
+    Drinking,
+    PastSmoking,
+    Smoking,
+}
+
+#[derive(Clone, Copy, PartialEq, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub(super) enum Tense {
     Present,
     Have,
@@ -154,7 +170,7 @@ pub(super) enum Tense {
 impl Meaning {
     /// Whether the phrase itself is the content, as with "sputum".
     pub fn is_name(&self) -> bool {
-        matches!(self, Self::Listed(_) | Self::Specimen | Self::AdmitSource)
+        matches!(self, Self::Listed(_) | Self::Habit(_) | Self::Specimen | Self::AdmitSource)
     }
 
     /// Whether it only holds a sentence together, and so may be left over once a plan is made.
@@ -163,6 +179,7 @@ impl Meaning {
         matches!(
             self,
             Filler
+                | To
                 | Aux(_)
                 | Any
                 | All
@@ -262,10 +279,10 @@ mod tests {
     }
 
     #[test]
-    fn words_that_reverse_a_question_are_never_understood() {
+    fn words_that_reverse_a_question_are_never_passed_over() {
         for word in ["no", "not", "never", "without", "except", "excluding", "besides", "other", "only", "should", "t"]
         {
-            assert!(LEXICON.meanings(word).is_empty(), "{word}");
+            assert!(!LEXICON.meanings(word).iter().any(Meaning::is_glue), "{word}");
         }
     }
 }

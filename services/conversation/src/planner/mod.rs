@@ -8,7 +8,10 @@ mod clause;
 mod contrast;
 mod dates;
 mod follow_up;
+pub(crate) mod habits;
+mod idioms;
 mod lexicon;
+mod person;
 mod pieces;
 mod question;
 mod segment;
@@ -25,6 +28,7 @@ use anamnesis_memory::query::{Context, Executor, Plan};
 use anamnesis_ontology::Ontology;
 
 pub use follow_up::follow_up;
+pub(crate) use follow_up::may_be_clinical;
 
 /// Why a question has no plan.
 #[derive(Clone, Default, PartialEq)]

@@ -2,7 +2,8 @@
 
 use anamnesis_memory::query::{End, Field, Fit, Naming, Pick, Stretch, Topic, Window};
 
-use super::lexicon::{Act, Ask, Edge, Meaning};
+use super::idioms;
+use super::lexicon::{Ask, Meaning};
 
 #[derive(Clone, PartialEq)]
 pub(super) enum Piece {
@@ -19,6 +20,8 @@ pub(super) enum Piece {
     Stretch(Stretch),
     Relative(String),
     Pick(Pick),
+    /// "Other than insulin and heparin".
+    Except(Vec<Name>),
 }
 
 #[derive(Clone, PartialEq)]
@@ -53,6 +56,16 @@ impl Piece {
         matches!(self, Self::Word(meaning) if meaning.is_glue())
     }
 
+    /// Whether it says what a clause is about.
+    pub fn is_subject(&self) -> bool {
+        matches!(self, Self::Name(_) | Self::Word(Meaning::Topic(_) | Meaning::Test | Meaning::Stay))
+    }
+
+    /// Whether it asks for a length of time, or may.
+    pub fn is_of_length(&self) -> bool {
+        matches!(self, Self::Word(Meaning::Ask(Ask::HowLong) | Meaning::TimeUnit(_) | Meaning::Field(Field::Time)))
+    }
+
     /// A small whole number.
     pub fn count(&self) -> Option<u32> {
         match self {
@@ -79,8 +92,7 @@ pub(super) use take;
 impl Pieces {
     /// Drops filler, and joins the words of an order: "second to last", "last three", "three highest".
     pub fn new(mut pieces: Vec<Piece>) -> Self {
-        read_idioms(&mut pieces);
-        let pieces: Vec<Piece> = pieces.into_iter().filter(|piece| !piece.is(&Meaning::Filler)).collect();
+        idioms::read(&mut pieces);
         let (mut joined, mut rest) = (Vec::new(), pieces.as_slice());
         while let Some(first) = rest.first() {
             let (piece, used) = pick_at(rest).map_or((first.clone(), 1), |(pick, used)| (Piece::Pick(pick), used));
@@ -139,68 +151,6 @@ impl Pieces {
 /// `None` if there are several.
 pub(super) fn at_most_one<T>(mut found: Vec<T>) -> Option<Option<T>> {
     (found.len() <= 1).then(|| found.pop())
-}
-
-/// Turns of phrase in which a word means something else by where it stands.
-fn read_idioms(pieces: &mut Vec<Piece>) {
-    // "What is the metformin for?", "what was she admitted for in March?"
-    let is_circumstance = |piece: &Piece| matches!(piece, Piece::Window(_) | Piece::Word(Meaning::During));
-    let closing = pieces.iter().rposition(|piece| !is_circumstance(piece));
-    let asks_what = pieces.iter().any(|piece| piece.is(&Meaning::Ask(Ask::What)));
-    if closing.is_some_and(|at| {
-        pieces[at].is(&Meaning::For) && asks_what && !matches!(pieces.get(at + 1), Some(Piece::Window(_)))
-    }) {
-        pieces.push(Piece::Word(Meaning::Field(Field::Reason)));
-    }
-    if let Some(at) = pieces.iter().position(|piece| piece.is(&Meaning::ReferredTo)) {
-        pieces[at] = Piece::Word(Meaning::Act(Act::Referred));
-        if at + 1 == pieces.len() {
-            pieces.push(Piece::Word(Meaning::Field(Field::Performer)));
-        }
-    }
-    // "Which labs" asks for their names, and "which ICU" for its place.
-    let which = pieces.windows(2).enumerate().find_map(|(at, pair)| match pair {
-        [Piece::Word(Meaning::Ask(Ask::What)), Piece::Word(Meaning::Topic(topic))]
-            if matches!(pieces.get(at + 2), Some(Piece::Word(Meaning::Aux(_)))) =>
-        {
-            match topic {
-                Topic::Lab | Topic::Output | Topic::Intake => Some(Field::Name),
-                Topic::IcuStay => Some(Field::Place),
-                _ => None,
-            }
-        }
-        _ => None,
-    });
-    if let Some(field) = which {
-        pieces.insert(0, Piece::Word(Meaning::Field(field)));
-    }
-    // "Has she been on it before?"
-    let compares =
-        pieces.iter().any(|piece| matches!(piece, Piece::Word(Meaning::Than | Meaning::Versus | Meaning::Contrast(_))));
-    if let (false, [Piece::Word(Meaning::Aux(_)), .., last @ Piece::Word(Meaning::Before)]) =
-        (compares, pieces.as_mut_slice())
-    {
-        *last = Piece::Word(Meaning::Ever);
-    }
-    // "Admission creatinine", "discharge weight".
-    for at in 1..pieces.len() {
-        let is_test = matches!(&pieces[at], Piece::Name(name) if name.fit(Topic::Result).is_some());
-        let is_ordered = pieces[..at].iter().any(|piece| {
-            matches!(
-                piece,
-                Piece::Word(Meaning::End(_) | Meaning::Nth(_) | Meaning::This | Meaning::Current | Meaning::During)
-            )
-        });
-        match pieces[at - 1] {
-            Piece::Word(Meaning::Topic(Topic::Admission)) if is_test && !is_ordered => {
-                pieces[at - 1] = Piece::Word(Meaning::At(Edge::Start))
-            }
-            Piece::Word(Meaning::Act(Act::Discharged)) if is_test && !is_ordered => {
-                pieces[at - 1] = Piece::Word(Meaning::At(Edge::End))
-            }
-            _ => {}
-        }
-    }
 }
 
 fn pick_at(pieces: &[Piece]) -> Option<(Pick, usize)> {

@@ -1,13 +1,11 @@
 //! A whole question: one clause, or several that are tied, compared or simply listed.
 
-use anamnesis_memory::query::{
-    Demographic, End, Executor, Field, Plan, Query, Reach, Reduce, Relation, Score, Selection, Sequence, Topic,
-};
+use anamnesis_memory::query::{Executor, Field, Plan, Query, Reach, Reduce, Relation, Selection, Sequence};
 
 use super::clause::{Clause, is_yes_no};
 use super::lexicon::{Act, Ask, Meaning};
-use super::pieces::{Piece, Pieces, at_most_one, take};
-use super::{contrast, visits};
+use super::pieces::{Piece, Pieces};
+use super::{contrast, habits, person};
 
 const PRESSURES: [&str; 2] = ["systolic blood pressure", "diastolic blood pressure"];
 
@@ -24,10 +22,12 @@ pub(super) fn compose(mut pieces: Pieces, executor: Executor) -> Option<Plan> {
     };
     (!pieces.0.iter().enumerate().any(is_tie)).then_some(())?;
     summary(pieces.clone())
-        .or_else(|| demographics(pieces.clone(), executor))
-        .or_else(|| score(pieces.clone(), executor))
+        .or_else(|| person::demographics(pieces.clone(), executor))
+        .or_else(|| person::score(pieces.clone(), executor))
+        .or_else(|| habits::compose(pieces.clone(), executor))
         .or_else(|| contrast::compose(pieces.clone(), executor))
         .or_else(|| queries(pieces.clone(), is_yes_no(&pieces), executor).map(|queries| plan_of(queries, executor)))
+        .or_else(|| paired(&pieces, executor))
         .or_else(|| listed(pieces, executor))
 }
 
@@ -63,66 +63,16 @@ fn summary(mut pieces: Pieces) -> Option<Plan> {
     pieces.spent().map(|()| Plan::Summary)
 }
 
-fn demographics(mut pieces: Pieces, executor: Executor) -> Option<Plan> {
-    let (is_yes_no, asks_when) = (is_yes_no(&pieces), pieces.take(&Meaning::Ask(Ask::When)));
-    let mut asked = take!(pieces, Piece::Word(Meaning::Demographic(asked)) => *asked);
-    if asked.is_empty() && pieces.take(&Meaning::Field(Field::Name)) {
-        asked.push(Demographic::Name);
-    }
-    if asks_when && asked == [Demographic::Deceased] {
-        asked = vec![Demographic::Death];
-    }
-    // The record keeps one marital status, which is that of the latest visit.
-    if let Some(visit) = visits::take(&mut pieces, None)? {
-        let latest = Selection::of(visit.topic).picking(End::Last);
-        let positions = |visit| executor.select(visit).rows.iter().map(|row| row.position()).collect::<Vec<_>>();
-        let is_lifelong = |asked: &Demographic| {
-            matches!(asked, Demographic::Sex | Demographic::Birth | Demographic::Race | Demographic::Ethnicity)
-        };
-        (asked.iter().all(is_lifelong)
-            || asked == [Demographic::MaritalStatus] && positions(&visit) == positions(&latest))
-        .then_some(())?;
-    }
-    pieces.take(&Meaning::And);
-    pieces.take(&Meaning::Current);
-    let is_truth = |asked: &Demographic| matches!(asked, Demographic::Alive | Demographic::Deceased);
-    let is_time = |asked: &Demographic| matches!(asked, Demographic::Birth | Demographic::Death);
-    let fits = asked.iter().all(|asked| (!is_yes_no || is_truth(asked)) && (!asks_when || is_time(asked)));
-    pieces.spent().filter(|()| fits && !asked.is_empty()).map(|()| Plan::Demographic(asked))
-}
-
-/// "eGFR?" is computed where none is recorded. "The last eGFR" asks for a record, and is a query.
-fn score(mut pieces: Pieces, executor: Executor) -> Option<Plan> {
-    let is_told = pieces.take(&Meaning::Calculate);
-    let mut scores = take!(pieces, Piece::Word(Meaning::Score(score)) => *score);
-    if !scores.is_empty() {
-        take!(pieces, Piece::Pick(pick) if *pick == End::Last.into() => ());
-    }
-    scores.extend(pieces.take_each(|piece| {
-        let Piece::Name(name) = piece else { return None };
-        Score::of_measure(&name.text, executor.ontology)
-            .filter(|_| is_told || !executor.holds(Topic::Result, &name.text))
-    }));
-    pieces.take(&Meaning::Current);
-    pieces.take(&Meaning::Field(Field::Value));
-    pieces.spent().filter(|()| !is_yes_no(&pieces))?;
-    at_most_one(scores)?.map(Plan::Score)
-}
-
 /// One clause, with the clause that it is tied to in time.
 pub(super) fn queries(mut pieces: Pieces, is_yes_no: bool, executor: Executor) -> Option<Vec<Query>> {
-    let is_subject = |piece: &Piece| {
-        matches!(piece, Piece::Name(_) | Piece::Word(Meaning::Topic(_) | Meaning::Test | Meaning::Stay))
-    };
     // "How many days since the last dose?" has no second clause.
-    if let Some(at) = pieces.find(&Meaning::Since).filter(|&at| !pieces.0[..at].iter().any(is_subject)) {
-        let asks_length = |piece: &Piece| {
-            matches!(
-                piece,
-                Piece::Word(Meaning::Ask(Ask::HowLong) | Meaning::TimeUnit(_) | Meaning::Field(Field::Time))
-            )
-        };
-        if pieces.0[..at].iter().any(asks_length) {
+    if let Some(at) = pieces.find(&Meaning::Since).filter(|&at| !pieces.0[..at].iter().any(Piece::is_subject)) {
+        // "Since her admission, how many days have passed?"
+        let is_asking = |piece: &Piece| matches!(piece, Piece::Word(Meaning::Ask(Ask::HowLong | Ask::HowMany)));
+        let closing = pieces.0.iter().position(is_asking).map_or(&[][..], |ask| &pieces.0[ask..]);
+        let is_fronted =
+            closing.iter().any(|piece| piece.is(&Meaning::Elapsed)) && !closing.iter().any(Piece::is_subject);
+        if pieces.0[..at].iter().any(Piece::is_of_length) || is_fronted {
             pieces.0[at] = Piece::Word(Meaning::Elapsed);
         } else if pieces.0.get(at + 1).is_some_and(|next| next.is(&Meaning::Ask(Ask::When))) {
             pieces.0[at] = Piece::Word(Meaning::Act(Act::Started));
@@ -155,7 +105,7 @@ pub(super) fn queries(mut pieces: Pieces, is_yes_no: bool, executor: Executor) -
     let anchor = match (sequence_at, reach_at) {
         (None, None) => return Clause::new(pieces, is_yes_no, executor).queries(None),
         // "Aspirin and heparin at the same time."
-        (None, Some(at)) if !pieces.0[at..].iter().any(is_subject) => {
+        (None, Some(at)) if !pieces.0[at..].iter().any(Piece::is_subject) => {
             let second = pieces.take_run(|run| match run {
                 [Piece::Word(Meaning::And), name @ Piece::Name(_), ..] => Some((name.clone(), 2)),
                 _ => None,
@@ -166,7 +116,7 @@ pub(super) fn queries(mut pieces: Pieces, is_yes_no: bool, executor: Executor) -
         (Some(at), _) | (None, Some(at)) => {
             let mut anchor = pieces.split_off(at);
             // Where it comes first, it runs up to the question itself.
-            if !pieces.0.iter().any(|piece| is_subject(piece) || matches!(piece, Piece::Word(Meaning::Act(_)))) {
+            if !pieces.0.iter().any(|piece| piece.is_subject() || matches!(piece, Piece::Word(Meaning::Act(_)))) {
                 let resumes = anchor
                     .0
                     .iter()
@@ -180,6 +130,20 @@ pub(super) fn queries(mut pieces: Pieces, is_yes_no: bool, executor: Executor) -
     anchor.asks.is_empty().then_some(())?;
     let relation = Relation { sequence, within, anchor: anchor.anchor()? };
     Clause::new(pieces, is_yes_no, executor).queries(Some(relation))
+}
+
+/// "The first and the last weight", "mean and highest glucose".
+fn paired(pieces: &Pieces, executor: Executor) -> Option<Plan> {
+    let is_half = |piece: &Piece| matches!(piece, Piece::Pick(_) | Piece::Word(Meaning::Reduce(_)));
+    let at = pieces.0.windows(3).position(|run| is_half(&run[0]) && run[1].is(&Meaning::And) && is_half(&run[2]))?;
+    // "The last and highest" may be one value that is both.
+    let is_by_time = |piece: &Piece| matches!(piece, Piece::Pick(pick) if pick.from.is_by_time());
+    let is_alike = is_by_time(&pieces.0[at]) == is_by_time(&pieces.0[at + 2]);
+    (is_alike && !is_yes_no(pieces) && !pieces.has(&Meaning::Change)).then_some(())?;
+    let half = |kept: usize| {
+        queries(Pieces([&pieces.0[..at], &pieces.0[kept..=kept], &pieces.0[at + 3..]].concat()), false, executor)
+    };
+    Some(plan_of([half(at)?, half(at + 2)?].concat(), executor))
 }
 
 /// "Medications and allergies". Words that one part might share with the other are not guessed at.

@@ -272,6 +272,7 @@ impl Cutter<'_> {
 fn listed(meaning: &Meaning) -> Option<Naming> {
     match meaning {
         Meaning::Listed(topic) => Some(Naming::Topic(*topic)),
+        Meaning::Habit(_) => Some(Naming::Topic(Topic::Social)),
         Meaning::Specimen => Some(Naming::Specimen),
         Meaning::AdmitSource => Some(Naming::AdmitSource),
         _ => None,

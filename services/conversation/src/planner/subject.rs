@@ -1,6 +1,6 @@
 //! What a clause is about. "Potassium" is a test or a drug, "stool" a specimen or an output: the other words decide.
 
-use anamnesis_memory::query::{Executor, Field, Fit, Naming, Selection, Topic};
+use anamnesis_memory::query::{Field, Fit, Naming, Selection, Topic};
 
 use super::clause::Clause;
 use super::lexicon::{Act, Ask, Meaning, Tense};
@@ -57,6 +57,13 @@ impl Clause<'_> {
         if noun.is_none() && !nouns.is_empty() {
             return None;
         }
+        let is_drug = |name: &Name| name.fit(Topic::Drug).is_some() && name.fit(Topic::Result).is_none();
+        let noun = match noun {
+            Some(Topic::Microbiology) if self.order.ranks_organisms => Some(Topic::Organism),
+            // "Furosemide orders".
+            Some(Topic::Request) if !names.is_empty() && names.iter().all(is_drug) => Some(Topic::Prescription),
+            noun => noun,
+        };
         if noun == Some(Topic::Microbiology) && nouns.contains(&Topic::Organism) {
             self.fields.push(Field::Organism);
         }
@@ -83,8 +90,14 @@ impl Clause<'_> {
         for name in names {
             self.place(name, select, noun.is_some())?;
         }
+        for name in std::mem::take(&mut self.excepted) {
+            let mut placed = Selection::of(topic);
+            self.place(name, &mut placed, true)?;
+            select.without.push(placed.names.pop()?);
+        }
         if select.topic == Topic::Microbiology && select.organism.is_some() {
             // "Did the urine culture grow E. coli?" is about the organism.
+            select.without.is_empty().then_some(())?;
             (select.topic, select.names) =
                 (Topic::Organism, select.names.is_empty().then(|| select.organism.take())?.into_iter().collect());
             self.fields.retain(|field| *field != Field::Organism);
@@ -93,6 +106,8 @@ impl Clause<'_> {
             || has_connector
             || select.names.iter().all(|name| self.executor.ontology.measures.lookup(name).is_some());
         let fits_route = select.route.is_none() || topic.is_drug();
+        // A drug has no side: "right" is then another word.
+        let fits_side = select.side.is_none() || !topic.is_drug();
         (self.names_a_test, self.has_noun) = (is_test, noun.is_some());
         let is_tested =
             topic.is_measured() || matches!(topic, Topic::Procedure | Topic::Report | Topic::Request | Topic::Organism);
@@ -123,7 +138,7 @@ impl Clause<'_> {
         let asks_findings =
             nouns.contains(&Topic::Result) || self.acts.contains(&Act::Found) || self.asks == [Ask::What, Ask::Tell];
         (!matches!(topic, Topic::Procedure | Topic::Report) || !asks_findings).then_some(())?;
-        (is_listed && fits_route).then_some(true)
+        (is_listed && fits_route && fits_side).then_some(true)
     }
 
     fn topic(&self, noun: Option<Topic>, names: &[Name], is_test: bool, select: &Selection) -> Option<Topic> {
@@ -132,7 +147,9 @@ impl Clause<'_> {
         let all_may_be = |topic: Topic| !names.is_empty() && names.iter().all(|name| name.fit(topic).is_some());
         let is_cultured = any_may_be(Naming::Specimen) || any_may_be(Naming::Topic(Topic::Microbiology));
         match noun {
-            Some(Topic::Organism) if is_cultured || is_test => return Some(Topic::Microbiology),
+            Some(Topic::Organism) if (is_cultured || is_test) && !self.order.ranks_organisms => {
+                return Some(Topic::Microbiology);
+            }
             Some(Topic::Lab | Topic::Vital | Topic::Result | Topic::Report) if !names.is_empty() => {}
             // "What is the diagnosis for her metformin" is not a question about problems.
             Some(noun) => return Some(noun),
@@ -265,11 +282,4 @@ impl Clause<'_> {
             None
         }
     }
-}
-
-/// Whether the chart has doses given in the time that the selection covers, so that silence about one drug means something.
-pub(super) fn charts_doses(executor: Executor, select: &Selection) -> bool {
-    let any =
-        Selection { window: select.window, during: select.during.clone(), ..Selection::of(Topic::Administration) };
-    !executor.select(&any).rows.is_empty()
 }

@@ -1,11 +1,10 @@
 //! What the verbs of a clause imply: now or ever, started or stopped, ordered or given.
 
-use anamnesis_memory::query::{Clock, End, Field, Pick, Selection, State, Topic, words};
+use anamnesis_memory::query::{Clock, End, Field, Pick, Row, Selection, State, Topic, words};
 
 use super::clause::Clause;
 use super::lexicon::{Act, Ask, LEXICON, Meaning, Tense};
 use super::pieces::Piece;
-use super::subject;
 
 impl Clause<'_> {
     /// "Previous" and "recent" say different things of a test and of a history.
@@ -84,7 +83,15 @@ impl Clause<'_> {
             && !asks_of_past
             && !adds_up
             && !(self.wants_all && topic == Topic::Problem);
-        if self.did(Act::Stopped) {
+        let asks_of_stop = self.asks.iter().any(|ask| matches!(ask, Ask::When | Ask::Why));
+        if self.is_off && (self.is_negated || !asks_of_stop) {
+            let is_yes_no = self.is_yes_no || self.is_terse && !select.names.is_empty();
+            let is_of_now =
+                (self.is_present || self.tenses.first() == Some(&Tense::Have)) && !is_placed && !self.is_ever;
+            let asks_more = asks_of_stop || asks_of_past || adds_up || self.pieces.0.iter().any(Piece::is_of_length);
+            (topic.is_drug() && is_of_now && !asks_more && !(self.is_negated && is_yes_no)).then_some(())?;
+            select.state = Some(State::Off);
+        } else if self.did(Act::Stopped) {
             (lasts || topic.is_visit() || topic == Topic::Procedure).then_some(())?;
             if self.asks.contains(&Ask::Why) || self.fields.contains(&Field::Reason) {
                 return Some(());
@@ -170,9 +177,36 @@ impl Clause<'_> {
         } else if is_dosed
             && (self.counts_doses && self.asks.contains(&Ask::HowMany)
                 || is_asked_outright
-                || subject::charts_doses(self.executor, select))
+                || self.charts_doses(select))
         {
-            select.topic = Topic::Administration;
+            select.topic =
+                if self.ends_off_the_dose_chart(select) { Topic::Prescription } else { Topic::Administration };
         }
+    }
+
+    /// Whether the chart has doses given in the time that the selection covers, so that silence about one drug means
+    /// something. Doses that state no route cannot answer for one.
+    fn charts_doses(&self, select: &Selection) -> bool {
+        let any =
+            Selection { window: select.window, during: select.during.clone(), ..Selection::of(Topic::Administration) };
+        let is_of_route = select.route.is_some() || self.fields.contains(&Field::Route) || self.asks == [Ask::How];
+        self.executor.select(&any).rows.iter().any(|dose| !is_of_route || self.executor.route(*dose).is_some())
+    }
+
+    /// The last dose in intensive care is not the last drug given, if orders went on in a ward that charts no doses.
+    fn ends_off_the_dose_chart(&self, select: &Selection) -> bool {
+        let [pick] = select.pick.as_slice() else { return false };
+        if !self.executor.lacks_ward_doses() || !select.names.is_empty() || !pick.from.is_by_time() {
+            return false;
+        }
+        let picked = |topic| self.executor.select(&Selection { topic, ..select.clone() }).rows.pop();
+        let Some(order) = picked(Topic::Prescription).filter(|order| self.executor.is_off_the_dose_chart(*order))
+        else {
+            return false;
+        };
+        let instant = |row: Row| row.time().map(|time| time.instant());
+        let is_beyond = |dose| (instant(order) > instant(dose)) == (pick.from == End::Last);
+        let asks_which = self.fields.iter().all(|field| *field == Field::Name) && !self.asks.contains(&Ask::When);
+        asks_which && picked(Topic::Administration).is_none_or(is_beyond)
     }
 }

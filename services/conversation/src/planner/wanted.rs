@@ -1,6 +1,8 @@
 //! What a clause wants of its records: which field, and what is made of it.
 
-use anamnesis_memory::query::{Clock, Demographic, End, Field, Pick, Query, Reduce, Selection, State, Topic};
+use anamnesis_memory::query::{
+    Clock, Criterion, Demographic, End, Field, Period, Pick, Query, Reduce, Selection, State, Topic,
+};
 use anamnesis_ontology::measures::Kind;
 
 use super::clause::Clause;
@@ -17,6 +19,21 @@ impl Clause<'_> {
         let says_times = self.pieces.take(&Meaning::Times);
         let is_change = self.pieces.take(&Meaning::Change);
         let told = at_most_one(take!(self.pieces, Piece::Word(Meaning::Reduce(reduce)) => *reduce))?;
+        // "Rose by more than 0.3" sets no bound on the values themselves.
+        (!is_change || query.select.value.is_none()).then_some(())?;
+        if self.counts_days(&query) && told.is_none() {
+            return Some(Query {
+                reduce: Reduce::Count,
+                per: Some(Period::Day),
+                overall: Some(Reduce::Count),
+                unit: None,
+                ..query
+            });
+        }
+        if query.select.topic.is_measured() && self.fields == [Field::Frequency] {
+            self.fields.clear();
+            self.asks.push(Ask::HowOften);
+        }
         let told = if is_change {
             told.is_none_or(|told| told == Reduce::Trend).then_some(Some(told.unwrap_or(Reduce::Change)))?
         } else {
@@ -102,11 +119,25 @@ impl Clause<'_> {
         Some(query)
     }
 
+    /// "On how many days was the glucose above 200?"
+    fn counts_days(&self, query: &Query) -> bool {
+        let select = &query.select;
+        self.asks.contains(&Ask::HowMany)
+            && query.unit.as_deref() == Some("days")
+            && select.topic.is_measured()
+            && (select.value.is_some() || self.did(Act::Measured))
+            && (select.pick.is_empty() && select.relation.is_none() && query.per.is_none())
+            && self.fields.iter().all(|field| *field == Field::Value)
+            && self.pieces.spent().is_some()
+    }
+
     /// The outer `None` is for two fields at once, or one that the topic does not have.
     fn asked_field(&mut self, select: &Selection, is_of_time: bool) -> Option<Option<Field>> {
         let is_since = self.pieces.take(&Meaning::Elapsed) | self.pieces.take(&Meaning::Ago);
         let is_age = self.pieces.take(&Meaning::Demographic(Demographic::Age));
         let asks_length = self.asks.contains(&Ask::HowLong) || is_of_time && self.asks.contains(&Ask::HowMany);
+        // "How much was it when ...?" is never answered with a time.
+        (!self.asks.contains(&Ask::When) || !self.asks.contains(&Ask::HowMuch)).then_some(())?;
         let mut fields = self.fields.clone();
         fields.extend(asks_length.then_some(Field::Duration));
         fields.extend(self.asks.iter().filter_map(|ask| match ask {
@@ -127,7 +158,8 @@ impl Clause<'_> {
             && fields.is_empty()
             && (!select.topic.is_measured() || select.names.is_empty())
         {
-            let is_handed = select.topic.is_drug() && (self.did(Act::Ordered) || self.did(Act::Given));
+            let is_handed = select.topic.is_drug()
+                && [Act::Ordered, Act::Given, Act::Received].into_iter().any(|act| self.did(act));
             fields.push(if is_handed {
                 Field::Route
             } else {
@@ -214,16 +246,22 @@ impl Clause<'_> {
             && select.window.is_open()
             && select.during.is_none()
             && select.relation.is_none();
-        if is_of_now && select.value.is_some() && select.pick.is_empty() && select.topic != Topic::Susceptibility {
-            select.pick.push(Pick { each: self.is_several_tests(select), ..End::Last.into() });
+        let is_several = self.is_several_tests(select);
+        let is_of_latest = is_of_now && (is_several || !self.wants_all) && select.topic != Topic::Susceptibility;
+        if is_of_latest && select.value.is_some() && select.pick.is_empty() {
+            select.pick.push(End::Last.into());
         }
-        if !select.pick.is_empty() && query.field != Field::Organism {
+        // One normal test among several does not make them normal.
+        let reassures = matches!(select.value, Some(Criterion::Normal | Criterion::Negative)) && self.order.says_of_all;
+        let is_of_any = self.pieces.has(&Meaning::Any) || self.is_ever;
+        let is_of_each = reassures || select.pick.iter().any(|pick| pick.take > 1);
+        query.every = select.value.is_some() && (self.wants_all || is_of_each && !is_of_any);
+        if query.field == Field::Organism {
+            (!query.every && !self.wants_all).then_some(())?;
+        } else if query.every || !select.pick.is_empty() {
             // "Was the last drug aspirin?" is not "was there a last aspirin?".
             query.test = Some(select.value.take()?);
-            let is_several = self.is_several_tests(select);
             select.pick.iter_mut().for_each(|pick| pick.each = is_several);
-            // One normal test among several does not make them normal.
-            (!is_several || query.test != Some(anamnesis_memory::query::Criterion::Normal)).then_some(())?;
         }
         Some(query)
     }
@@ -325,6 +363,12 @@ impl Clause<'_> {
             (Reduce::List, []) => query.per = None,
             (_, picks) => picks.is_empty().then_some(())?,
         }
+        // Volumes and doses add up to a day's total, and it is of those that the mean or the highest is meant.
+        let adds_up = matches!(query.select.topic, Topic::Output | Topic::Intake | Topic::Administration);
+        let is_statistic = matches!(query.reduce, Reduce::Mean | Reduce::Median | Reduce::Least | Reduce::Most);
+        if adds_up && is_statistic && self.order.ranks_periods {
+            query.overall = Some(std::mem::replace(&mut query.reduce, Reduce::Sum));
+        }
         Some(())
     }
 
@@ -337,7 +381,7 @@ impl Clause<'_> {
         let mixes = (query.reduce.needs_numbers() || ranks_values)
             && matches!(query.field, Field::Value | Field::Dose | Field::Time);
         (!(mixes && (is_several || is_unnamed_drug))).then_some(())?;
-        (query.unit.is_none() || !is_several).then_some(())?;
+        (query.unit.is_none() || !is_several || query.field == Field::Elapsed).then_some(())?;
         for pick in select.pick.iter_mut().filter(|pick| query.field == Field::Duration && !pick.from.is_by_time()) {
             pick.from = if matches!(pick.from, End::Highest | End::Longest) { End::Longest } else { End::Shortest };
         }

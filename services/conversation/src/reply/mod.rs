@@ -1,6 +1,7 @@
 //! From a plan to an answer: short, dated and cited, and plain about what was left out.
 
 mod draft;
+mod drugs;
 mod lines;
 mod outcome;
 mod person;
@@ -26,6 +27,7 @@ pub fn answer(plan: &Plan, chart: &Chart, ontology: &Ontology, context: &Context
         Plan::Compare(comparison) => draft.comparison(comparison),
         Plan::Demographic(asked) => asked.iter().for_each(|asked| draft.demographic(*asked)),
         Plan::Score(score) => draft.score(*score),
+        Plan::Threshold(threshold) => draft.threshold(*threshold),
         Plan::Summary => draft.summary(),
     }
     let mut understood = in_words(plan);

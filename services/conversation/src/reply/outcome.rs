@@ -89,6 +89,9 @@ impl<'a> Draft<'a> {
             None => stated(figure),
         };
         self.list(heading, outcome.figures.iter().map(dated), LONGEST_LIST);
+        if !outcome.periods.is_empty() {
+            self.list("Each period that has a record", outcome.periods.iter().map(dated), LONGEST_SERIES);
+        }
         let executor = self.executor;
         match rows.as_slice() {
             [] => self.records("Measured", &outcome.selected.unmet, MOST_EVIDENCE),

@@ -1,7 +1,7 @@
 //! Who the patient is, and the scores that are computed for them.
 
 use anamnesis_core::{AnswerValue, ClinicalTime, Sex};
-use anamnesis_memory::query::{Demographic, Input, Score};
+use anamnesis_memory::query::{Demographic, Input, Score, Threshold};
 use itertools::Itertools;
 
 use super::draft::Draft;
@@ -85,6 +85,16 @@ impl Draft<'_> {
         let number = self.computed(score);
         self.is_answered = number.is_some();
         self.values.extend(number.map(AnswerValue::Number));
+    }
+
+    pub(super) fn threshold(&mut self, threshold: Threshold) {
+        if let Some(score) = self.executor.score(threshold.score).value {
+            let holds = threshold.is_met_by(score.number);
+            self.say(format!("{} ({}).", if holds { "Yes" } else { "No" }, understood::bound(threshold)));
+            self.values.push(AnswerValue::Boolean(holds));
+            self.is_answered = true;
+        }
+        self.computed(threshold.score);
     }
 
     pub(super) fn computed(&mut self, score: Score) -> Option<f64> {

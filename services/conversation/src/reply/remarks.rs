@@ -1,14 +1,15 @@
 //! What an answer must add: why the chart is silent, and what was left out.
 
-use anamnesis_core::{Alert, AlertKind, Assertion, FactKind, Status};
+use anamnesis_core::{Alert, AlertKind, Assertion, Status};
 use anamnesis_memory::query::{End, Field, Omission, Outcome, Query, Reduce, Row, Score, Selection, State, Topic};
 use itertools::Itertools;
 
 use super::draft::Draft;
 use super::lines::{capitalised, counted};
 use super::understood;
+use crate::planner::habits::{SMOKING_STATUS, smoking_labels};
 
-const MOST_SHOWN: usize = 3;
+pub(super) const MOST_SHOWN: usize = 3;
 
 impl<'a> Draft<'a> {
     /// "Not recorded" is never left to be read as "no".
@@ -48,18 +49,24 @@ impl<'a> Draft<'a> {
                 rows,
                 MOST_SHOWN,
             );
-            let grew = selected
-                .unpicked
-                .iter()
-                .rev()
-                .find(|test| query.field == Field::Organism && !self.executor.organisms(**test).is_empty());
-            return grew.into_iter().for_each(|test| self.records("The latest other test with growth", &[*test], 1));
+            let has_growth =
+                |test: &&Row<'a>| query.field == Field::Organism && !self.executor.organisms(**test).is_empty();
+            let mut grew = selected.unpicked.iter().filter(has_growth);
+            let is_first = select.pick == [End::First.into()];
+            let (which, grew) = if is_first { ("first", grew.next()) } else { ("latest", grew.next_back()) };
+            return grew
+                .into_iter()
+                .for_each(|test| self.records(&format!("The {which} other test with growth"), &[*test], 1));
         } else if !selected.rows.is_empty() && query.reduce != Reduce::Exists {
             self.records(
                 &format!("The chart does not tell the {}. It has", understood::query(query)),
                 &selected.rows,
                 MOST_SHOWN,
             );
+        } else if query.every && !selected.rows.is_empty() {
+            self.records("Not all can be judged. None of the others speaks against it", &selected.rows, MOST_SHOWN);
+        } else if !select.without.is_empty() {
+            self.say(format!("Not recorded: {subject}."));
         } else if select.topic == Topic::Allergy && select.names.is_empty() && selected.in_other_state.is_empty() {
             self.say("Nothing is recorded about allergies. That does not mean that there are none.");
         } else if select.topic.is_measured() && select.value.is_some() && selected.omissions.is_empty() {
@@ -108,7 +115,8 @@ impl<'a> Draft<'a> {
         for (why, rows) in &selected.omissions {
             self.omission(*why, rows, query);
         }
-        if select.topic == Topic::Problem && select.state == Some(State::Current) {
+        self.beside_smoking_status(select, &selected.rows, &outcome.denials);
+        if matches!(select.topic, Topic::Problem | Topic::Social) && select.state == Some(State::Current) {
             self.doubt_status(&selected.rows);
         }
         if select.topic == Topic::Allergy && !select.names.is_empty() && outcome.is_empty() {
@@ -135,6 +143,21 @@ impl<'a> Draft<'a> {
             if !kin.is_empty() {
                 self.records("In the family, not the patient", &kin, MOST_SHOWN);
             }
+        }
+    }
+
+    /// A status that was ticked at one visit may be older than what a problem list or a note says.
+    fn beside_smoking_status(&mut self, select: &Selection, rows: &[Row<'a>], denials: &[Row<'a>]) {
+        if select.topic != Topic::Result || select.names != [SMOKING_STATUS] {
+            return;
+        }
+        let instant = |row: &Row| row.time().map(|time| time.instant());
+        let recorded = rows.iter().chain(denials).filter_map(instant).max();
+        let names = smoking_labels().map(Into::into).collect();
+        let told = self.executor.select(&Selection { names, ..Selection::of(Topic::Social) });
+        let later = told.rows.into_iter().chain(told.unaffirmed).filter(|row| instant(row) >= recorded).collect_vec();
+        if !later.is_empty() {
+            self.records("Recorded since", &later, MOST_SHOWN);
         }
     }
 
@@ -183,6 +206,7 @@ impl<'a> Draft<'a> {
             )
         };
         self.say(match why {
+            Omission::Excepted => format!("Left out, as asked: {}.", labels()),
             Omission::OtherProducts => format!("Left out, as other products of the drug: {}.", labels()),
             Omission::Undated => format!("Left out: {records} that cannot be placed in time."),
             Omission::NoStart => {
@@ -201,53 +225,6 @@ impl<'a> Draft<'a> {
             Omission::NoValue => format!("Left out: {records} with no {}.", understood::field(query.field)),
             Omission::NotComparable => format!("Left out: {records} whose value, unit or range allows no comparison."),
         });
-    }
-
-    fn drug_remarks(&mut self, query: &Query, outcome: &Outcome<'a>) {
-        let select = &query.select;
-        if select.topic == Topic::Administration && (query.reduce == Reduce::Exists || outcome.is_empty()) {
-            let orders = self
-                .executor
-                .select(&Selection { topic: Topic::Prescription, pick: Vec::new(), ..select.clone() })
-                .rows;
-            if !orders.is_empty() {
-                self.records("Ordered", &orders, MOST_SHOWN);
-            }
-        }
-        if query.reduce == Reduce::Distinct && query.field == Field::Name && query.per.is_none() && !outcome.is_empty()
-        {
-            let entries = outcome.selected.rows.iter().unique_by(|row| row.label());
-            let ingredients =
-                entries.flat_map(|row| self.executor.ontology.drugs.identify(row.concept())).unique().count();
-            self.say(format!(
-                "Drugs are counted as the source names them; they hold {}.",
-                counted(ingredients, "known active ingredient")
-            ));
-        }
-        if select.state == Some(State::Current) && select.names.is_empty() {
-            let is_held = |row: &&Row| row.fact.status == Status::OnHold && row.fact.kind == FactKind::DrugOrder;
-            let held = outcome.selected.in_other_state.iter().filter(is_held).copied().collect_vec();
-            if !held.is_empty() {
-                self.records("On hold", &held, usize::MAX);
-            }
-        }
-        if select.state == Some(State::Current) && select.names.is_empty() {
-            let has_run = |row: &&Row| row.fact.status == Status::Active && row.fact.kind == FactKind::DrugOrder;
-            let run = outcome.selected.in_other_state.iter().filter(has_run).copied().collect_vec();
-            if !run.is_empty() {
-                self.records("Still marked active, though the course has ended", &run, usize::MAX);
-            }
-        }
-        if outcome.verdict != Some(true) && !select.names.is_empty() && self.executor.has_unnamed_drugs() {
-            self.say("The chart has drug records whose drug has not arrived yet, and this may be among them.");
-        }
-        let person = &self.executor.chart.person;
-        if select.state == Some(State::Current) && !outcome.is_empty() && self.is_dead() {
-            self.say(format!(
-                "The patient has died{}.",
-                person.death.map(|death| format!(" ({})", death.day().spelled())).unwrap_or_default()
-            ));
-        }
     }
 
     /// Where an eGFR or a BMI can be computed from newer results than any recorded, the text gives it. It is no record,

@@ -67,9 +67,7 @@ impl<'a> Draft<'a> {
     /// The latest of each test, where that is out of range and from the last year of the chart's results.
     fn abnormal_results(&mut self) {
         let executor = self.executor;
-        let last =
-            executor.select(&Selection::of(Topic::Result).picking(End::Last)).rows.pop().and_then(|row| row.time());
-        let Some(last) = last else { return self.say("Results: none recorded.") };
+        let Some(last) = executor.last_time(Topic::Result) else { return self.say("Results: none recorded.") };
         let from = ClinicalTime::new(last.start.saturating_sub(1.year()), Precision::Day, None);
         let recent = Selection { window: Window { from: Some(from), to: None }, ..Selection::of(Topic::Result) };
         let mut latest = executor.select(&recent.picking(Pick { each: true, ..End::Last.into() })).rows;

@@ -3,9 +3,11 @@
 use anamnesis_core::{Comparator, Side};
 use anamnesis_memory::query::{
     Clock, Contrast, Criterion, Demographic, End, Field, Pick, Plan, Query, Reach, Reduce, Relation, Score, Selection,
-    Sequence, State, Stretch, Times, Topic, Window,
+    Sequence, State, Stretch, Threshold, Times, Topic, Window,
 };
 use itertools::Itertools;
+
+const OFF: &str = "not taken at present";
 
 pub fn in_words(plan: &Plan) -> String {
     match plan {
@@ -23,6 +25,7 @@ pub fn in_words(plan: &Plan) -> String {
         }
         Plan::Demographic(asked) => asked.iter().map(|asked| demographic(*asked)).join(", "),
         Plan::Score(asked) => score(*asked).into(),
+        Plan::Threshold(asked) => format!("whether {} is {}", score(asked.score), bound(*asked)),
         Plan::Summary => "summary".into(),
     }
 }
@@ -50,6 +53,7 @@ pub(super) fn query(query: &Query) -> String {
         other => format!("{} of {subject}", field(other)),
     };
     let reduced = match (query.reduce, &query.test) {
+        (Reduce::Exists, Some(test)) if query.every => format!("whether {subject} is always {}", criterion(test)),
         (Reduce::Exists, Some(test)) => format!("whether {subject} is {}", criterion(test)),
         (Reduce::Exists, None) if query.field == Field::Organism => format!("any organism in {subject}"),
         (Reduce::Exists, None) => format!("any {subject}"),
@@ -59,16 +63,34 @@ pub(super) fn query(query: &Query) -> String {
         }
         (Reduce::Count, _) => format!("count of {subject}"),
         (Reduce::Distinct, _) => format!("number of different {of_field}"),
-        (Reduce::Sum, _) => format!("total {of_field}"),
-        (Reduce::Mean, _) => format!("mean {of_field}"),
-        (Reduce::Median, _) => format!("median {of_field}"),
-        (Reduce::Least, _) => format!("lowest {of_field}"),
-        (Reduce::Most, _) => format!("highest {of_field}"),
+        (Reduce::Sum | Reduce::Mean | Reduce::Median | Reduce::Least | Reduce::Most, _) => {
+            format!("{} {of_field}", statistic(query.reduce))
+        }
         (Reduce::Change, _) => format!("change in {of_field}"),
         (Reduce::Trend, _) => format!("trend of {of_field}"),
     };
-    let per = query.per.map(|period| format!("per {}", format!("{period:?}").to_lowercase()));
+    let period = query.per.map(|period| format!("{period:?}").to_lowercase());
+    let per = period.as_ref().map(|period| format!("per {period}"));
+    let (reduced, per) = match (query.overall, period) {
+        (Some(Reduce::Count), Some(period)) => (format!("number of {period}s with {subject}"), None),
+        (Some(overall), Some(period)) => (format!("{} {reduced} in a {period}", statistic(overall)), None),
+        _ => (reduced, per),
+    };
     [Some(reduced), per, query.unit.as_ref().map(|unit| format!("in {unit}"))].into_iter().flatten().join(", ")
+}
+
+fn statistic(reduce: Reduce) -> &'static str {
+    match reduce {
+        Reduce::Mean => "mean",
+        Reduce::Median => "median",
+        Reduce::Least => "lowest",
+        Reduce::Most => "highest",
+        _ => "total",
+    }
+}
+
+pub(super) fn bound(Threshold { is, number, .. }: Threshold) -> String {
+    criterion(&Criterion::Bound { is, number, diastolic: None, unit: None })
 }
 
 pub(super) fn selection(select: &Selection) -> String {
@@ -80,6 +102,7 @@ pub(super) fn selection(select: &Selection) -> String {
         (State::Current, _) => "current",
         (State::Ended, topic) if topic.is_drug() => "stopped or completed",
         (State::Ended, _) => "ended",
+        (State::Off, _) => "",
     });
     let side = select.side.map(|side| match side {
         Side::Left => "left",
@@ -95,6 +118,7 @@ pub(super) fn selection(select: &Selection) -> String {
         .chain([noun(select, is_one)]);
     let with = |lead: &str, text: &Option<String>| text.as_ref().map(|text| format!("{lead} {text}"));
     let qualifiers = [
+        (select.state == Some(State::Off)).then(|| OFF.into()),
         select.value.as_ref().map(criterion),
         with("by route", &select.route),
         with("of", &select.specimen),
@@ -114,12 +138,17 @@ pub(super) fn condition(select: &Selection) -> String {
 /// What a yes or a no is limited to, beyond what its evidence shows.
 pub(super) fn scope(query: &Query) -> Option<String> {
     let select = &query.select;
-    let state =
-        select.state.filter(|state| *state == State::Current && select.topic.is_drug()).map(|_| "at present".into());
+    let state = match select.state {
+        Some(State::Current) if select.topic.is_drug() => Some("at present".into()),
+        Some(State::Off) => Some(OFF.into()),
+        _ => None,
+    };
+    let always = if query.every { "always " } else { "" };
     let picked = (!select.pick.is_empty()).then(|| format!("the {}", select.pick.iter().rev().map(pick).join(" ")));
     let parts = picked
         .into_iter()
-        .chain(query.test.iter().chain(&select.value).map(criterion))
+        .chain(query.test.iter().map(|test| format!("{always}{}", criterion(test))))
+        .chain(select.value.iter().map(criterion))
         .chain(state)
         .chain(circumstances(select));
     Some(parts.collect_vec().join(", ")).filter(|scope| !scope.is_empty())
@@ -127,6 +156,7 @@ pub(super) fn scope(query: &Query) -> Option<String> {
 
 fn circumstances(select: &Selection) -> impl Iterator<Item = String> {
     let circumstances = [
+        (!select.without.is_empty()).then(|| format!("other than {}", select.without.join(" or "))),
         window(select.window),
         select
             .during
@@ -164,6 +194,7 @@ fn noun(select: &Selection, is_one: bool) -> String {
         Topic::Organism => ("organism", "organisms", "growth of {}"),
         Topic::Susceptibility => ("susceptibility", "susceptibilities", "susceptibility to {}"),
         Topic::Problem => ("diagnosis", "problems", "{}"),
+        Topic::Social => ("social history", "social history", "social history of {}"),
         Topic::FamilyHistory => ("family history", "family history", "family history of {}"),
         Topic::Allergy => ("allergy", "allergies", "allergy to {}"),
         Topic::Drug => ("medication", "medications", "{}"),
@@ -278,6 +309,9 @@ fn criterion(criterion: &Criterion) -> String {
         Criterion::Negative => "negative",
         Criterion::Susceptible => "rated susceptible",
         Criterion::Resistant => "rated resistant",
+        Criterion::Smoker => "that of a smoker",
+        Criterion::FormerSmoker => "that of a former smoker",
+        Criterion::EverSmoker => "that of a smoker or former smoker",
     };
     word.into()
 }

@@ -28,7 +28,7 @@ pub fn order(label: &str, at: &str, status: Status, number: f64, unit: &str, rou
     dosed(FactKind::DrugOrder, label, at, number, unit, route).status(status)
 }
 
-fn dosed(kind: FactKind, label: &str, at: &str, number: f64, unit: &str, route: &str) -> Entry {
+pub fn dosed(kind: FactKind, label: &str, at: &str, number: f64, unit: &str, route: &str) -> Entry {
     let dosage = Dosage { dose: Some(quantity(number, unit)), route: Some(Concept::named(route)), ..Dosage::default() };
     entry(kind, label, at).set(|fact| fact.dosage = Some(Box::new(dosage)))
 }
@@ -78,7 +78,7 @@ impl Entry {
         self.set(|fact| fact.assertion = assertion)
     }
 
-    fn during(self, encounter: &str) -> Self {
+    pub fn during(self, encounter: &str) -> Self {
         self.link(Role::Encounter, encounter)
     }
 

@@ -1,7 +1,9 @@
 //! Questions from end to end, on invented charts.
 
 mod chart;
+mod gaps;
 mod naive;
+mod personal;
 mod replies;
 
 use std::sync::LazyLock;
@@ -93,6 +95,11 @@ fn visits_fluids_and_cultures() {
 #[test]
 fn other_wordings() {
     check(include_str!("wordings.tsv"));
+}
+
+#[test]
+fn exceptions_intervals_and_inner_clauses() {
+    check(include_str!("combinations.tsv"));
 }
 
 #[test]

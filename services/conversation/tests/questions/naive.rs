@@ -65,6 +65,11 @@ struct Case {
     pick: Option<Pick>,
     reduce: Reduce,
     is_daily: bool,
+    overall: Option<Reduce>,
+    /// Asks for all results but the other test's, in place of naming this one.
+    is_by_exception: bool,
+    /// Asks whether each is above this.
+    all_above: Option<f64>,
 }
 
 impl Case {
@@ -77,6 +82,7 @@ impl Case {
         let pick =
             Pick { from: from_end, skip: random.random_range(0..3), take: random.random_range(1..4), each: false };
         let reduce = *[List, Exists, Count, Sum, Mean, Median, Least, Most].choose(random).unwrap();
+        let is_daily = !matches!(reduce, List | Exists) && random.random();
         Self {
             test: random.random_range(0..2),
             cut,
@@ -87,7 +93,10 @@ impl Case {
             above: above.map(|bound| bound as f64 + 0.5),
             pick: random.random::<bool>().then_some(pick),
             reduce,
-            is_daily: !matches!(reduce, List | Exists) && random.random(),
+            is_daily,
+            overall: [Count, Mean, Most].choose(random).copied().filter(|_| is_daily && random.random()),
+            is_by_exception: random.random_bool(0.3),
+            all_above: (reduce == Exists && random.random()).then(|| f64::from(random.random_range(0..4)) + 0.5),
         }
     }
 
@@ -100,21 +109,25 @@ impl Case {
             within: Some(Reach::Hours(hours as f64)),
             anchor: named(1 - self.test),
         };
+        let above =
+            |number| Criterion::Bound { is: Comparator::Above, number, diastolic: None, unit: Some("g/dL".into()) };
+        let subject = match self.is_by_exception {
+            true => Selection { without: named(1 - self.test).names, ..Selection::of(Topic::Result) },
+            false => named(self.test),
+        };
         let select = Selection {
             window: Window { from: self.from.map(|hour| time(&at(hour))), to: self.to.map(|hour| time(&at(hour))) },
             during: self.stay.map(stay).map(Box::new),
             relation: self.after.map(after).map(Box::new),
-            value: self.above.map(|number| Criterion::Bound {
-                is: Comparator::Above,
-                number,
-                diastolic: None,
-                unit: Some("g/dL".into()),
-            }),
+            value: self.above.map(above),
             pick: self.pick.into_iter().collect(),
-            ..named(self.test)
+            ..subject
         };
         Query {
             per: self.is_daily.then_some(Period::Day),
+            overall: self.overall,
+            test: self.all_above.map(above),
+            every: self.all_above.is_some(),
             unit: Some("g/dL".into()),
             ..Query::new(select, Field::Value, self.reduce)
         }
@@ -156,7 +169,11 @@ impl Case {
             meant.retain(|sample| ranks.contains(&rank(sample)));
         }
         if meant.is_empty() {
-            let is_denied = is_any_unmet && matches!(self.reduce, Reduce::Exists | Reduce::Count) && !self.is_daily;
+            let is_denied = is_any_unmet
+                && matches!(self.reduce, Reduce::Exists | Reduce::Count)
+                && !self.is_daily
+                && self.all_above.is_none()
+                || is_any_unmet && self.overall == Some(Reduce::Count);
             return Vec::from_iter(is_denied.then_some(0.0));
         }
         let periods = meant
@@ -167,7 +184,7 @@ impl Case {
             values.sort_by(f64::total_cmp);
             let (count, sum) = (values.len(), values.iter().sum::<f64>());
             match self.reduce {
-                Reduce::Exists => vec![1.0],
+                Reduce::Exists => vec![f64::from(self.all_above.is_none_or(|bound| values[0] > bound))],
                 Reduce::Count => vec![count as f64],
                 Reduce::Sum => vec![sum],
                 Reduce::Mean => vec![sum / count as f64],
@@ -178,7 +195,14 @@ impl Case {
                 _ => values,
             }
         };
-        periods.into_iter().sorted_by_key(|(day, _)| *day).flat_map(|(_, values)| reduced(values)).collect()
+        let each =
+            periods.into_iter().sorted_by_key(|(day, _)| *day).flat_map(|(_, values)| reduced(values)).collect_vec();
+        match self.overall {
+            None => each,
+            Some(Reduce::Count) => vec![each.len() as f64],
+            Some(Reduce::Mean) => vec![each.iter().sum::<f64>() / each.len() as f64],
+            Some(_) => vec![each.into_iter().fold(f64::MIN, f64::max)],
+        }
     }
 }
 

@@ -9,12 +9,12 @@ use serde_json::json;
 use crate::chart::{Entry, entry, order, records, result, time};
 use crate::{CHART, ONTOLOGY, ask_in, context, shown};
 
-fn chart(entries: impl IntoIterator<Item = Entry>) -> Chart {
+pub fn chart(entries: impl IntoIterator<Item = Entry>) -> Chart {
     Chart::of(records(entries, &ONTOLOGY))
 }
 
 #[track_caller]
-fn expect(chart: &Chart, question: &str, values: &str, says: &[&str]) -> String {
+pub fn expect(chart: &Chart, question: &str, values: &str, says: &[&str]) -> String {
     let answer = ask_in(chart, question, &context());
     assert_eq!(shown(&answer), values, "{question}: {}", answer.text);
     for words in says {

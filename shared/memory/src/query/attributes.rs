@@ -70,7 +70,7 @@ impl<'a> Executor<'a> {
     }
 
     /// A dose that does not state its route went by that of its order.
-    pub(super) fn route(&self, row: Row<'a>) -> Option<&'a str> {
+    pub fn route(&self, row: Row<'a>) -> Option<&'a str> {
         let mut own_then_order = std::iter::once(row.position()).chain(self.chart.linked(row.position(), Role::Order));
         own_then_order.find_map(|at| Some(self.chart.facts[at].dosage.as_ref()?.route.as_ref()?.label.as_str()))
     }

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use anamnesis_core::{
-    Assertion, Citation, ClinicalTime, Component, Concept, DetailKind, Fact, FactKind, Role, Status, Subject,
+    Assertion, Citation, ClinicalTime, Component, Concept, DetailKind, Fact, FactKind, Role, Status, Subject, Value,
 };
 use anamnesis_ontology::Ontology;
 use anamnesis_ontology::measures::Measure;
@@ -11,7 +11,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::topics::{self, Topics};
 use super::window::Moment;
-use super::{Dated, Topic, markers, words};
+use super::{Dated, Topic, doses, markers, words};
 use crate::Chart;
 
 pub struct Catalog {
@@ -23,6 +23,8 @@ pub struct Catalog {
     /// From a test to its organisms, and from an organism to its susceptibilities; and back.
     pub(super) children: FxHashMap<u32, Vec<u32>>,
     pub(super) parents: FxHashMap<u32, u32>,
+    /// The admissions that chart doses only in some stays inside them, with those stays.
+    pub(super) dosed_parts: FxHashMap<u32, Vec<u32>>,
     /// The keys of the site's own names for specimens, routes and admission sources.
     pub(super) specimens: FxHashSet<String>,
     pub(super) routes: FxHashSet<String>,
@@ -47,6 +49,8 @@ pub(super) struct Item {
     pub affirms: bool,
     pub is_prose: bool,
     pub pair: Option<Box<Pair>>,
+    /// For a diluent: the volume that its order's text gives.
+    pub volume: Option<Box<Value>>,
 }
 
 /// A blood pressure that came as two results.
@@ -107,6 +111,7 @@ impl Catalog {
             admit_sources: keys(
                 facts().flat_map(|fact| fact.details(DetailKind::AdmitSource)).map(|from| &*from.label),
             ),
+            dosed_parts: doses::dosed_parts(chart, &items),
             items,
             groups,
             item_of,
@@ -229,9 +234,12 @@ impl<'a> Builder<'a> {
         } else if let Some(inherited) = family_history_in(fact) {
             self.add(at, Part::Whole, Topics::of(&[Topic::FamilyHistory]), named(inherited));
         } else {
-            let is_allergy =
-                topics.has(Topic::Problem) && markers::in_text("allergy as a problem", &fact.concept.label);
-            self.add(at, Part::Whole, topics.with(Topic::Allergy, is_allergy), Cow::Borrowed(&naming.concept));
+            self.add(
+                at,
+                Part::Whole,
+                topics::with_those_of_label(topics, &fact.concept),
+                Cow::Borrowed(&naming.concept),
+            );
         }
         for (index, component) in (0..).zip(&fact.components) {
             self.add(at, Part::Component(index), topics, Cow::Borrowed(&component.concept));
@@ -305,6 +313,8 @@ impl<'a> Builder<'a> {
             (visit.and_then(|visit| chart.facts[visit].time), Dated::ByVisit),
         ];
         let (time, dated) = dates.into_iter().find(|(time, _)| time.is_some()).unwrap_or((None, Dated::Exactly));
+        let is_diluent =
+            part == Part::Ingredient(1) && fact.links(Role::Drug).filter(|link| link.name.is_some()).count() == 2;
         self.items.push(Item {
             fact: at as u32,
             part,
@@ -317,6 +327,7 @@ impl<'a> Builder<'a> {
             affirms: affirms(fact),
             is_prose: fact.origin.quote().is_some(),
             pair: None,
+            volume: is_diluent.then(|| doses::diluent_volume(fact)).flatten().map(Box::new),
         });
     }
 }

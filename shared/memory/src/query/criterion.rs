@@ -68,6 +68,14 @@ impl<'a> Executor<'a> {
             Criterion::Negative => self.is_positive(row).map(|positive| !positive),
             Criterion::Susceptible => row.value().map(|_| flagged("flag susceptible")),
             Criterion::Resistant => row.value().map(|_| flagged("flag resistant")),
+            Criterion::Smoker | Criterion::FormerSmoker | Criterion::EverSmoker => {
+                let (now, ever) = smoking(&row.value()?.to_string());
+                match criterion {
+                    Criterion::Smoker => now,
+                    Criterion::EverSmoker => ever,
+                    _ => either(now, ever.map(|ever| !ever)).map(|is_other| !is_other),
+                }
+            }
         }
     }
 
@@ -127,12 +135,27 @@ fn polarity(reading: &str) -> Option<bool> {
     if markers::in_key("negative", &key) { Some(false) } else { markers::in_key("positive", &key).then_some(true) }
 }
 
+/// Whether a smoking status says that the patient smokes, and that they ever have.
+fn smoking(status: &str) -> (Option<bool>, Option<bool>) {
+    let readings = [
+        ("smoking unknown", (None, None)),
+        ("never smoked", (Some(false), Some(false))),
+        ("has quit", (Some(false), Some(true))),
+        ("does not smoke", (Some(false), None)),
+        ("smokes", (Some(true), Some(true))),
+    ];
+    readings
+        .into_iter()
+        .find(|(marker, _)| markers::in_text(marker, status))
+        .map_or((None, None), |(_, reading)| reading)
+}
+
 fn either(one: Option<bool>, other: Option<bool>) -> Option<bool> {
     if one == Some(true) || other == Some(true) { Some(true) } else { one.and(other) }
 }
 
 /// "<0.04" is not above 0.1, and cannot tell whether it is above 0.01.
-fn passes(number: f64, reported: Option<Comparator>, is: Comparator, bound: f64) -> Option<bool> {
+pub(super) fn passes(number: f64, reported: Option<Comparator>, is: Comparator, bound: f64) -> Option<bool> {
     // Converting a unit must not push 100.4 °F across 38 °C.
     let number = if (number - bound).abs() <= 1e-9 * bound.abs() { bound } else { number };
     let wants_more = matches!(is, Comparator::Above | Comparator::AtLeast);

@@ -8,7 +8,7 @@ use anamnesis_core::{
 use itertools::Itertools;
 
 use super::window::{DAY_MS, HOUR_MS, Moment, is_after};
-use super::{Clock, Dated, Executor, Field, Query, Row, Topic};
+use super::{Clock, Dated, Executor, Field, Query, Row, State, Topic};
 
 /// Lengths of time in milliseconds. Months and years are their average lengths.
 const TIME_UNITS: [(&str, f64); 6] = [
@@ -194,6 +194,10 @@ impl<'a> Executor<'a> {
         let unit = query.unit.as_deref();
         match query.field {
             Field::Value | Field::Dose => row.quantity().map(Cow::Borrowed),
+            // A stay that goes on has lasted until now, whatever end the chart foresees for it.
+            Field::Duration if query.select.state == Some(State::Current) && query.select.topic.is_visit() => {
+                length_of_time(row.time()?, self.context.present(), unit).map(Cow::Owned)
+            }
             Field::Duration => self.duration(row, unit).map(Cow::Owned),
             Field::Elapsed => length_of_time(time()?, self.context.present(), unit).map(Cow::Owned),
             Field::Age => Some(Cow::Owned(Quantity::new(self.age_at(time()?)?.into(), "years"))),

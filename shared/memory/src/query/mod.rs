@@ -7,6 +7,7 @@ mod catalog;
 mod compare;
 mod criterion;
 mod current;
+mod doses;
 mod echoes;
 mod fields;
 mod markers;
@@ -17,9 +18,11 @@ mod relate;
 mod row;
 mod scores;
 mod select;
+mod states;
 mod topics;
 mod units;
 mod validate;
+mod verdict;
 mod window;
 pub mod words;
 
@@ -33,7 +36,7 @@ pub use fields::Datum;
 pub use names::{Fit, Naming};
 pub use plan::{
     Clock, Comparison, Contrast, Criterion, Demographic, End, Field, Period, Pick, Plan, Query, Reach, Reduce,
-    Relation, Score, Selection, Sequence, State, Stretch, Times, Topic,
+    Relation, Score, Selection, Sequence, State, Stretch, Threshold, Times, Topic,
 };
 pub use reduce::{Figure, Outcome, Reading};
 pub use row::{Dated, Row};

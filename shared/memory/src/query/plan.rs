@@ -15,6 +15,7 @@ pub enum Plan {
     Compare(Box<Comparison>),
     Demographic(Vec<Demographic>),
     Score(Score),
+    Threshold(Threshold),
     Summary,
 }
 
@@ -29,9 +30,15 @@ pub struct Query {
     /// With `exists`: what a selected record must meet. Unlike `select.value` it applies after `pick`.
     #[serde(default, skip_serializing_if = "is_default")]
     pub test: Option<Criterion>,
+    /// With `test`: all of the selected records must meet it, and not just one.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub every: bool,
     /// Reduces each calendar period on its own.
     #[serde(default, skip_serializing_if = "is_default")]
     pub per: Option<Period>,
+    /// With `per`: makes one number of those of the periods, as in the mean of daily totals.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub overall: Option<Reduce>,
     /// The unit of the answer: "mmol/L", or for a length of time "hours".
     #[serde(default, skip_serializing_if = "is_default")]
     pub unit: Option<String>,
@@ -46,6 +53,9 @@ pub struct Selection {
     /// Any of these: a label in the chart, or a name, brand or class that the ontology knows.
     #[serde(default, skip_serializing_if = "is_default")]
     pub names: Vec<String>,
+    /// None of these, read as `names` are.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub without: Vec<String>,
     /// Takes a name that is one entry of the site's own drug list to mean that entry alone.
     #[serde(default, skip_serializing_if = "is_default")]
     pub exact: bool,
@@ -107,6 +117,8 @@ pub enum Topic {
     Organism,
     Susceptibility,
     Problem,
+    /// The problems and findings that tell of habits, work and home.
+    Social,
     FamilyHistory,
     Allergy,
     /// Ordered, given, dispensed or reported. Where adding them up would count a drug twice, orders stand for it.
@@ -139,6 +151,8 @@ pub enum State {
     Current,
     /// Stopped, resolved or finished.
     Ended,
+    /// For drugs: on record, and not being taken under this order or any other.
+    Off,
 }
 
 /// Which of a record's times the window, the order and the `time` field go by.
@@ -181,6 +195,10 @@ pub enum Criterion {
     Negative,
     Susceptible,
     Resistant,
+    /// For a smoking status.
+    Smoker,
+    FormerSmoker,
+    EverSmoker,
 }
 
 /// Ties a record to others in time: "within two days after a bypass".
@@ -381,4 +399,13 @@ pub enum Score {
     Cha2ds2Vasc,
 }
 
-anamnesis_core::opaque_debug!(Plan, Query, Selection, Criterion, Relation, Comparison);
+/// Whether a computed score is past a bound, which is in the score's own unit.
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Threshold {
+    pub score: Score,
+    pub is: Comparator,
+    pub number: f64,
+}
+
+anamnesis_core::opaque_debug!(Threshold, Plan, Query, Selection, Criterion, Relation, Comparison);

@@ -2,18 +2,13 @@
 
 use std::borrow::Cow;
 
-use anamnesis_core::{
-    AnswerValue, Assertion, ClinicalTime, Comparator, Concept, DetailKind, Precision, Quantity, Status,
-};
+use anamnesis_core::{AnswerValue, ClinicalTime, Comparator, DetailKind, Precision, Quantity};
 use itertools::Itertools;
 use jiff::ToSpan;
 use rustc_hash::FxHashSet;
 
 use super::fields::length_of_time;
-use super::{
-    Criterion, Datum, End, Executor, Field, Omission, Period, Query, Reduce, Row, Selected, Selection, State, Topic,
-    markers, words,
-};
+use super::{Datum, End, Executor, Field, Omission, Period, Query, Reduce, Row, Selected, Topic, doses};
 
 #[derive(Default)]
 pub struct Outcome<'a> {
@@ -27,6 +22,8 @@ pub struct Outcome<'a> {
     pub readings: Vec<Reading<'a>>,
     /// For the reductions that give a number: one, or one for each period.
     pub figures: Vec<Figure>,
+    /// With `overall`: the numbers of the periods, which the one figure is made of.
+    pub periods: Vec<Figure>,
 }
 
 pub struct Reading<'a> {
@@ -54,7 +51,7 @@ impl Outcome<'_> {
             return self.verdict.map(AnswerValue::Boolean).into_iter().collect();
         }
         if self.readings.is_empty() {
-            let is_count = matches!(query.reduce, Reduce::Count | Reduce::Distinct);
+            let is_count = matches!(query.overall.unwrap_or(query.reduce), Reduce::Count | Reduce::Distinct);
             let value = |Figure { quantity, .. }: &Figure| match is_count {
                 true => AnswerValue::Count(quantity.number as u64),
                 false => Datum::Number(Cow::Borrowed(quantity)).value(),
@@ -101,6 +98,9 @@ impl<'a> Executor<'a> {
                     || row.is(Topic::Microbiology)
             });
         }
+        if query.field == Field::Dose {
+            doses::leave_out_the_withdrawn(&mut selected);
+        }
         if query.field == Field::StopReason {
             let withheld =
                 selected.unaffirmed.iter().filter(|row| row.fact.details(DetailKind::StatusReason).next().is_some());
@@ -129,102 +129,6 @@ impl<'a> Executor<'a> {
         if query.select.topic == Topic::Allergy && outcome.readings.is_empty() {
             outcome.denials = self.none_known(&query.select);
         }
-    }
-
-    /// Yes needs a record that affirms it, and no a record that denies it.
-    fn decide(&self, outcome: &mut Outcome<'a>, query: &Query) {
-        let (selected, selection) = (&mut outcome.selected, &query.select);
-        if query.field == Field::Organism {
-            outcome.denials = selected.sift(|row| !self.organisms(row).is_empty());
-            let is_unclear = |row: &Row<'a>| self.meets(*row, &Criterion::Negative, None) != Some(true);
-            if selected.rows.is_empty() && outcome.denials.iter().any(is_unclear) {
-                selected.omit(Omission::NoValue, std::mem::take(&mut outcome.denials));
-            }
-        } else if let Some(test) = &query.test {
-            let judge = self.judge(test, &selected.rows);
-            selected.require(Omission::NotComparable, |row| judge(row).is_some());
-            outcome.denials = selected.sift(|row| judge(row) == Some(true));
-        } else {
-            outcome.denials = self.denials(selected, selection);
-            // Only a structured record outweighs a structured denial.
-            if outcome.denials.iter().any(|row| !row.item.is_prose) && selected.rows.iter().all(|row| row.item.is_prose)
-            {
-                selected.echoes.append(&mut selected.rows);
-            }
-        }
-        let is_in_doubt =
-            selected.omissions.iter().any(|(why, _)| matches!(why, Omission::NotComparable | Omission::Undated));
-        let may_be_unnamed = selection.topic.is_drug() && self.has_unnamed_drugs();
-        let is_denied = !outcome.denials.is_empty() && !may_be_unnamed && (!is_in_doubt || selection.names.is_empty());
-        outcome.verdict = if selected.rows.is_empty() { is_denied.then_some(false) } else { Some(true) };
-    }
-
-    fn denials(&self, selected: &Selected<'a>, selection: &Selection) -> Vec<Row<'a>> {
-        if selection.topic == Topic::Allergy && selection.names.is_empty() {
-            let covers_all = |row: &Row| !markers::in_text("no known food allergy", row.label());
-            return self
-                .none_known(selection)
-                .into_iter()
-                .filter(|row| selected.rows.is_empty() && covers_all(row))
-                .collect();
-        }
-        let has_ended = |row: &&Row| {
-            matches!(self.status(**row), Status::Stopped | Status::Completed | Status::Resolved | Status::OnHold)
-        };
-        let in_other_state =
-            selected.in_other_state.iter().filter(|row| selection.state == Some(State::Ended) || has_ended(row));
-        // That one drug was stopped or one symptom denied says nothing of drugs or symptoms at large.
-        let is_specific = !selection.names.is_empty() || selection.topic.is_visit();
-        let denies = |row: &&Row| {
-            row.fact.assertion == Assertion::Absent || matches!(row.fact.status, Status::NotDone | Status::Prohibited)
-        };
-        let denied = selected
-            .unaffirmed
-            .iter()
-            .filter(denies)
-            .chain(in_other_state)
-            .filter(|row| is_specific && self.speaks_for(**row, selection));
-        let mut denials = denied.chain(&selected.unmet).copied().collect_vec();
-        let suspected =
-            selected.unaffirmed.iter().filter(|row| row.fact.assertion == Assertion::Possible).map(Row::instant).max();
-        if suspected.is_some() && suspected >= denials.iter().map(Row::instant).max() {
-            return Vec::new();
-        }
-        if selection.topic == Topic::Allergy && selected.rows.is_empty() && suspected.is_none() {
-            denials.extend(self.none_known(selection));
-        }
-        denials.sort_by_key(Row::instant);
-        denials
-    }
-
-    /// A denial holds for all below it and nothing above: "no type 1 diabetes" leaves diabetes open.
-    fn speaks_for(&self, row: Row, selection: &Selection) -> bool {
-        let terms = &self.ontology.terms;
-        let is_covered = |name: &String| {
-            let Some(asked) = terms.lookup(name) else { return true };
-            words::key(row.label())
-                .split(' ')
-                .all(|word| ["in", "of", "the"].contains(&word) || words::holds(&words::key(name), word))
-                || terms
-                    .lookup(row.label())
-                    .is_some_and(|denied| denied == asked || terms.covers(&denied, &Concept::named(name)))
-        };
-        !matches!(selection.topic, Topic::Problem | Topic::FamilyHistory) || selection.names.iter().all(is_covered)
-    }
-
-    /// The records of "no known allergy" that speak to the selection. "No known drug allergy" says nothing of nuts.
-    fn none_known(&self, selection: &Selection) -> Vec<Row<'a>> {
-        let is_drug = |name: &String| name == "medication" || self.ontology.drugs.lookup(name).is_some();
-        let speaks = |row: &Row| {
-            let is_general = words::key(row.label()).split(' ').count() <= 3
-                && !markers::in_text("no known drug allergy", row.label());
-            selection.names.is_empty()
-                || is_general
-                || markers::in_text("no known drug allergy", row.label()) && selection.names.iter().all(is_drug)
-        };
-        let all = self.gather(&Selection::of(Topic::Allergy), false);
-        let has_any = all.rows.iter().any(|row| self.is_ongoing(*row));
-        all.unaffirmed.into_iter().filter(|row| row.denies_allergies() && !has_any).filter(speaks).collect()
     }
 
     fn span(&self, rows: &[Row<'a>], query: &Query) -> Option<Figure> {
@@ -290,6 +194,11 @@ impl<'a> Executor<'a> {
                 .into_iter()
                 .sorted_by_key(|(period, _)| period.map(|time| time.start));
             outcome.figures = periods.filter_map(|(period, members)| figure(period, &members)).collect();
+            if let Some(overall) = query.overall {
+                outcome.periods = std::mem::take(&mut outcome.figures);
+                let is_counted = !outcome.periods.is_empty() || !selected.unmet.is_empty();
+                outcome.figures.extend(joined(&outcome.periods, overall).filter(|_| is_counted));
+            }
         } else if !rows.is_empty() || !selected.unmet.is_empty() && !query.reduce.needs_numbers() {
             outcome.figures.extend(figure(None, &all));
         }
@@ -318,6 +227,19 @@ impl<'a> Executor<'a> {
         };
         outcome.selected.unpicked.iter().rev().find(is_before).copied().filter(|_| pick.from == End::Last)
     }
+}
+
+fn joined(periods: &[Figure], overall: Reduce) -> Option<Figure> {
+    let quantity = if overall == Reduce::Count {
+        Quantity::new(periods.len() as f64, "")
+    } else {
+        let unit = &periods.first()?.quantity.unit;
+        let number = fold(overall, periods.iter().map(|period| period.quantity.number).collect())?;
+        // What is made of lower bounds is one too.
+        let comparator = periods.iter().find_map(|period| period.quantity.comparator);
+        Quantity { comparator, ..Quantity::new(number, &**unit) }
+    };
+    Some(Figure { period: None, quantity, records: periods.iter().map(|period| period.records).sum() })
 }
 
 fn fold(reduce: Reduce, mut numbers: Vec<f64>) -> Option<f64> {

@@ -44,6 +44,14 @@ impl<'a> Executor<'a> {
         self.catalog.item_of[fact].map(|item| self.row(item))
     }
 
+    /// The time of the latest record of a topic, found without selecting them all.
+    pub fn last_time(&self, topic: Topic) -> Option<ClinicalTime> {
+        let rows = (0..self.catalog.items.len() as u32).rev().map(|item| self.row(item));
+        let mut rows = rows.filter(|row| row.is(topic) && row.affirms() && self.shows(*row));
+        // A note may repeat a result long after it was measured.
+        rows.clone().find(|row| !row.is_dated_by_note()).or_else(|| rows.next())?.time()
+    }
+
     /// The organisms that a test found, or the susceptibilities of an organism.
     pub fn below(&self, row: Row<'a>, topic: Topic) -> Vec<Row<'a>> {
         let children = self.catalog.children.get(&row.item.fact).into_iter().flatten();
@@ -214,7 +222,9 @@ impl<'a> Row<'a> {
     /// A mixture has one dose. A mass or a count of units is that of its first drug, never of what that is diluted in.
     pub fn dose(&self) -> Option<&'a Value> {
         let dose = self.fact.dosage.as_ref()?.dose.as_ref()?;
-        (!matches!(self.item.part, Part::Ingredient(1..)) || topics::is_volume(dose)).then_some(dose)
+        (!matches!(self.item.part, Part::Ingredient(1..)) || topics::is_volume(dose))
+            .then_some(dose)
+            .or(self.item.volume.as_deref())
     }
 
     pub fn is_in_mixture(&self) -> bool {

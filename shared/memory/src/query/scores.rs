@@ -3,7 +3,8 @@
 use anamnesis_core::{Quantity, Sex};
 use anamnesis_ontology::Ontology;
 
-use super::{End, Executor, Field, Query, Reduce, Row, Score, Selection, Topic, words};
+use super::criterion::passes;
+use super::{End, Executor, Field, Query, Reduce, Row, Score, Selection, Threshold, Topic, words};
 
 const ADULT_YEARS: f64 = 18.0;
 
@@ -17,6 +18,21 @@ impl Score {
             .into_iter()
             .find(|(known, _)| ontology.measures.lookup(known) == Some(measure))
             .map(|(_, score)| score)
+    }
+
+    pub fn unit(self) -> &'static str {
+        match self {
+            Self::Egfr => "mL/min/1.73 m2",
+            Self::CreatinineClearance => "mL/min",
+            Self::Bmi => "kg/m2",
+            Self::Cha2ds2Vasc => "",
+        }
+    }
+}
+
+impl Threshold {
+    pub fn is_met_by(self, score: f64) -> bool {
+        passes(score, None, self.is, self.number) == Some(true)
     }
 }
 
@@ -45,7 +61,7 @@ impl<'a> Executor<'a> {
             Score::Bmi => sheet.bmi(),
             Score::Cha2ds2Vasc => sheet.cha2ds2_vasc(),
         };
-        let rounded = |(number, unit): (f64, &str)| Quantity::new((number * 100.0).round() / 100.0, unit);
+        let rounded = |number: f64| Quantity::new((number * 100.0).round() / 100.0, score.unit());
         Computed { value: value.map(rounded), ..sheet.computed }
     }
 }
@@ -55,33 +71,28 @@ struct Sheet<'a> {
     computed: Computed<'a>,
 }
 
-type Scored = Option<(f64, &'static str)>;
-
 impl<'a> Sheet<'a> {
     /// Inker and others, New England Journal of Medicine 2021.
-    fn egfr(&mut self) -> Scored {
+    fn egfr(&mut self) -> Option<f64> {
         let creatinine = self.measured("creatinine", "mg/dL");
         let (age, is_female) = (self.adult_age(), self.is_female());
         let (kappa, alpha, factor) = if is_female? { (0.7, -0.241, 1.012) } else { (0.9, -0.302, 1.0) };
         let ratio = creatinine? / kappa;
-        Some((
-            142.0 * ratio.min(1.0).powf(alpha) * ratio.max(1.0).powf(-1.2) * 0.9938_f64.powf(age?) * factor,
-            "mL/min/1.73 m2",
-        ))
+        Some(142.0 * ratio.min(1.0).powf(alpha) * ratio.max(1.0).powf(-1.2) * 0.9938_f64.powf(age?) * factor)
     }
 
-    fn creatinine_clearance(&mut self) -> Scored {
+    fn creatinine_clearance(&mut self) -> Option<f64> {
         let (creatinine, weight) = (self.measured("creatinine", "mg/dL"), self.measured("weight", "kg"));
         let (age, is_female) = (self.adult_age(), self.is_female());
-        Some(((140.0 - age?) * weight? / (72.0 * creatinine?) * if is_female? { 0.85 } else { 1.0 }, "mL/min"))
+        Some((140.0 - age?) * weight? / (72.0 * creatinine?) * if is_female? { 0.85 } else { 1.0 })
     }
 
-    fn bmi(&mut self) -> Scored {
+    fn bmi(&mut self) -> Option<f64> {
         let (weight, height) = (self.measured("weight", "kg"), self.measured("height", "cm"));
-        Some((weight? / (height? / 100.0).powi(2), "kg/m2"))
+        Some(weight? / (height? / 100.0).powi(2))
     }
 
-    fn cha2ds2_vasc(&mut self) -> Scored {
+    fn cha2ds2_vasc(&mut self) -> Option<f64> {
         let (age, is_female) = (self.age(), self.is_female());
         let mut points = 0.0;
         for row in words::rows(include_str!("cha2ds2_vasc.tsv")) {
@@ -96,7 +107,7 @@ impl<'a> Sheet<'a> {
         }
         let age = age?;
         let for_age = [65.0, 75.0].into_iter().filter(|limit| age >= *limit).count() as f64;
-        Some((points + for_age + f64::from(u8::from(is_female?)), ""))
+        Some(points + for_age + f64::from(u8::from(is_female?)))
     }
 
     fn note<T>(&mut self, name: &'static str, found: Option<(T, String, Option<Row<'a>>)>) -> Option<T> {

@@ -1,14 +1,14 @@
 //! From a selection to its records.
 
-use anamnesis_core::{Assertion, DetailKind, Fact, FactKind, Memory, Status};
+use anamnesis_core::{DetailKind, FactKind, Status};
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::attributes::once_per_label;
 use super::catalog::Part;
 use super::echoes::{prefer_structured, sameness};
-use super::window::{DAY_MS, Moment, is_after};
-use super::{Clock, Dated, End, Executor, Row, Selection, State, Topic, current_among, markers};
+use super::window::{DAY_MS, Moment};
+use super::{Clock, End, Executor, Row, Selection, State, Topic, doses, markers};
 
 const PASSING_DAYS: i64 = 90;
 
@@ -34,6 +34,8 @@ pub struct Selected<'a> {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Omission {
+    /// What the question made an exception of.
+    Excepted,
     /// Other entries of the site's drug list with the same ingredient.
     OtherProducts,
     /// Its time is missing or too loose to tell.
@@ -126,6 +128,7 @@ impl<'a> Executor<'a> {
         if selection.names.is_empty() {
             self.leave_out_the_unmeant(&mut selected, selection);
         }
+        self.leave_out_the_excepted(&mut selected, selection);
         if let Some(criterion) = &selection.value {
             let judge = self.judge(criterion, &selected.rows);
             selected.unmet = selected.judge(Omission::NotComparable, judge);
@@ -134,26 +137,34 @@ impl<'a> Executor<'a> {
         selected
     }
 
-    fn candidates(&self, selection: &Selection) -> (Vec<Row<'a>>, Vec<u32>) {
-        let Selection { topic, names, exact, .. } = selection;
+    /// The groups that the names mean, and those that `exact` kept out.
+    fn groups(&self, topic: Topic, names: &[String], exact: bool) -> (Vec<u32>, Vec<u32>) {
         let (mut groups, mut apart) = (Vec::new(), Vec::new());
         if names.is_empty() {
-            groups.extend(self.in_topic(*topic));
+            groups.extend(self.in_topic(topic));
         }
         for name in names {
-            let (meant, others) = self.named(*topic, name, *exact);
+            let (meant, others) = self.named(topic, name, exact);
             groups.extend(meant);
             apart.extend(others);
-            if *topic == Topic::Procedure {
+            if topic == Topic::Procedure {
                 groups.extend(self.named(Topic::Report, name, false).0);
             }
         }
         apart.retain(|group| !groups.contains(group));
-        let groups = groups.iter().chain(&apart).unique();
-        let mut items = groups.flat_map(|&group| &self.catalog.groups[group as usize].items).copied().collect_vec();
-        // Each group is a sorted run already, which the stable sort merges.
-        items.sort();
-        let mut rows = items.into_iter().map(|item| self.row(item)).filter(|row| self.shows(*row)).collect_vec();
+        (groups, apart)
+    }
+
+    fn candidates(&self, selection: &Selection) -> (Vec<Row<'a>>, Vec<u32>) {
+        let Selection { topic, names, exact, .. } = selection;
+        let (groups, apart) = self.groups(*topic, names, *exact);
+        // Items are numbered in order of time, so marking them puts them in order.
+        let mut is_meant = vec![false; self.catalog.items.len()];
+        for &item in groups.iter().chain(&apart).flat_map(|&group| &self.catalog.groups[group as usize].items) {
+            is_meant[item as usize] = true;
+        }
+        let items = (0..).zip(is_meant).filter(|(_, is_meant)| *is_meant);
+        let mut rows = items.map(|(item, _)| self.row(item)).filter(|row| self.shows(*row)).collect_vec();
         // The parts of a result follow it, and are its own business once it is selected whole.
         let mut whole = None;
         rows.retain(|row| match row.item.part {
@@ -202,59 +213,6 @@ impl<'a> Executor<'a> {
         });
     }
 
-    pub fn is_ongoing(&self, row: Row) -> bool {
-        let present = self.context.present();
-        let spans_present = |end| !is_after(present, end) && row.time().is_some_and(|start| !is_after(start, present));
-        match (row.fact.kind, self.status(row), row.end()) {
-            (FactKind::Encounter, _, Some(end)) => {
-                spans_present(end) || row.fact.status == Status::Active && row.item.part == Part::Whole
-            }
-            (FactKind::Encounter, status, None) => status == Status::Active,
-            (_, Status::Active, _) => true,
-            (FactKind::Request | FactKind::CarePlan, Status::Planned, _) => true,
-            (_, Status::Unknown, end) => end.is_none_or(|end| !is_after(present, end)),
-            _ => false,
-        }
-    }
-
-    fn filter_by_state(&self, selected: &mut Selected<'a>, selection: &Selection, state: State) {
-        let wants_current = state == State::Current;
-        if selection.topic.is_drug() {
-            let taken = current_among(&self.chart.facts, self.ontology, self.context);
-            let taken: FxHashSet<*const Memory<Fact>> = taken.into_iter().map(std::ptr::from_ref).collect();
-            let has_ended = |row: Row| matches!(self.status(row), Status::Stopped | Status::Completed | Status::OnHold);
-            if selection.topic == Topic::Drug {
-                selected.rows.retain(|row| matches!(row.fact.kind, FactKind::DrugOrder | FactKind::DrugReported));
-            }
-            let is_taken = |row: Row| taken.contains(&std::ptr::from_ref(row.fact));
-            // An order that gave way to another of the same drug is a change of dose, and no stop.
-            let mut known = FxHashMap::default();
-            let mut drug = |row: Row| {
-                known.entry(row.item.group).or_insert_with(|| self.ontology.drugs.identify(row.concept())).clone()
-            };
-            let going_on =
-                selected.rows.iter().filter(|row| !wants_current && !selection.names.is_empty() && is_taken(**row));
-            let going_on: FxHashSet<_> = going_on.map(|row| drug(*row)).filter(|drug| !drug.is_empty()).collect();
-            selected.in_other_state = selected.sift(|row| {
-                if wants_current { is_taken(row) } else { has_ended(row) && !going_on.contains(&drug(row)) }
-            });
-            return;
-        }
-        // What one note affirms, a later one may deny or call resolved.
-        let closing = selected.unaffirmed.iter().filter(|row| row.fact.assertion == Assertion::Absent);
-        let closing = closing.chain(selected.rows.iter().filter(|row| row.fact.status == Status::Resolved));
-        let closed = closing.map(|row| (sameness(row), row.instant())).into_grouping_map().max();
-        let is_closed =
-            |row: Row| row.item.is_prose && closed.get(&sameness(&row)).is_some_and(|at| *at > row.instant());
-        selected.in_other_state = selected.sift(|row| (self.is_ongoing(row) && !is_closed(row)) == wants_current);
-        // A note does not reopen what a structured record has closed.
-        let recorded: FxHashSet<_> =
-            selected.in_other_state.iter().filter(|row| !row.item.is_prose).map(sameness).collect();
-        let reopened = selected
-            .sift(|row| !row.item.is_prose || !selection.names.is_empty() || !recorded.contains(&sameness(&row)));
-        selected.in_other_state.extend(reopened);
-    }
-
     /// "Procedures" and "problems", unnamed, mean less than all that sources file under those heads.
     fn leave_out_the_unmeant(&self, selected: &mut Selected<'a>, selection: &Selection) {
         if selection.topic == Topic::Procedure {
@@ -265,16 +223,10 @@ impl<'a> Executor<'a> {
             });
         }
         if selection.topic.is_drug() && selection.state.is_none() {
-            let is_timed = |row: &&Row| row.fact.kind == FactKind::DrugOrder && row.dated() == Dated::Exactly;
-            let timed: FxHashSet<u32> =
-                selected.rows.iter().filter(is_timed).filter_map(|row| row.item.visit).collect();
-            let is_adrift =
-                |row: Row| row.dated() == Dated::Ordered && row.item.visit.is_some_and(|visit| timed.contains(&visit));
-            selected.require(Omission::NeverStarted, |row| {
-                !(is_adrift(row) && row.fact.status == Status::Stopped && row.fact.dosage.is_none())
-            });
+            doses::leave_out_the_withdrawn(selected);
             // An order starts no sooner than it is written: that can show it to be the last, but never the first.
             if selection.pick.first().is_some_and(|pick| pick.from == End::First) {
+                let is_adrift = doses::adrift(selected);
                 selected.require(Omission::NoStart, |row| !is_adrift(row));
             }
         }
@@ -304,6 +256,17 @@ impl<'a> Executor<'a> {
                 selected.rows.iter().filter(|row| !is_bedside(row)).map(|row| row.item.visit).collect();
             selected.require(Omission::Bedside, |row| !is_bedside(&row) || !coded.contains(&row.item.visit));
         }
+    }
+
+    fn leave_out_the_excepted(&self, selected: &mut Selected<'a>, selection: &Selection) {
+        if selection.without.is_empty() {
+            return;
+        }
+        let excepted: FxHashSet<u32> = self.groups(selection.topic, &selection.without, false).0.into_iter().collect();
+        let is_meant = |row: &Row| !excepted.contains(&row.item.group);
+        selected.require(Omission::Excepted, |row| is_meant(&row));
+        selected.unaffirmed.retain(is_meant);
+        selected.in_other_state.retain(is_meant);
     }
 
     fn filter_by_names_met(&self, selected: &mut Selected<'a>, selection: &Selection) {

@@ -4,7 +4,7 @@ use anamnesis_core::{Concept, DetailKind, Fact, FactKind, Role, Subject, Value};
 use anamnesis_ontology::Ontology;
 use anamnesis_ontology::measures::Kind;
 
-use super::{Topic, markers};
+use super::{Topic, markers, words};
 use crate::Chart;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
@@ -119,6 +119,16 @@ pub(super) fn of_kind(fact: &Fact) -> Topics {
         FactKind::Device => &[Topic::Device],
         FactKind::Specimen | FactKind::Personal => &[],
     })
+}
+
+/// A problem list also holds allergies and social history.
+pub(super) fn with_those_of_label(topics: Topics, concept: &Concept) -> Topics {
+    if !topics.has(Topic::Problem) {
+        return topics;
+    }
+    let key = words::key(&concept.label);
+    let says = |marker| markers::in_key(marker, &key);
+    topics.with(Topic::Allergy, says("allergy as a problem")).with(Topic::Social, says("social") && !says("not social"))
 }
 
 pub(super) fn is_volume(value: &Value) -> bool {

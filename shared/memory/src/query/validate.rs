@@ -13,8 +13,12 @@ impl Plan {
             Self::Query(query) => vec![query],
             Self::Each(queries) => queries.iter().collect(),
             Self::Compare(comparison) => vec![&comparison.left, &comparison.right],
-            Self::Demographic(_) | Self::Score(_) | Self::Summary => Vec::new(),
+            Self::Demographic(_) | Self::Score(_) | Self::Threshold(_) | Self::Summary => Vec::new(),
         }
+    }
+
+    pub fn is_yes_or_no(&self) -> bool {
+        matches!(self, Self::Threshold(_)) || matches!(self, Self::Query(query) if query.reduce == Reduce::Exists)
     }
 
     /// Whether its answer lists the current drugs, so that the safety rules should read them.
@@ -59,6 +63,10 @@ impl Query {
             && matches!(self.reduce, Reduce::List | Reduce::Exists | Reduce::Trend | Reduce::Span)
         {
             "per: needs a reduction that gives one number, such as count, sum or mean"
+        } else if self.every && self.test.is_none() {
+            "every: needs a `test`"
+        } else if self.overall.is_some_and(|overall| self.per.is_none() || !overall.joins_periods()) {
+            "overall: needs `per`, and is one of count, mean, median, least and most"
         } else if self.unit.is_some() && !self.field.is_numeric() && self.field != Field::Time {
             "unit: this field has none"
         } else {
@@ -97,10 +105,12 @@ impl Selection {
     }
 
     fn validate(&self) -> Result<()> {
-        let fault = if self.names.len() > MOST_NAMES || self.pick.len() > 4 {
+        let fault = if self.names.len().max(self.without.len()) > MOST_NAMES || self.pick.len() > 4 {
             "too many names or picks"
-        } else if self.names.iter().any(|name| !name.chars().any(char::is_alphanumeric)) {
+        } else if self.names.iter().chain(&self.without).any(|name| !name.chars().any(char::is_alphanumeric)) {
             "names: one is empty"
+        } else if self.state == Some(State::Off) && !self.topic.is_drug() {
+            "state: `off` is for drugs"
         } else if self.pick.iter().any(|pick| pick.take == 0) {
             "pick.take: must be at least 1"
         } else if self.during.as_ref().is_some_and(|visit| !visit.topic.is_visit()) {
@@ -156,6 +166,10 @@ impl Field {
 }
 
 impl Reduce {
+    fn joins_periods(self) -> bool {
+        matches!(self, Self::Count | Self::Mean | Self::Median | Self::Least | Self::Most)
+    }
+
     pub fn needs_numbers(self) -> bool {
         !matches!(self, Self::List | Self::Exists | Self::Count | Self::Distinct)
     }

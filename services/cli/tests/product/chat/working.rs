@@ -27,6 +27,21 @@ fn a_conversation_survives_a_restart_and_is_one_users_about_one_patient() {
 }
 
 #[test]
+fn an_aside_keeps_what_that_means_and_an_unanswered_question_does_not() {
+    let product = Product::new();
+    let (_server, client) = product.open();
+    let mut talk = Talk::about(&client, &[creatinine("1", 0.8, "2023-05-01"), creatinine("2", 1.3, "2024-05-01")]);
+    let asides = ["Wow, are you sure?", "How's the weather?", "Can you hold on", "What a day"];
+    let questions = ["What did the surgeon say?", "Last zorbatase?", "Is her kidney worse?"];
+    for between in asides.into_iter().chain(questions) {
+        talk.say("last creatinine");
+        talk.say(between);
+        let expected = if asides.contains(&between) { json!([0.8]) } else { json!([]) };
+        assert_eq!(talk.say("And the one before?")["values"], expected, "{between}");
+    }
+}
+
+#[test]
 fn old_turns_become_a_summary_and_follow_the_readers_sight() {
     let product = Product::new();
     let (_server, client) = product.open();

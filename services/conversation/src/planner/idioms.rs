@@ -1,0 +1,238 @@
+//! Turns of phrase in which a word means something else by where it stands.
+
+use anamnesis_memory::query::{End, Field, Fit, Topic};
+use itertools::Itertools;
+
+use super::lexicon::{Act, Ask, Edge, Meaning, Tense};
+use super::pieces::Piece;
+
+/// Puts each into plain pieces, and drops filler.
+pub(super) fn read(pieces: &mut Vec<Piece>) {
+    what_for(pieces);
+    referred_to(pieces);
+    which_one(pieces);
+    ever_before(pieces);
+    at_admission(pieces);
+    inner_when(pieces);
+    from_one_to_another(pieces);
+    pieces.retain(|piece| !piece.is(&Meaning::Filler) && !piece.is(&Meaning::To));
+    exceptions(pieces);
+    fronted_comparison(pieces);
+    since_last_time(pieces);
+    stayed_so(pieces);
+    took_in(pieces);
+    lasted(pieces);
+}
+
+/// "What is the metformin for?", "what was she admitted for in March?"
+fn what_for(pieces: &mut Vec<Piece>) {
+    let is_circumstance = |piece: &Piece| matches!(piece, Piece::Window(_) | Piece::Word(Meaning::During));
+    let closing = pieces.iter().rposition(|piece| !is_circumstance(piece));
+    let asks_what = pieces.iter().any(|piece| piece.is(&Meaning::Ask(Ask::What)));
+    if closing.is_some_and(|at| {
+        pieces[at].is(&Meaning::For) && asks_what && !matches!(pieces.get(at + 1), Some(Piece::Window(_)))
+    }) {
+        pieces.push(Piece::Word(Meaning::Field(Field::Reason)));
+    }
+}
+
+fn referred_to(pieces: &mut Vec<Piece>) {
+    if let Some(at) = pieces.iter().position(|piece| piece.is(&Meaning::ReferredTo)) {
+        pieces[at] = Piece::Word(Meaning::Act(Act::Referred));
+        if at + 1 == pieces.len() {
+            pieces.push(Piece::Word(Meaning::Field(Field::Performer)));
+        }
+    }
+}
+
+/// "Which labs" asks for their names, and "which ICU" for its place.
+fn which_one(pieces: &mut Vec<Piece>) {
+    let which = pieces.windows(2).enumerate().find_map(|(at, pair)| match pair {
+        [Piece::Word(Meaning::Ask(Ask::What)), Piece::Word(Meaning::Topic(topic))]
+            if matches!(pieces.get(at + 2), Some(Piece::Word(Meaning::Aux(_)))) =>
+        {
+            match topic {
+                Topic::Lab | Topic::Output | Topic::Intake => Some(Field::Name),
+                Topic::IcuStay => Some(Field::Place),
+                _ => None,
+            }
+        }
+        _ => None,
+    });
+    if let Some(field) = which {
+        pieces.insert(0, Piece::Word(Meaning::Field(field)));
+    }
+}
+
+/// "Has she been on it before?"
+fn ever_before(pieces: &mut [Piece]) {
+    let compares =
+        pieces.iter().any(|piece| matches!(piece, Piece::Word(Meaning::Than | Meaning::Versus | Meaning::Contrast(_))));
+    if let (false, [Piece::Word(Meaning::Aux(_)), .., last @ Piece::Word(Meaning::Before)]) = (compares, pieces) {
+        *last = Piece::Word(Meaning::Ever);
+    }
+}
+
+/// "Admission creatinine", "discharge weight".
+fn at_admission(pieces: &mut [Piece]) {
+    for at in 1..pieces.len() {
+        let is_test = matches!(&pieces[at], Piece::Name(name) if name.fit(Topic::Result).is_some());
+        let is_ordered = pieces[..at].iter().any(|piece| {
+            matches!(
+                piece,
+                Piece::Word(Meaning::End(_) | Meaning::Nth(_) | Meaning::This | Meaning::Current | Meaning::During)
+            )
+        });
+        match pieces[at - 1] {
+            Piece::Word(Meaning::Topic(Topic::Admission)) if is_test && !is_ordered => {
+                pieces[at - 1] = Piece::Word(Meaning::At(Edge::Start))
+            }
+            Piece::Word(Meaning::Act(Act::Discharged)) if is_test && !is_ordered => {
+                pieces[at - 1] = Piece::Word(Meaning::At(Edge::End))
+            }
+            _ => {}
+        }
+    }
+}
+
+fn position(pieces: &[Piece], meaning: &Meaning) -> Option<usize> {
+    pieces.iter().position(|piece| piece.is(meaning))
+}
+
+/// "What was the sodium when it was first measured?" asks for no time.
+fn inner_when(pieces: &mut [Piece]) {
+    let Some(at) = position(pieces, &Meaning::Ask(Ask::When)) else { return };
+    let asks_otherwise =
+        pieces.iter().any(|piece| matches!(piece, Piece::Word(Meaning::Ask(Ask::What | Ask::HowMuch))));
+    let speaks_of_time =
+        pieces.iter().any(|piece| matches!(piece, Piece::Word(Meaning::Field(Field::Time) | Meaning::And)));
+    let is_inverted = matches!(pieces.get(at + 1), Some(Piece::Word(Meaning::Aux(_))));
+    let is_one_thing = pieces.iter().filter(|piece| matches!(piece, Piece::Name(_))).count() == 1;
+    let tells_of_it = pieces[at..].iter().any(|piece| {
+        matches!(piece, Piece::Word(Meaning::Act(Act::Measured | Act::Taking | Act::Ordered | Act::Given)))
+    });
+    let says_which = pieces[at..].iter().any(|piece| matches!(piece, Piece::Word(Meaning::End(_) | Meaning::Nth(_))));
+    if asks_otherwise && !speaks_of_time && !is_inverted && is_one_thing && tells_of_it && says_which {
+        pieces[at] = Piece::Word(Meaning::During);
+    }
+}
+
+/// "The time from admission to surgery" is the time between them, and "how does it differ from ..." a comparison.
+fn from_one_to_another(pieces: &mut [Piece]) {
+    if let Some(from) = position(pieces, &Meaning::From) {
+        let to = position(&pieces[from..], &Meaning::To).map(|to| from + to);
+        // "From admission to the hospital" is one event.
+        let is_other_event = |piece: &Piece| {
+            piece.is_subject() && !piece.is(&Meaning::Topic(Topic::Admission))
+                || matches!(piece, Piece::Word(Meaning::Act(Act::Discharged) | Meaning::End(_) | Meaning::Nth(_)))
+        };
+        let is_interval =
+            |to: &usize| pieces[..from].iter().any(Piece::is_of_length) && pieces[*to..].iter().any(is_other_event);
+        if let Some(to) = to.filter(is_interval) {
+            (pieces[from], pieces[to]) = (Piece::Word(Meaning::Between), Piece::Word(Meaning::And));
+        } else if to.is_none() && pieces[..from].last().is_some_and(|last| last.is(&Meaning::Change)) {
+            pieces[from] = Piece::Word(Meaning::Versus);
+        }
+    }
+    let is_time_between = |pair: &[Piece]| pair[0].is(&Meaning::Field(Field::Time)) && pair[1].is(&Meaning::Between);
+    if let Some(at) = pieces.windows(2).position(is_time_between) {
+        pieces[at] = Piece::Word(Meaning::Ask(Ask::HowLong));
+    }
+}
+
+/// Makes one piece of "other than" and its names, so that none of them is taken for the subject.
+fn exceptions(pieces: &mut Vec<Piece>) {
+    let Some(at) = position(pieces, &Meaning::Except) else { return };
+    let (mut names, mut end) = (Vec::new(), at + 1);
+    loop {
+        match &pieces[end..] {
+            [Piece::Name(name), ..] => names.push(name.clone()),
+            [Piece::Word(Meaning::And | Meaning::Or), Piece::Name(_), ..] if !names.is_empty() => {}
+            _ => break,
+        }
+        end += 1;
+    }
+    if !names.is_empty() {
+        pieces.splice(at..end, [Piece::Except(names)]);
+    }
+}
+
+/// "Compared with yesterday, what is new?"
+fn fronted_comparison(pieces: &mut [Piece]) {
+    let resumes = pieces.iter().position(|piece| matches!(piece, Piece::Word(Meaning::Ask(_) | Meaning::Aux(_))));
+    if let (Some(0), Some(resumes)) = (position(pieces, &Meaning::Versus), resumes) {
+        pieces.rotate_left(resumes);
+    }
+}
+
+/// "Has it risen since the last test?" holds the last value against the one before.
+fn since_last_time(pieces: &mut Vec<Piece>) {
+    let moves =
+        pieces.iter().any(|piece| matches!(piece, Piece::Word(Meaning::Change | Meaning::Rose | Meaning::Fell)));
+    let is_lead = |piece: &Piece| matches!(piece, Piece::Word(Meaning::Since | Meaning::From | Meaning::Versus));
+    let Some(at) = pieces.iter().rposition(is_lead).filter(|_| moves) else { return };
+    let is_noun = |piece: &Piece| {
+        matches!(
+            piece,
+            Piece::Word(
+                Meaning::Test
+                    | Meaning::Field(Field::Value)
+                    | Meaning::Topic(Topic::Result)
+                    | Meaning::Act(Act::Measured)
+            )
+        )
+    };
+    let is_ordered = pieces[..at].iter().any(|piece| matches!(piece, Piece::Word(Meaning::End(_) | Meaning::Nth(_))));
+    let earlier = match pieces[at + 1..].iter().filter(|piece| !is_noun(piece)).exactly_one().ok() {
+        Some(Piece::Word(Meaning::End(End::First) | Meaning::Occasion(End::First))) => Meaning::End(End::First),
+        Some(Piece::Word(Meaning::Previous)) => Meaning::Previous,
+        Some(Piece::Word(Meaning::End(End::Last) | Meaning::Occasion(End::Last))) if !is_ordered => Meaning::Previous,
+        _ => return,
+    };
+    pieces.splice(at.., [Meaning::Versus, earlier].map(Piece::Word));
+}
+
+/// "Has it stayed below 2?"
+fn stayed_so(pieces: &mut [Piece]) {
+    for at in 1..pieces.len() {
+        if let [
+            Piece::Word(Meaning::Act(Act::Stayed) | Meaning::Stay),
+            Piece::Word(Meaning::Comparator(_) | Meaning::Flag(_)),
+        ] = pieces[at - 1..=at]
+            && matches!(
+                pieces[..at - 1].last(),
+                Some(Piece::Name(_) | Piece::Word(Meaning::Topic(Topic::Lab | Topic::Vital)))
+            )
+        {
+            pieces[at - 1] = Piece::Word(Meaning::All);
+        }
+    }
+}
+
+/// An "in" that leads nowhere belongs to its verb: "how much did she take in during the stay?"
+fn took_in(pieces: &mut Vec<Piece>) {
+    let is_verb = |pair: &[Piece]| pair[0].is(&Meaning::Act(Act::Taking)) && pair[1].is(&Meaning::During);
+    let Some(at) = pieces.windows(2).position(is_verb) else { return };
+    let dangles =
+        matches!(pieces.get(at + 2), None | Some(Piece::Word(Meaning::During | Meaning::On | Meaning::Reduce(_))));
+    let is_of_drugs = |piece: &Piece| match piece {
+        Piece::Name(name) => name.fit(Topic::Intake) != Some(Fit::Exact),
+        piece => piece.is(&Meaning::Topic(Topic::Drug)),
+    };
+    if dangles && !pieces.iter().any(is_of_drugs) {
+        pieces.splice(at..at + 2, [Piece::Word(Meaning::Topic(Topic::Intake))]);
+    }
+}
+
+/// "How long did the first stay last?"
+fn lasted(pieces: &mut Vec<Piece>) {
+    if let [rest @ .., noun, Piece::Word(Meaning::End(End::Last))] = pieces.as_slice()
+        && noun.is_subject()
+        && rest.iter().any(|piece| matches!(piece, Piece::Word(Meaning::Ask(Ask::HowLong) | Meaning::TimeUnit(_))))
+        && rest.iter().any(|piece| piece.is(&Meaning::Aux(Tense::Past)))
+        && rest.iter().any(|piece| matches!(piece, Piece::Word(Meaning::End(_) | Meaning::Nth(_))))
+        && !rest.iter().any(|piece| matches!(piece, Piece::Word(Meaning::During | Meaning::On | Meaning::Since)))
+    {
+        pieces.pop();
+    }
+}

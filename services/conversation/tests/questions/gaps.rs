@@ -1,0 +1,137 @@
+//! Answers from charts that tell only a part: habits, wards that chart no doses, orders that lack a field.
+
+use anamnesis_core::{Assertion, Concept, DetailKind, FactKind, Role, Status, Value};
+
+use crate::chart::{Entry, dosed, entry, order, time};
+use crate::replies::{chart, expect};
+
+fn smoking(at: &str, status: &str) -> Entry {
+    entry(FactKind::Result, "Tobacco smoking status", at)
+        .set(|fact| fact.value = Some(Value::Concept(Concept::named(status))))
+}
+
+fn problem(label: &str, at: &str) -> Entry {
+    entry(FactKind::Problem, label, at).status(Status::Active)
+}
+
+fn admission() -> Entry {
+    entry(FactKind::Encounter, "Stay", "2025-03-01T08:00")
+        .id("stay")
+        .until("2025-03-09T12:00")
+        .with(DetailKind::Class, "IMP")
+}
+
+fn prescribed(label: &str, written: &str, start: Option<&str>, number: f64, route: &str) -> Entry {
+    let ordered = order(label, written, Status::Completed, number, "mg", route).during("stay");
+    ordered.set(|fact| fact.dosage.as_mut().unwrap().start = start.map(time))
+}
+
+#[test]
+fn the_last_smoking_status_decides_now_and_any_decides_ever() {
+    for (status, now, ever, former) in [
+        ("Current every day smoker", "yes", "yes", "no"),
+        ("Former smoker", "no", "yes", "yes"),
+        ("Never smoker", "no", "no", "no"),
+        ("Non-smoker", "no", "-", "-"),
+        ("Unknown if ever smoked", "-", "-", "-"),
+    ] {
+        let chart = chart([smoking("2025-01-01", status)]);
+        expect(&chart, "does she smoke?", now, &[]);
+        expect(&chart, "has she ever smoked?", ever, &[]);
+        expect(&chart, "is she an ex-smoker?", former, &[]);
+        expect(&chart, "smoking history", status, &[]);
+    }
+    let relapse = problem("Nicotine dependence, cigarettes", "2025-06-01");
+    let chart = chart([smoking("2020-01-01", "Heavy tobacco smoker"), smoking("2025-01-01", "Never smoker"), relapse]);
+    expect(&chart, "is she a smoker", "no", &["Recorded since: Nicotine dependence"]);
+    expect(&chart, "has she ever smoked", "yes", &["Heavy tobacco smoker"]);
+}
+
+#[test]
+fn without_a_status_the_problems_tell_of_habits() {
+    let past = chart([problem("Personal history of nicotine dependence", "2020"), problem("Passive smoker", "2021")]);
+    expect(&past, "does she smoke", "-", &["Personal history"]);
+    expect(&past, "has she ever smoked", "yes", &[]);
+    expect(&chart([problem("Tobacco use disorder", "2020")]), "does she smoke", "yes", &[]);
+    let denied = |label| problem(label, "2025-01-01").asserted(Assertion::Absent);
+    let denials = chart([denied("Tobacco use"), denied("Alcohol abuse")]);
+    expect(&denials, "does she smoke", "no", &[]);
+    expect(&denials, "has she ever smoked", "-", &[]);
+    expect(&denials, "does she drink", "-", &["Alcohol abuse"]);
+    let social = chart([smoking("2025-01-01", "Ex-smoker"), problem("Lives alone", "2024"), problem("Gout", "2024")]);
+    expect(&social, "social history", "Ex-smoker; Lives alone", &[]);
+}
+
+#[test]
+fn doses_from_intensive_care_say_nothing_of_the_ward() {
+    let icu = entry(FactKind::Encounter, "Stay", "2025-03-02T08:00").id("icu").until("2025-03-04T08:00");
+    let given = |label, at| dosed(FactKind::DrugGiven, label, at, 5.0, "mg", "IV").during("icu");
+    let chart = chart([
+        admission(),
+        icu.with(DetailKind::Class, "ACUTE").link(Role::PartOf, "stay"),
+        given("Morphine", "2025-03-03T10:00").set(|fact| fact.dosage.as_mut().unwrap().route = None),
+        prescribed("Enoxaparin", "2025-03-03T09:00", Some("2025-03-03T12:00"), 40.0, "SC"),
+        prescribed("Morphine", "2025-03-07T09:00", Some("2025-03-07T10:00"), 10.0, "PO"),
+        prescribed("Senna", "2025-03-08T09:00", Some("2025-03-08T10:00"), 8.6, "PO"),
+    ]);
+    expect(
+        &chart,
+        "what drug was last given",
+        "Senna",
+        &["ordered", "does not say whether this order was carried out"],
+    );
+    expect(&chart, "what drug was last given in the icu", "Morphine", &[]);
+    expect(&chart, "what drug was first given", "Morphine", &[]);
+    expect(&chart, "total morphine given", "5", &["Ordered outside it, and perhaps given", "7 March"]);
+    expect(&chart, "what was first given via the sc route", "Enoxaparin", &["ordered"]);
+}
+
+#[test]
+fn a_withdrawn_order_adds_nothing_and_one_without_a_start_may_be_later() {
+    let withdrawn = entry(FactKind::DrugOrder, "Sertraline", "2025-03-05T09:00").status(Status::Stopped).during("stay");
+    let chart = chart([
+        admission(),
+        prescribed("Sertraline", "2025-03-02T09:00", Some("2025-03-02T10:00"), 50.0, "PO"),
+        withdrawn,
+        prescribed("Bisoprolol", "2025-03-08T09:00", Some("2025-03-08T10:00"), 2.5, "PO"),
+        prescribed("Bisoprolol", "2025-03-08T09:00", None, 5.0, "PO"),
+    ]);
+    expect(&chart, "total dose of sertraline prescribed", "50", &["stopped with no dose or start"]);
+    expect(&chart, "last dose of sertraline prescribed", "50", &[]);
+    expect(&chart, "last dose of bisoprolol prescribed", "2.5", &["perhaps later", "5 mg"]);
+}
+
+#[test]
+fn a_diluent_has_the_volume_of_its_bag_and_never_that_of_a_vial() {
+    for (text, volume) in
+        [("80 mg / 250 mL premix", "250"), ("100mL bag", "100"), ("80mg/4mL vial", "-"), ("40 mg / 100 mL bag", "-")]
+    {
+        let mixture = prescribed("Mixture", "2025-03-02T09:00", None, 80.0, "IV")
+            .naming(Role::Drug, "Gentamicin")
+            .naming(Role::Drug, "Dextrose 5%")
+            .set(|fact| fact.dosage.as_mut().unwrap().text = Some(text.into()));
+        let chart = chart([admission(), mixture]);
+        expect(&chart, "last dose of dextrose 5% prescribed", volume, &[]);
+        expect(&chart, "last dose of gentamicin prescribed", "80", &[]);
+    }
+}
+
+#[test]
+fn a_stay_that_goes_on_has_lasted_until_now() {
+    let stay =
+        entry(FactKind::Encounter, "Stay", "2026-01-13T12:00").until("2026-01-20T12:00").with(DetailKind::Class, "IMP");
+    expect(&chart([stay]), "how long has she been in the hospital", "2", &[]);
+}
+
+#[test]
+fn what_is_not_taken_leaves_out_a_change_of_dose_and_shows_the_patients_word() {
+    let chart = chart([
+        order("amlodipine 5 MG Oral Tablet", "2024-01-01", Status::Stopped, 5.0, "mg", "PO"),
+        order("amlodipine 10 MG Oral Tablet", "2025-01-01", Status::Active, 10.0, "mg", "PO"),
+        order("Digoxin", "2024-01-01", Status::Stopped, 0.125, "mg", "PO"),
+        entry(FactKind::DrugReported, "amlodipine", "")
+            .status(Status::Stopped)
+            .in_note("2025-12-01", "She stopped amlodipine."),
+    ]);
+    expect(&chart, "which drugs is she not taking", "Digoxin", &["Ordered, but reported as not taken: amlodipine 10"]);
+}
