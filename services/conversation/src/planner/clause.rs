@@ -70,7 +70,7 @@ impl WordOrder {
 /// Whether the question opens as one that takes a yes or a no.
 pub(super) fn is_yes_no(pieces: &Pieces) -> bool {
     let asks = |piece: &Piece| {
-        matches!(piece, Piece::Word(Meaning::Ask(_) | Meaning::Calculate | Meaning::Demographic(Demographic::Age)))
+        matches!(piece, Piece::Word(Meaning::Ask(_) | Meaning::Calculate | Meaning::Field(Field::Name) | Meaning::Demographic(Demographic::Age)))
     };
     let opens = |piece: &Piece| matches!(piece, Piece::Word(Meaning::Aux(_) | Meaning::Any));
     let first = pieces.0.iter().find(|piece| asks(piece) || opens(piece));

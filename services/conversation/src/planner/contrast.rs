@@ -55,6 +55,9 @@ pub(super) fn compose(mut pieces: Pieces, executor: Executor) -> Option<Plan> {
     let (left, right) = (borrowing(left.clone(), &right), borrowing(right, &left));
     let (mut left, mut right) = (one(left, executor)?, one(right, executor)?);
     if is_new {
+        if left.select.topic == Topic::Drug && right.select.topic == Topic::Prescription {
+            left.select.topic = Topic::Prescription;
+        }
         (left.field == Field::Name
             && left.select.topic == right.select.topic
             && right.select.names.is_empty()

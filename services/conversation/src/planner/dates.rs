@@ -34,6 +34,8 @@ pub(super) fn vocabulary<'a>() -> impl Iterator<Item = &'a str> {
         "sept",
         "asof",
         "starting",
+        "onward",
+        "onwards",
     ];
     MONTHS
         .into_iter()
@@ -173,17 +175,34 @@ impl<'a> Cursor<'a> {
     }
 
     pub fn window(&mut self) -> Option<Window> {
-        let readers: [fn(&mut Self) -> Option<Window>; 4] =
-            [Self::bounded, Self::open_ended, Self::rolling, |cursor| Some(cursor.point()?.window)];
+        let readers: [fn(&mut Self) -> Option<Window>; 5] =
+            [Self::bounded, Self::open_ended, Self::rolling, Self::announced, |cursor| Some(cursor.point()?.window)];
         readers.into_iter().find_map(|read| self.attempt(read))
     }
 
     fn bounded(&mut self) -> Option<Window> {
-        self.one_of(&["between", "from"])?;
+        let lead = self.one_of(&["between", "from"])?;
         let from = self.point()?.since;
+        if lead == "from" && self.one_of(&["onward", "onwards"]).is_some() {
+            return Some(Window { from, to: None });
+        }
         self.one_of(&["and", "to", "through", "until", "till"])?;
         let to = self.one_of(&["now"]).map(|_| Some(self.context.now)).or_else(|| Some(self.point()?.window.to))?;
         Some(Window { from, to })
+    }
+
+    /// "On the date of 3/14", "in the year 2024".
+    fn announced(&mut self) -> Option<Window> {
+        self.one_of(&["on", "in", "during"])?;
+        self.one_of(&["the"])?;
+        let precision = match self.word(Some)? {
+            "date" | "day" => Precision::Day,
+            "month" => Precision::Month,
+            "year" => Precision::Year,
+            _ => return None,
+        };
+        self.one_of(&["of"]);
+        Some(self.point()?.window).filter(|window| window.from.is_some_and(|from| from.precision == precision))
     }
 
     fn open_ended(&mut self) -> Option<Window> {

@@ -226,8 +226,8 @@ fn took_in(pieces: &mut Vec<Piece>) {
 
 /// "How long did the first stay last?"
 fn lasted(pieces: &mut Vec<Piece>) {
-    if let [rest @ .., noun, Piece::Word(Meaning::End(End::Last))] = pieces.as_slice()
-        && noun.is_subject()
+    if let [rest @ .., noun, Piece::Word(Meaning::End(End::Last) | Meaning::Act(Act::Taking))] = pieces.as_slice()
+        && (noun.is(&Meaning::Stay) || matches!(noun, Piece::Word(Meaning::Topic(topic)) if topic.is_visit()))
         && rest.iter().any(|piece| matches!(piece, Piece::Word(Meaning::Ask(Ask::HowLong) | Meaning::TimeUnit(_))))
         && rest.iter().any(|piece| piece.is(&Meaning::Aux(Tense::Past)))
         && rest.iter().any(|piece| matches!(piece, Piece::Word(Meaning::End(_) | Meaning::Nth(_))))

@@ -1,6 +1,6 @@
 //! A whole question: one clause, or several that are tied, compared or simply listed.
 
-use anamnesis_memory::query::{Executor, Field, Plan, Query, Reach, Reduce, Relation, Selection, Sequence};
+use anamnesis_memory::query::{Executor, Field, Plan, Query, Reach, Reduce, Relation, Selection, Sequence, Topic};
 
 use super::clause::{Clause, is_yes_no};
 use super::lexicon::{Act, Ask, Meaning};
@@ -110,7 +110,7 @@ pub(super) fn queries(mut pieces: Pieces, is_yes_no: bool, executor: Executor) -
                 [Piece::Word(Meaning::And), name @ Piece::Name(_), ..] => Some((name.clone(), 2)),
                 _ => None,
             })?;
-            let acts = pieces.0.iter().filter(|piece| matches!(piece, Piece::Word(Meaning::Act(_)))).cloned();
+            let acts = pieces.0.iter().filter(|piece| matches!(piece, Piece::Word(Meaning::Act(_) | Meaning::Topic(Topic::Prescription)))).cloned();
             Pieces(acts.chain([second]).collect())
         }
         (Some(at), _) | (None, Some(at)) => {

@@ -14,7 +14,7 @@ const LIKELIEST: [Topic; 11] = {
 };
 
 /// Two nouns that speak of one thing, and that thing: "microbiology results", "drug allergies".
-const COMPOUNDS: [(Topic, Topic); 16] = {
+const COMPOUNDS: [(Topic, Topic); 17] = {
     use Topic::*;
     [
         (Lab, Result),
@@ -23,6 +23,7 @@ const COMPOUNDS: [(Topic, Topic); 16] = {
         (Microbiology, Lab),
         (Microbiology, Organism),
         (Microbiology, Report),
+        (Organism, Result),
         (Susceptibility, Result),
         (Susceptibility, Organism),
         (Susceptibility, Microbiology),
@@ -112,6 +113,7 @@ impl Clause<'_> {
         let is_tested =
             topic.is_measured() || matches!(topic, Topic::Procedure | Topic::Report | Topic::Request | Topic::Organism);
         let suits = |act: &Act| match act {
+            Act::Diagnosed | Act::Reported if noun == Some(Topic::Organism) => true,
             Act::Diagnosed => matches!(topic, Topic::Problem | Topic::FamilyHistory | Topic::Allergy),
             Act::Measured => is_tested,
             Act::Dispensed => topic.is_drug() || topic == Topic::Vaccine,

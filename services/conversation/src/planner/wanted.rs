@@ -30,7 +30,7 @@ impl Clause<'_> {
                 ..query
             });
         }
-        if query.select.topic.is_measured() && self.fields == [Field::Frequency] {
+        if (query.select.topic.is_measured() || query.select.topic.is_visit()) && self.fields == [Field::Frequency] {
             self.fields.clear();
             self.asks.push(Ask::HowOften);
         }
@@ -51,6 +51,7 @@ impl Clause<'_> {
         self.speaks_of_amount |= self.asks.contains(&Ask::HowMany) && query.unit.is_some() && !is_of_time;
         let counts = self.asks.contains(&Ask::HowMany) && query.unit.is_none()
             || told == Some(Reduce::Sum) && !has_numbers
+            || is_distinct && self.speaks_of_amount && query.select.names.is_empty()
             || self.asks.contains(&Ask::HowOften) && query.select.state != Some(State::Current);
         if says_times && !counts {
             self.fields.push(Field::Time);
@@ -231,8 +232,12 @@ impl Clause<'_> {
         let select = &mut query.select;
         query.reduce = Reduce::Exists;
         match field {
-            Some(Field::Organism) => query.field = Field::Organism,
-            None | Some(Field::Value | Field::Dose | Field::Reaction) => {}
+            Some(Field::Organism) => {
+                // "Was the last culture positive for anything?" does not choose among the positive ones.
+                select.value.take_if(|flag| *flag == Criterion::Positive);
+                query.field = Field::Organism;
+            }
+            None | Some(Field::Name | Field::Value | Field::Dose | Field::Reaction) => {}
             Some(_) => return None,
         }
         // "Does she have protein in the urine?" does not ask whether that was measured.

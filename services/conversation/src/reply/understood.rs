@@ -53,7 +53,7 @@ pub(super) fn query(query: &Query) -> String {
         other => format!("{} of {subject}", field(other)),
     };
     let reduced = match (query.reduce, &query.test) {
-        (Reduce::Exists, Some(test)) if query.every => format!("whether {subject} is always {}", criterion(test)),
+        (Reduce::Exists, Some(test)) if is_of_each(query) => format!("whether each of {subject} is {}", criterion(test)),
         (Reduce::Exists, Some(test)) => format!("whether {subject} is {}", criterion(test)),
         (Reduce::Exists, None) if query.field == Field::Organism => format!("any organism in {subject}"),
         (Reduce::Exists, None) => format!("any {subject}"),
@@ -77,6 +77,11 @@ pub(super) fn query(query: &Query) -> String {
         _ => (reduced, per),
     };
     [Some(reduced), per, query.unit.as_ref().map(|unit| format!("in {unit}"))].into_iter().flatten().join(", ")
+}
+
+/// Of one record, "each" would say nothing.
+fn is_of_each(query: &Query) -> bool {
+    query.every && query.select.pick.last().is_none_or(|pick| pick.take > 1 || pick.each)
 }
 
 fn statistic(reduce: Reduce) -> &'static str {
@@ -143,7 +148,7 @@ pub(super) fn scope(query: &Query) -> Option<String> {
         Some(State::Off) => Some(OFF.into()),
         _ => None,
     };
-    let always = if query.every { "always " } else { "" };
+    let always = if is_of_each(query) { "each " } else { "" };
     let picked = (!select.pick.is_empty()).then(|| format!("the {}", select.pick.iter().rev().map(pick).join(" ")));
     let parts = picked
         .into_iter()
