@@ -70,7 +70,16 @@ impl WordOrder {
 /// Whether the question opens as one that takes a yes or a no.
 pub(super) fn is_yes_no(pieces: &Pieces) -> bool {
     let asks = |piece: &Piece| {
-        matches!(piece, Piece::Word(Meaning::Ask(_) | Meaning::Calculate | Meaning::Field(Field::Name) | Meaning::Demographic(Demographic::Age)))
+        matches!(
+            piece,
+            Piece::Word(
+                Meaning::Ask(_)
+                    | Meaning::Calculate
+| Meaning::Per(_)
+                    | Meaning::Field(Field::Name)
+                    | Meaning::Demographic(Demographic::Age)
+            )
+        )
     };
     let opens = |piece: &Piece| matches!(piece, Piece::Word(Meaning::Aux(_) | Meaning::Any));
     let first = pieces.0.iter().find(|piece| asks(piece) || opens(piece));
@@ -152,11 +161,13 @@ impl<'a> Clause<'a> {
             select: Selection { names: vec![name.clone()], ..query.select.clone() },
             ..query.clone()
         };
-        (!self.has_or).then(|| names.iter().map(each).collect())
+        (!self.has_or && query.select.without.is_empty()).then(|| names.iter().map(each).collect())
     }
 
     /// The clause as the event that another is tied to.
     pub fn anchor(mut self) -> Option<Selection> {
+        // In "drugs after the surgery other than insulin", the exception is not of the surgery.
+        self.excepted.is_empty().then_some(())?;
         self.is_present = false;
         let mut select = self.selection(None)?;
         self.pieces.spent().filter(|()| {

@@ -8,17 +8,28 @@ use super::pieces::{Piece, Pieces, at_most_one, take};
 
 pub(crate) const SMOKING_STATUS: &str = "smoking status";
 
-/// The words of the labels that tell of it, and of those that put it in the past.
-fn labels(habit: Habit) -> [impl Iterator<Item = &'static str>; 2] {
-    let name = if habit == Habit::Drinking { "drinking" } else { "smoking" };
-    let row =
-        words::rows(include_str!("../../data/habits.tsv")).find(|row| row[0] == name).expect("each habit has a row");
-    [row[1], row[2]].map(|list| list.split(", "))
+/// Each habit, the words of the labels that tell of it, and those that put it in the past.
+fn table() -> impl Iterator<Item = (&'static str, [Vec<String>; 2])> {
+    let list = |words: &str| words.split(", ").map(String::from).collect();
+    words::rows(include_str!("../../data/habits.tsv")).map(move |row| (row[0], [list(row[1]), list(row[2])]))
 }
 
-pub(crate) fn smoking_labels() -> impl Iterator<Item = &'static str> {
-    let [named, _] = labels(Habit::Smoking);
-    named
+fn labels(habit: Habit) -> [Vec<String>; 2] {
+    let name = if habit == Habit::Drinking { "drinking" } else { "smoking" };
+    table().find(|(own, _)| *own == name).expect("each habit has a row").1
+}
+
+/// The problems that tell of smoking, now or in the past.
+pub(crate) fn smoking() -> Selection {
+    let [names, _] = labels(Habit::Smoking);
+    Selection { names, ..Selection::of(Topic::Social) }
+}
+
+/// The one word for a selection that the table made.
+pub(crate) fn in_a_word(select: &Selection) -> Option<&'static str> {
+    (select.topic == Topic::Social).then_some(())?;
+    let is_it = |[names, past]: &[Vec<String>; 2]| select.names == *names && (select.without.is_empty() || select.without == *past);
+    table().find(|(_, labels)| is_it(labels)).map(|(habit, _)| habit)
 }
 
 pub(super) fn compose(mut pieces: Pieces, executor: Executor) -> Option<Plan> {
@@ -34,7 +45,7 @@ pub(super) fn compose(mut pieces: Pieces, executor: Executor) -> Option<Plan> {
     let is_of_now = !pieces.take(&Meaning::Ever) & (pieces.take(&Meaning::Current) || tense == Some(Tense::Present));
     pieces.spent()?;
     let has_status = habit != Habit::Drinking && executor.holds(Topic::Result, SMOKING_STATUS);
-    let [named, past] = labels(habit).map(|words| words.map(String::from).collect::<Vec<_>>());
+    let [named, past] = labels(habit);
     let problems = Selection { names: named, ..Selection::of(Topic::Social) };
     let any = |select| Query::new(select, Field::Name, Reduce::Exists);
     let query = match (is_yes_no, has_status, habit) {

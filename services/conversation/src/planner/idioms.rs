@@ -111,8 +111,16 @@ fn inner_when(pieces: &mut [Piece]) {
     let tells_of_it = pieces[at..].iter().any(|piece| {
         matches!(piece, Piece::Word(Meaning::Act(Act::Measured | Act::Taking | Act::Ordered | Act::Given)))
     });
+    // "What was prescribed when heparin was first given?" tells of two events.
+    let events = pieces.iter().filter(|piece| match piece {
+        Piece::Word(Meaning::Topic(topic)) => !topic.is_visit(),
+        piece => matches!(piece, Piece::Word(Meaning::Act(_))),
+    });
+    let is_one_event = events.count() == 1;
+    let has_object = pieces[..at].iter().any(Piece::is_subject)
+        || pieces.iter().any(|piece| matches!(piece, Piece::Word(Meaning::Field(Field::Value | Field::Dose))));
     let says_which = pieces[at..].iter().any(|piece| matches!(piece, Piece::Word(Meaning::End(_) | Meaning::Nth(_))));
-    if asks_otherwise && !speaks_of_time && !is_inverted && is_one_thing && tells_of_it && says_which {
+    if asks_otherwise && !speaks_of_time && !is_inverted && is_one_thing && is_one_event && has_object && tells_of_it && says_which {
         pieces[at] = Piece::Word(Meaning::During);
     }
 }

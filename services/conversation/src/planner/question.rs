@@ -110,7 +110,11 @@ pub(super) fn queries(mut pieces: Pieces, is_yes_no: bool, executor: Executor) -
                 [Piece::Word(Meaning::And), name @ Piece::Name(_), ..] => Some((name.clone(), 2)),
                 _ => None,
             })?;
-            let acts = pieces.0.iter().filter(|piece| matches!(piece, Piece::Word(Meaning::Act(_) | Meaning::Topic(Topic::Prescription)))).cloned();
+            let acts = pieces
+                .0
+                .iter()
+                .filter(|piece| matches!(piece, Piece::Word(Meaning::Act(_) | Meaning::Topic(Topic::Prescription))))
+                .cloned();
             Pieces(acts.chain([second]).collect())
         }
         (Some(at), _) | (None, Some(at)) => {

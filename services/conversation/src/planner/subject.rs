@@ -129,7 +129,9 @@ impl Clause<'_> {
                 !matches!(topic, Topic::Problem | Topic::FamilyHistory | Topic::Allergy)
             }
             Act::Given | Act::Received => !matches!(topic, Topic::Allergy),
-            Act::Discharged | Act::Seen | Act::Stayed => true,
+            // "Has she stayed on it?" asks for more than whether she was ever on it.
+            Act::Stayed => !topic.is_drug(),
+            Act::Discharged | Act::Seen => true,
         };
         // "Was she tested for HIV?" does not ask whether she has it.
         ((is_tested || !is_test)

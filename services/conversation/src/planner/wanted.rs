@@ -256,6 +256,8 @@ impl Clause<'_> {
         if is_of_latest && select.value.is_some() && select.pick.is_empty() {
             select.pick.push(End::Last.into());
         }
+        // "Was it given in every admission?" is not "was it given in any?".
+        (!self.wants_all || select.value.is_some() || self.is_off || self.has_and).then_some(())?;
         // One normal test among several does not make them normal.
         let reassures = matches!(select.value, Some(Criterion::Normal | Criterion::Negative)) && self.order.says_of_all;
         let is_of_any = self.pieces.has(&Meaning::Any) || self.is_ever;

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use super::draft::Draft;
 use super::lines::{capitalised, counted};
 use super::understood;
-use crate::planner::habits::{SMOKING_STATUS, smoking_labels};
+use crate::planner::habits::{self, SMOKING_STATUS};
 
 pub(super) const MOST_SHOWN: usize = 3;
 
@@ -153,8 +153,7 @@ impl<'a> Draft<'a> {
         }
         let instant = |row: &Row| row.time().map(|time| time.instant());
         let recorded = rows.iter().chain(denials).filter_map(instant).max();
-        let names = smoking_labels().map(Into::into).collect();
-        let told = self.executor.select(&Selection { names, ..Selection::of(Topic::Social) });
+        let told = self.executor.select(&habits::smoking());
         let later = told.rows.into_iter().chain(told.unaffirmed).filter(|row| instant(row) >= recorded).collect_vec();
         if !later.is_empty() {
             self.records("Recorded since", &later, MOST_SHOWN);
@@ -206,6 +205,7 @@ impl<'a> Draft<'a> {
             )
         };
         self.say(match why {
+            Omission::Excepted if habits::in_a_word(&query.select).is_some() => format!("In the past: {}.", labels()),
             Omission::Excepted => format!("Left out, as asked: {}.", labels()),
             Omission::OtherProducts => format!("Left out, as other products of the drug: {}.", labels()),
             Omission::Undated => format!("Left out: {records} that cannot be placed in time."),

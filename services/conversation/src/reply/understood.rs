@@ -7,6 +7,8 @@ use anamnesis_memory::query::{
 };
 use itertools::Itertools;
 
+use crate::planner::habits;
+
 const OFF: &str = "not taken at present";
 
 pub fn in_words(plan: &Plan) -> String {
@@ -53,7 +55,9 @@ pub(super) fn query(query: &Query) -> String {
         other => format!("{} of {subject}", field(other)),
     };
     let reduced = match (query.reduce, &query.test) {
-        (Reduce::Exists, Some(test)) if is_of_each(query) => format!("whether each of {subject} is {}", criterion(test)),
+        (Reduce::Exists, Some(test)) if is_of_each(query) => {
+            format!("whether each of {subject} is {}", criterion(test))
+        }
         (Reduce::Exists, Some(test)) => format!("whether {subject} is {}", criterion(test)),
         (Reduce::Exists, None) if query.field == Field::Organism => format!("any organism in {subject}"),
         (Reduce::Exists, None) => format!("any {subject}"),
@@ -161,7 +165,7 @@ pub(super) fn scope(query: &Query) -> Option<String> {
 
 fn circumstances(select: &Selection) -> impl Iterator<Item = String> {
     let circumstances = [
-        (!select.without.is_empty()).then(|| format!("other than {}", select.without.join(" or "))),
+        (!select.without.is_empty() && habits::in_a_word(select).is_none()).then(|| format!("other than {}", select.without.join(" or "))),
         window(select.window),
         select
             .during
@@ -188,6 +192,9 @@ fn article(select: &Selection) -> &'static str {
 }
 
 fn noun(select: &Selection, is_one: bool) -> String {
+    if let Some(habit) = habits::in_a_word(select) {
+        return habit.into();
+    }
     // The singular, the plural, and how a name is put to it.
     let (one, many, named) = match select.topic {
         Topic::Result => ("result", "results", "{}"),

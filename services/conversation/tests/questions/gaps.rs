@@ -50,7 +50,7 @@ fn the_last_smoking_status_decides_now_and_any_decides_ever() {
 #[test]
 fn without_a_status_the_problems_tell_of_habits() {
     let past = chart([problem("Personal history of nicotine dependence", "2020"), problem("Passive smoker", "2021")]);
-    expect(&past, "does she smoke", "-", &["Personal history"]);
+    expect(&past, "does she smoke", "-", &["Not recorded: current smoking.", "In the past: Personal history"]);
     expect(&past, "has she ever smoked", "yes", &[]);
     expect(&chart([problem("Tobacco use disorder", "2020")]), "does she smoke", "yes", &[]);
     let denied = |label| problem(label, "2025-01-01").asserted(Assertion::Absent);
