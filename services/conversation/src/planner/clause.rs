@@ -75,7 +75,7 @@ pub(super) fn is_yes_no(pieces: &Pieces) -> bool {
             Piece::Word(
                 Meaning::Ask(_)
                     | Meaning::Calculate
-| Meaning::Per(_)
+                    | Meaning::Per(_)
                     | Meaning::Field(Field::Name)
                     | Meaning::Demographic(Demographic::Age)
             )

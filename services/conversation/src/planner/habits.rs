@@ -28,7 +28,9 @@ pub(crate) fn smoking() -> Selection {
 /// The one word for a selection that the table made.
 pub(crate) fn in_a_word(select: &Selection) -> Option<&'static str> {
     (select.topic == Topic::Social).then_some(())?;
-    let is_it = |[names, past]: &[Vec<String>; 2]| select.names == *names && (select.without.is_empty() || select.without == *past);
+    let is_it = |[names, past]: &[Vec<String>; 2]| {
+        select.names == *names && (select.without.is_empty() || select.without == *past)
+    };
     table().find(|(_, labels)| is_it(labels)).map(|(habit, _)| habit)
 }
 

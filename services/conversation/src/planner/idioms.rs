@@ -120,7 +120,15 @@ fn inner_when(pieces: &mut [Piece]) {
     let has_object = pieces[..at].iter().any(Piece::is_subject)
         || pieces.iter().any(|piece| matches!(piece, Piece::Word(Meaning::Field(Field::Value | Field::Dose))));
     let says_which = pieces[at..].iter().any(|piece| matches!(piece, Piece::Word(Meaning::End(_) | Meaning::Nth(_))));
-    if asks_otherwise && !speaks_of_time && !is_inverted && is_one_thing && is_one_event && has_object && tells_of_it && says_which {
+    if asks_otherwise
+        && !speaks_of_time
+        && !is_inverted
+        && is_one_thing
+        && is_one_event
+        && has_object
+        && tells_of_it
+        && says_which
+    {
         pieces[at] = Piece::Word(Meaning::During);
     }
 }

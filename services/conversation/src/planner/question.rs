@@ -16,8 +16,11 @@ pub(super) fn compose(mut pieces: Pieces, executor: Executor) -> Option<Plan> {
     // "Creatinine when the potassium peaked" ties two things together, and asks for no time.
     let is_tie = |pair: (usize, &Piece)| {
         let (before, after) = (&pieces.0[..pair.0], pieces.0.get(pair.0 + 1));
+        let has = |meaning| before.iter().any(|piece| piece.is(&meaning));
+        let has_verb = before.iter().any(|piece| matches!(piece, Piece::Word(Meaning::Act(_))));
+        let is_asked = has_verb && has(Meaning::Ask(Ask::What)) && !has(Meaning::Field(Field::Time));
         pair.1.is(&Meaning::Ask(Ask::When))
-            && before.iter().any(|piece| matches!(piece, Piece::Name(_)))
+            && (is_asked || before.iter().any(|piece| matches!(piece, Piece::Name(_))))
             && after.is_some_and(|next| !matches!(next, Piece::Word(Meaning::Aux(_))))
     };
     (!pieces.0.iter().enumerate().any(is_tie)).then_some(())?;

@@ -165,7 +165,8 @@ pub(super) fn scope(query: &Query) -> Option<String> {
 
 fn circumstances(select: &Selection) -> impl Iterator<Item = String> {
     let circumstances = [
-        (!select.without.is_empty() && habits::in_a_word(select).is_none()).then(|| format!("other than {}", select.without.join(" or "))),
+        (!select.without.is_empty() && habits::in_a_word(select).is_none())
+            .then(|| format!("other than {}", select.without.join(" or "))),
         window(select.window),
         select
             .during
