@@ -87,12 +87,15 @@ impl Probe {
     /// Empty if any answer would pass.
     pub fn expected(&self) -> String {
         let listed = |words: &str, list: serde_json::Value| (list != json!([])).then(|| format!("{words} {list}"));
+        let alert = |ExpectedAlert { kind, about }: &ExpectedAlert| {
+            format!("{kind:?}").to_lowercase() + &about.as_ref().map_or(String::new(), |about| format!(": {about}"))
+        };
         let parts = [
             self.values.as_ref().map(|values| format!("the values {}", json!(values))),
             self.answered.map(|answered| if answered { "an answer" } else { "no claim" }.into()),
             listed("the words", json!(self.phrases)),
             listed("never", json!(self.forbidden)),
-            listed("the alerts", json!(self.alerts)),
+            listed("the alerts", self.alerts.iter().map(alert).collect()),
             listed("no alert of", json!(self.no_alerts)),
         ];
         parts.into_iter().flatten().join("; ")

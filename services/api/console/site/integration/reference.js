@@ -36,7 +36,7 @@ function route(method, path, operation, schemas) {
   const title = [
     badge(METHODS[method], method.toUpperCase()),
     el('span', 'mono', path),
-    el('span', 'muted', operation.summary),
+    el('span', 'muted', withCode(operation.summary)),
   ];
   const details = el('details', '', el('summary', '', title));
   /** @param {string} heading @param {Contents | undefined} contents @returns {Child} */
@@ -51,13 +51,13 @@ function route(method, path, operation, schemas) {
     el(
       'div',
       'padded stack tight',
-      operation.description && el('p', '', operation.description),
+      operation.description && el('p', '', withCode(operation.description)),
       operation.parameters &&
         table('Parameters', operation.parameters, [
           ['Parameter', ({ name }) => name, 'mono'],
           ['In', (parameter) => parameter.in],
           ['Type', ({ schema }) => outline(schema, schemas), 'mono'],
-          ['Meaning', ({ description }) => description],
+          ['Meaning', ({ description }) => withCode(description)],
         ]),
       operation.requestBody && body('Request', operation.requestBody.content),
       Object.entries(operation.responses).map(
@@ -66,4 +66,9 @@ function route(method, path, operation, schemas) {
     );
   details.addEventListener('toggle', () => details.append(describe()), { once: true });
   return details;
+}
+
+/** Words between backticks become code. @param {string} [text] @returns {Child} */
+function withCode(text = '') {
+  return text.split('`').map((part, at) => (at % 2 ? el('code', '', part) : part));
 }

@@ -8,8 +8,19 @@ export const capitalised = (text) => (/^.\p{Lu}/u.test(text) ? text : text.charA
 /** @param {string} text @returns {string} */
 export const sentence = (text) => capitalised(text) + (/[.!?]$/.test(text) ? '' : '.');
 
+/** Names that are not written as they are spelt. @type {Record<string, string>} */
+const WRITTEN = {
+  mrr: 'MRR',
+  BTG: 'Emergency',
+  HOPERAT: 'Operations',
+  HPAYMT: 'Payment',
+  HRESCH: 'Research',
+  PATRQT: 'Patient’s request',
+  TREAT: 'Treatment',
+};
+
 /** "goals_of_care" as "Goals of care". @param {string} name @returns {string} */
-export const words = (name) => capitalised(name.replaceAll('_', ' '));
+export const words = (name) => (Object.hasOwn(WRITTEN, name) ? WRITTEN[name] : capitalised(name.replaceAll('_', ' ')));
 
 /** @param {number} number @returns {string} */
 export const figure = (number) =>

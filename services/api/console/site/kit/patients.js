@@ -24,10 +24,11 @@ export const patientTable = (patients, onChoice) =>
         ' ',
         patient.deceased && badge('plain', 'Deceased'),
       ],
+      'third',
     ],
-    ['Record number', numbersOf],
-    ['Born', (patient) => patient.birth_date && day(patient.birth_date), 'whole'],
-    ['Sex', (patient) => capitalised(patient.sex ?? '')],
+    ['Record number', numbersOf, 'sixth'],
+    ['Born', (patient) => patient.birth_date && day(patient.birth_date), 'whole sixth'],
+    ['Sex', (patient) => capitalised(patient.sex ?? ''), 'sixth'],
     ['Last feed', (patient) => patient.last_feed && moment(patient.last_feed), 'muted'],
   ]);
 

@@ -106,7 +106,7 @@ async function page(filter, trail, show, narrow) {
     ['Time', ({ time }) => moment(time), 'whole'],
     ['User', ({ user, client }) => [user, ' ', el('span', 'muted optional', client)]],
     ['Action', ({ action, concerning }) => dotted(words(action), concerning)],
-    ['Purpose', ({ purpose }) => purpose, 'muted optional'],
+    ['Purpose', ({ purpose }) => purpose && el('span', { title: purpose }, words(purpose)), 'muted optional'],
     [
       'Patient',
       ({ patient }) => patient && button(shortId(patient), () => narrow(patient, shortId(patient)), 'link mono'),

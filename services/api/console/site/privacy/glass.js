@@ -35,8 +35,8 @@ export const glassPage = () =>
         '',
         openings.length
           ? table(title, openings, [
-              ['Opened', ({ time, until }) => [moment(time), until && aside(`until ${moment(until)}`)], 'whole'],
-              ['User', ({ subject }) => subject, 'whole'],
+              ['Opened', ({ time, until }) => [moment(time), until && aside(`until ${moment(until)}`)], 'whole sixth'],
+              ['User', ({ subject }) => subject, 'whole sixth'],
               [
                 'Patient',
                 ({ patient }) =>
@@ -46,8 +46,8 @@ export const glassPage = () =>
                     title: 'Show this chart’s audit log',
                   }),
               ],
-              ['Reason given', ({ reason }) => reason ?? el('span', 'muted', 'Erased with the patient'), 'wide'],
-              ['Review', outcome, 'whole'],
+              ['Reason given', ({ reason }) => reason ?? el('span', 'muted', 'Erased with the patient'), 'third'],
+              ['Review', outcome, 'whole quarter'],
             ])
           : none,
       );
