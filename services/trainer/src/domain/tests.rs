@@ -131,7 +131,8 @@ fn an_adapter_is_retired_once_research_may_no_longer_see_what_it_learned() {
         send(json!({"resourceType": "Encounter", "id": id, "status": "finished", "meta": label, "subject": subject}));
     };
     let opt_out = |patient| drop(safeguards::change(&platform.store, caller, patient, &Change::OptOut).unwrap());
-    let changes: [(&str, &dyn Fn(&str, PatientId)); 7] = [
+    type Later<'a> = &'a dyn Fn(&str, PatientId);
+    let changes: [(&str, Later); 7] = [
         ("Optout", &|_, patient| opt_out(patient)),
         ("Labelled", &|family, _| note(family, json!({"meta": label}))),
         ("Visit", &|family, _| visit(family, family)),

@@ -81,13 +81,9 @@ fn message(line: &str, is_worth_it: bool) -> Option<Deidentified> {
     let line = line.trim();
     let unnumbered = line.trim_start_matches(|c: char| c.is_ascii_digit()).strip_prefix(['.', ')', '-', '*', '•']);
     let text = unnumbered.and_then(|rest| rest.strip_prefix(' ')).unwrap_or(line).trim_matches(['"', '“', '”', ' ']);
-    let is_sound = CHARACTERS.contains(&text.chars().count())
-        && text.contains(char::is_alphabetic)
-        && !text.contains(|c: char| c.is_control() || "{}[]|`*".contains(c))
-        && !text.starts_with(['#', '<'])
-        && !text.ends_with(':')
-        && !(is_worth_it && text.ends_with('?'))
-        && !has_secret(text);
+    let is_markup = text.contains(|c: char| c.is_control() || "{}[]|`*".contains(c)) || text.starts_with(['#', '<']);
+    let is_unfit = is_markup || text.ends_with(':') || is_worth_it && text.ends_with('?') || has_secret(text);
+    let is_sound = CHARACTERS.contains(&text.chars().count()) && text.contains(char::is_alphabetic) && !is_unfit;
     let deidentifier = Deidentifier::new(&Policy::default().for_care()).ok().filter(|_| is_sound)?;
     Some(without_placeholders(&deidentifier.mask(text, &Known::default(), &[0; 32])))
 }
