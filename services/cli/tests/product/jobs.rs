@@ -256,7 +256,10 @@ fn only_attempts_without_progress_count_against_a_job() {
     let store = Store::open(&Database::Sqlite(product.path("data")), &product.path("keys/root.key")).unwrap();
     // A lease of no length is that of a worker that is killed at once.
     let take = || jobs::claim(&store, LANES[0], Duration::ZERO).unwrap().unwrap();
-    let fifth = || (0..5).map(|_| take()).last().filter(|claim| claim.check_attempts().is_ok()).unwrap();
+    let fifth = || {
+        let [.., last] = [(); 5].map(|()| take());
+        last.check_attempts().map(|()| last).unwrap()
+    };
     let advance = |mut claim: Claim, done| {
         let permit = store.permit(&claim.job.caller, Action::Cohort).unwrap();
         store.write(&permit, |transaction| claim.job.advance(transaction, done)).unwrap();
