@@ -98,7 +98,7 @@ pub fn move_record(
 /// What was made of these records does not stay behind.
 fn after_leaving(transaction: &mut Transaction<'_>, chart: &Patient, gone: &[StoredVersion]) -> Result<()> {
     transaction.drop_vectors(chart)?;
-    transaction.drop_repetitions(chart, &gone.iter().map(|version| version.id).collect())?;
+    transaction.drop_repetitions(chart, &gone.iter().map(|version| version.id).collect(), true)?;
     retire_outdated(transaction, chart.id)
 }
 

@@ -9,7 +9,7 @@ use anamnesis_store::{Patient, Pending, PendingState, Permit, Transaction};
 use itertools::Itertools;
 use jiff::Timestamp;
 use rayon::prelude::*;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use crate::Ingest;
 use crate::admit::{Destination, identifying_handles, person_of, runs_of_one_identity, wanted_handles};
@@ -185,12 +185,9 @@ impl Ingest<'_> {
         let stored = transaction.versions(&keys)?;
         let (mut sorted, mut destinations, mut charts) =
             (Sorted::default(), FxHashMap::default(), FxHashMap::default());
-        let repeated: FxHashSet<_> = keys.iter().duplicates().collect();
-        for ((record, versions), key) in records.into_iter().zip(stored).zip(&keys) {
+        for (record, versions) in records.into_iter().zip(stored) {
             let fingerprint = transaction.tenant().fingerprint(record.fingerprint);
-            if let Some(version) = versions.iter().find(|version| version.fingerprint == fingerprint)
-                && !((versions.len() > 1 || repeated.contains(key)) && versions::may_return(&record))
-            {
+            if let Some(version) = versions.iter().find(|version| version.fingerprint == fingerprint) {
                 self.tally.patients.insert(version.patient);
                 self.tally.count(false);
                 continue;

@@ -2,9 +2,7 @@
 
 use std::cmp::Ordering;
 
-use anamnesis_core::{
-    ClinicalTime, Content, Error, Fact, Filed, PatientId, Record, Reference, Result, Standing, Status, Version,
-};
+use anamnesis_core::{ClinicalTime, Error, Filed, PatientId, Reference, Result, Standing, Version};
 use anamnesis_memory::adapters::retire_outdated;
 use anamnesis_store::{Patient, SealedRecord, StoredVersion, Transaction};
 use itertools::Itertools;
@@ -42,7 +40,7 @@ pub(crate) fn write(transaction: &mut Transaction<'_>, prepared: Vec<Prepared<'_
         let own_labels = filed.labels.len();
         let current = versions.iter().find(|version| version.is_current);
         let is_known = versions.iter().any(|version| version.fingerprint == sealed.version.fingerprint);
-        let outcome = if is_known && !has_returned(transaction, patient, current, &filed, &sealed.version)? {
+        let outcome = if is_known {
             Outcome::Unchanged
         } else if let Some(current) = current {
             lessened.insert(current.patient);
@@ -65,37 +63,6 @@ pub(crate) fn write(transaction: &mut Transaction<'_>, prepared: Vec<Prepared<'_
     transaction.insert_records(rows)?;
     lessened.into_iter().try_for_each(|patient| retire_outdated(transaction, patient))?;
     Ok(outcomes)
-}
-
-/// Whether it is on hold, for a record that is either that or active, and has no time or number.
-fn is_paused(version: &Version, facts: &[Fact]) -> Option<bool> {
-    let status =
-        facts.first().map(|fact| fact.status).filter(|_| version.updated.is_none() && version.number.is_none());
-    status.filter(|status| matches!(status, Status::Active | Status::OnHold)).map(|status| status == Status::OnHold)
-}
-
-/// Whether it could be news although it has been seen before.
-pub(crate) fn may_return(record: &Record) -> bool {
-    matches!(&record.content, Content::Clinical { facts, .. } if is_paused(&record.version, facts).is_some())
-}
-
-/// A hold is meant to end, and its end may read exactly as the record did before. So between the two, arrival decides.
-fn has_returned(
-    transaction: &mut Transaction<'_>,
-    patient: &Patient,
-    current: Option<&StoredVersion>,
-    filed: &Filed,
-    new: &StoredVersion,
-) -> Result<bool> {
-    let current = current.filter(|current| current.patient == patient.id && current.fingerprint != new.fingerprint);
-    let Some((current, is_held)) = current.zip(is_paused(&filed.version, &filed.facts)) else { return Ok(false) };
-    let old = transaction.filed(patient, current)?;
-    // A replay from before a change of dose brings no old dose back.
-    let apart_from_status = |facts: &[Fact]| {
-        facts.iter().map(|fact| Fact { status: Status::Unknown, details: Vec::new(), ..fact.clone() }).next()
-    };
-    Ok(is_paused(&old.version, &old.facts) == Some(!is_held)
-        && apart_from_status(&old.facts) == apart_from_status(&filed.facts))
 }
 
 /// The source's own order decides. Where it gives none, the later arrival wins.
@@ -128,7 +95,7 @@ fn contend(
         _ => transaction.retire(&holder, current)?,
     }
     if new.is_current && (is_other_chart || filed.version.standing == Standing::Withdrawn) {
-        transaction.drop_repetitions(&holder, &all.iter().map(|version| version.id).collect())?;
+        transaction.drop_repetitions(&holder, &all.iter().map(|version| version.id).collect(), is_other_chart)?;
     }
     Ok(Outcome::Stored)
 }

@@ -20,8 +20,9 @@ struct Repetition {
 }
 
 impl Transaction<'_> {
-    /// Deletes the kept answers that may rest on `gone`, unless the chart is under a legal hold.
-    pub fn drop_repetitions(&mut self, chart: &Patient, gone: &FxHashSet<RecordId>) -> Result<()> {
+    /// Deletes the kept answers that may rest on `gone`, unless the chart is under a legal hold. One whose records
+    /// are not known goes only if these were another patient's.
+    pub fn drop_repetitions(&mut self, chart: &Patient, gone: &FxHashSet<RecordId>, is_moved: bool) -> Result<()> {
         for member in self.members_of(chart)? {
             let own = items::table.filter(items::owner.eq(member.id.as_bytes())).filter(items::kind.eq_any(REPEATING));
             let rows: Vec<ItemRow> = sql!(self.connection, |c| own.load(c))?;
@@ -31,7 +32,9 @@ impl Transaction<'_> {
             for ItemRow { owner, kind, lookup, body, .. } in rows {
                 let Repetition { records } =
                     decode(&self.open_sealed(Owner::Patient(&member), &kind, &lookup, body)?)?;
-                if records.map_or(!gone.is_empty(), |records| records.iter().any(|record| gone.contains(record))) {
+                if records
+                    .map_or(is_moved && !gone.is_empty(), |records| records.iter().any(|record| gone.contains(record)))
+                {
                     let row = items::table.find((&owner, &kind, &lookup));
                     sql!(self.connection, |c| diesel::delete(row).execute(c))?;
                 }

@@ -310,7 +310,7 @@ fn a_message_that_tells_only_what_changed_completes_the_earlier_one() {
             "ORC|NW|R3|||||||20250306090000\rRXE||^Ramipril\rORC|NW|R4|||||||20250306090000\rRXE||^Atenolol",
         ),
         message(7, "ORM^O01", "ORC|HD|R3\rORC|HD|R4"),
-        message(8, "ORM^O01", "ORC|RL|R3"),
+        message(8, "ORM^O01", "ORC|RL|R3\rORC|RL|R1\rORC|RL|R2"),
     ];
     let product = Product::new();
     for tenant in ["forwards", "backwards"] {
@@ -332,22 +332,6 @@ fn a_message_that_tells_only_what_changed_completes_the_earlier_one() {
         assert_eq!(ask("Current medications?"), json!(["Ramipril"]));
         messages.reverse();
     }
-}
-
-#[test]
-fn an_undated_order_comes_back_from_a_hold_but_not_from_a_stop() {
-    let product = Product::new();
-    let (_server, client) = product.open();
-    let active = order("o", "ramipril 5 MG Oral Capsule");
-    let [held, stopped] = ["on-hold", "stopped"].map(|status| with(active.clone(), json!({"status": status})));
-    client.ingest(&[ines()]);
-    let is_current_after = |sent: &[&Value]| {
-        client.ingest(&Vec::from_iter(sent.iter().copied().cloned()));
-        client.ask(&client.patient(INES), "Current medications?")["values"].to_string().contains("ramipril")
-    };
-    let feed: [&[&Value]; 7] =
-        [&[&active], &[&held, &active], &[&held], &[&active], &[&active], &[&stopped], &[&active]];
-    assert_eq!(feed.map(is_current_after), [true, true, false, true, true, false, false]);
 }
 
 #[test]

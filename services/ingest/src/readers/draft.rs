@@ -29,9 +29,9 @@ impl Draft {
     }
 
     /// Makes it stand beside the record of its id, of which it tells only what changed.
-    pub fn amend(&mut self) {
+    pub fn amend(&mut self, is_hold: bool) {
         self.aliases.push(Reference::from(&self.source));
-        self.source = anamnesis_memory::amendment_of(&self.source);
+        self.source = anamnesis_memory::amendment_of(&self.source, is_hold);
     }
 
     /// Hides the records of the same chart that have one of these names.

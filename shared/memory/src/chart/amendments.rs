@@ -5,20 +5,29 @@ use anamnesis_core::{DetailKind, FactKind, Filed, RecordId, SourceId, Standing, 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// No FHIR id has a tilde.
-const SUFFIX: &str = "~amended";
+const AMENDED: &str = "~amended";
+const HELD: &str = "~held";
 
-/// The id of the amendment to a record.
-pub fn amendment_of(record: &SourceId) -> SourceId {
-    SourceId(format!("{record}{SUFFIX}"))
+/// The id of the amendment to a record. A hold or a release has its own, so that it cannot take the place of a stop.
+pub fn amendment_of(record: &SourceId, is_hold: bool) -> SourceId {
+    SourceId(format!("{record}{}", if is_hold { HELD } else { AMENDED }))
 }
 
 pub(super) fn join(records: &mut Vec<(RecordId, Filed)>) {
-    let amended = |at: usize| Some(((&records[at].1.feed, records[at].1.source.0.strip_suffix(SUFFIX)?), at));
+    [AMENDED, HELD].into_iter().for_each(|suffix| join_by(records, suffix));
+}
+
+fn join_by(records: &mut Vec<(RecordId, Filed)>, suffix: &str) {
+    let amended = |at: usize| Some(((&records[at].1.feed, records[at].1.source.0.strip_suffix(suffix)?), at));
     let mut amendments: FxHashMap<_, _> = (0..records.len()).filter_map(amended).collect();
     if amendments.is_empty() {
         return;
     }
-    let paired = |at: usize| Some((at, amendments.remove(&(&records[at].1.feed, records[at].1.source.0.as_str()))?));
+    let paired = |at: usize| {
+        let Filed { feed, source, .. } = &records[at].1;
+        let whole = source.0.strip_suffix(AMENDED).filter(|_| suffix == HELD);
+        Some((at, amendments.remove(&(feed, whole.unwrap_or(&source.0)))?))
+    };
     let pairs: Vec<_> = (0..records.len()).filter_map(paired).collect();
     let mut dropped: FxHashSet<_> = amendments.into_values().filter(|at| names_nothing(&records[*at].1)).collect();
     for (first, second) in pairs {
@@ -44,9 +53,12 @@ fn apply(earlier: &mut Filed, amendment: &mut Filed) -> bool {
         .extend(amendment.labels.iter().filter(|label| !earlier.labels.contains(label)).cloned().collect::<Vec<_>>());
     amendment.labels.clone_from(&earlier.labels);
     let ([old], [new]) = (&mut earlier.facts[..], &mut amendment.facts[..]) else { return false };
+    let is_open = |status| matches!(status, Status::Active | Status::OnHold);
+    if is_bare && is_open(new.status) && !is_open(old.status) {
+        return false;
+    }
     if is_bare {
-        (old.status, old.end) =
-            (new.status, new.end.or(old.end.filter(|_| matches!(new.status, Status::Active | Status::OnHold))));
+        (old.status, old.end) = (new.status, new.end.or(old.end.filter(|_| is_open(new.status))));
         old.details.extend(new.details.drain(..).filter(|detail| detail.kind == DetailKind::StatusReason));
     } else if old.time.is_some() {
         (new.time, new.documented) = (old.time, old.documented);

@@ -96,10 +96,11 @@ fn order(chart: &mut Chart, group: &[Segment]) {
     }
     let standing = if orc.field(5).code() == "ER" { Standing::Withdrawn } else { Standing::Final };
     let is_partial = fact.concept.label.is_empty() || fact.time.is_none() && status != Status::Active;
+    let is_hold = fact.concept.label.is_empty() && matches!(status, Status::Active | Status::OnHold);
     let source = chart.id(type_of(FactKind::DrugOrder), &[&key]);
     let mut draft = chart.draft(source, standing, Some(fact), None);
     if is_partial && standing != Standing::Withdrawn {
-        draft.amend();
+        draft.amend(is_hold);
     }
     chart.keep(draft, &segments);
 }

@@ -86,7 +86,7 @@ fn encounter(chart: &mut Chart, status: Status, pv2: Segment) {
     add_names(&mut fact, Role::Requester, pv1.field(8).staff());
     let mut draft = chart.draft(source, Standing::Final, Some(fact), None);
     if time.is_none() {
-        draft.amend();
+        draft.amend(false);
     }
     chart.keep(draft, &[pv2]);
 }
