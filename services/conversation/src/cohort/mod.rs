@@ -1,4 +1,4 @@
-//! One question for many patients, as a job. Each is answered exactly as when asked alone.
+//! One question for many patients, as a job. Each is answered as when asked alone, from a chart without its identifiers.
 
 mod counts;
 mod criteria;

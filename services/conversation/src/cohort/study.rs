@@ -27,7 +27,7 @@ pub(super) struct Stored {
     revision: i64,
     #[serde(default)]
     directory_revision: i64,
-    /// What the criteria and the answer cite. `None` for an error, which may rest on anything.
+    /// What the criteria and the answer cite. `None` for an error, which may rest on anything, and from version 0.2.
     #[serde(default)]
     grounds: Option<Vec<MemoryId>>,
     #[serde(default)]
@@ -121,8 +121,10 @@ impl Stored {
         let (facts, passages) =
             (chart.facts.iter().map(|fact| fact.id), chart.passages.iter().map(|passage| passage.id));
         let seen: FxHashSet<_> = facts.chain(passages).chain([chart.person.id]).collect();
+        let cited = |answer: &Answer| answer.citations.iter().map(|citation| citation.memory).collect();
+        let grounds = self.grounds.clone().or_else(|| self.row.answer.as_ref().map(cited));
         chart.concealed() <= self.concealed
-            && self.grounds.as_ref().is_some_and(|grounds| grounds.iter().all(|memory| seen.contains(memory)))
+            && grounds.is_some_and(|grounds| grounds.iter().all(|memory| seen.contains(memory)))
     }
 }
 
