@@ -29,9 +29,20 @@ fn what_for(pieces: &mut Vec<Piece>) {
     let is_circumstance = |piece: &Piece| matches!(piece, Piece::Window(_) | Piece::Word(Meaning::During));
     let closing = pieces.iter().rposition(|piece| !is_circumstance(piece));
     let asks_what = pieces.iter().any(|piece| piece.is(&Meaning::Ask(Ask::What)));
-    if closing.is_some_and(|at| {
-        pieces[at].is(&Meaning::For) && asks_what && !matches!(pieces.get(at + 1), Some(Piece::Window(_)))
-    }) {
+    let ends_so =
+        closing.is_some_and(|at| pieces[at].is(&Meaning::For) && !matches!(pieces.get(at + 1), Some(Piece::Window(_))));
+    // "What did she come in for at the last admission?"
+    let dangles = |run: &[Piece]| {
+        matches!(
+            run,
+            [
+                Piece::Word(Meaning::Act(Act::Admitted)),
+                Piece::Word(Meaning::For),
+                Piece::Word(Meaning::During | Meaning::On)
+            ]
+        )
+    };
+    if asks_what && (ends_so || pieces.windows(3).any(dangles)) {
         pieces.push(Piece::Word(Meaning::Field(Field::Reason)));
     }
 }

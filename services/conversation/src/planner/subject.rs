@@ -225,7 +225,8 @@ impl Clause<'_> {
         if let Some(topic) = cued.find(fits) {
             return Some(if self.fields.contains(&Field::Reaction) { Topic::Allergy } else { topic });
         }
-        if did(&[Act::Treated]) || of_drugs && any_may_be(Naming::Topic(Topic::Problem)) {
+        let is_given_for = did(&[Act::Given, Act::Received]) && self.gives_reason;
+        if did(&[Act::Treated]) || (of_drugs || is_given_for) && any_may_be(Naming::Topic(Topic::Problem)) {
             return Some(Topic::Drug);
         }
         if is_fluid && !is_measure {
