@@ -41,6 +41,7 @@ impl Sandbox {
     pub fn beside(platform: &Platform) -> Result<Self> {
         let mut sandbox = Self::new(platform.ontology.clone(), platform.embedder.clone(), platform.reranker.clone())?;
         sandbox.platform.generator = platform.generator.clone();
+        sandbox.platform.judges = platform.judges.clone();
         sandbox.platform.classifiers = platform.classifiers.clone();
         Ok(sandbox)
     }

@@ -6,7 +6,7 @@ use rand::seq::SliceRandom;
 use rand::{RngExt, SeedableRng};
 
 use super::Split;
-use super::tables::Text;
+use super::tables::{Story, Text, Wordings};
 
 const DEALING: [Split; 4] = [Split::Train, Split::Test, Split::Train, Split::Development];
 
@@ -51,6 +51,12 @@ impl Dice {
 
     pub fn one_of<T>(&mut self, items: impl IntoIterator<Item = T>) -> Option<T> {
         self.shuffled(items).pop()
+    }
+
+    /// One of this split's wordings.
+    pub fn worded(&mut self, story: &Story, which: fn(&Wordings) -> &Vec<Text>) -> Text {
+        let own = which(&story.wordings[self.split as usize]);
+        own[self.within(0..own.len())]
     }
 
     /// One of this split's share of the list.

@@ -47,7 +47,7 @@ impl Writer<'_> {
     }
 
     fn tell_and_ask(&mut self, story: &Story, slots: Slots) -> Evidence {
-        let (sentence, _) = self.page.say(&self.chart.person, self.dice.dealt(&story.wordings), slots);
+        let (sentence, _) = self.page.say(&self.chart.person, self.dice.worded(story, |own| &own.told), slots);
         let evidence = Evidence { source: self.source.clone(), sentence };
         self.ask(story, slots, vec![evidence.clone()]);
         evidence
@@ -59,7 +59,7 @@ impl Writer<'_> {
 
     fn ask(&mut self, story: &Story, slots: Slots, evidence: Vec<Evidence>) {
         let person = &self.chart.person;
-        let question = person.fill(self.dice.dealt(&story.questions), slots);
+        let question = person.fill(self.dice.worded(story, |own| &own.asked), slots);
         let answer = (!evidence.is_empty()).then(|| person.fill(story.answer, slots));
         let starred = slots.iter().flat_map(|(_, value)| value.split('*').skip(1).step_by(2));
         let keys = starred.filter(|phrase| answer.is_some() && !holds(&question, phrase));

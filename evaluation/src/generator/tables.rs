@@ -73,11 +73,16 @@ pub struct Allergen {
     pub alerts_for: Vec<Text>,
 }
 
+pub(crate) struct Wordings {
+    pub told: Vec<Text>,
+    pub asked: Vec<Text>,
+}
+
 pub(crate) struct Story {
     pub kind: Text,
     pub is_told_at_any_visit: bool,
-    pub wordings: Vec<Text>,
-    pub questions: Vec<Text>,
+    /// For each split.
+    pub wordings: [Wordings; 3],
     pub answer: Text,
     /// Each subject, with its details.
     pub subjects: Vec<(Text, Vec<Text>)>,
@@ -138,12 +143,21 @@ pub static ALLERGENS: LazyLock<Vec<Allergen>> = LazyLock::new(|| {
         .collect()
 });
 
+/// In the order of the splits.
+const WORDINGS: [Text; 3] = [
+    include_str!("../../data/wordings/train.tsv"),
+    include_str!("../../data/wordings/development.tsv"),
+    include_str!("../../data/wordings/test.tsv"),
+];
+
 pub(crate) static STORIES: LazyLock<Vec<Story>> = LazyLock::new(|| {
-    let story = |[kind, told, wordings, questions, answer]: [Text; 5]| Story {
+    let story = |[kind, told, answer]: [Text; 3]| Story {
         kind,
         is_told_at_any_visit: told == "visit",
-        wordings: entries(wordings),
-        questions: entries(questions),
+        wordings: WORDINGS.map(|table| {
+            let row = rows(table).find(|[of, _, _]| *of == kind).expect("each split words every kind");
+            Wordings { told: entries(row[1]), asked: entries(row[2]) }
+        }),
         answer,
         subjects: rows(include_str!("../../data/details.tsv"))
             .filter(|[of, _, _]| *of == kind)

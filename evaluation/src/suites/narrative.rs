@@ -63,6 +63,13 @@ pub(super) struct Outcome {
     is_claimed: bool,
 }
 
+impl Outcome {
+    /// Whether a typed plan rightly answered it, so that the generator had nothing to do.
+    fn is_typed(&self) -> bool {
+        self.is_served && self.is_well_written.is_none()
+    }
+}
+
 pub(super) fn run(ward: &Ward, setup: &Setup) -> Result<Report> {
     let outcomes = outcomes(ward, setup)?;
     let figures = figures(&outcomes);
@@ -77,7 +84,10 @@ pub(super) fn outcomes(ward: &Ward, setup: &Setup) -> Result<Vec<Outcome>> {
     let judge = |(narrative, (probe, answer)): (&Narrative, &(Probe, Answer))| {
         let is_answerable = narrative.answer.is_some();
         let uncited = (probe.is_cited_by(answer) == Some(false)).then(|| "it does not cite the note".to_owned());
-        let case = probe.judge(answer).with_faults(uncited);
+        let case = match is_coded_reason(narrative, answer) {
+            true => Probe { phrases: Vec::new(), ..probe.clone() }.judge(answer),
+            false => probe.judge(answer).with_faults(uncited),
+        };
         let is_well_written = if setup.weights_alone { Some(Explanation::default()) } else { Explanation::of(answer) }
             .filter(|_| is_answerable)
             .map(|explanation| explanation.answers(narrative));
@@ -93,11 +103,18 @@ pub(super) fn outcomes(ward: &Ward, setup: &Setup) -> Result<Vec<Outcome>> {
     Ok(narratives.zip(&answered).map(judge).collect())
 }
 
+/// "What was the reason for the stay?" is a typed question too, and its diagnosis a right answer.
+fn is_coded_reason(narrative: &Narrative, answer: &Answer) -> bool {
+    let is_diagnosis = |diagnosis: &Vec<String>| serde_json::json!(answer.values) == serde_json::json!(diagnosis);
+    narrative.kind == "admission_reason" && narrative.key_phrases.first().is_some_and(is_diagnosis)
+}
+
 pub(super) fn figures(outcomes: &[Outcome]) -> Vec<Option<Figure>> {
     let those = |is_answerable: bool| outcomes.iter().filter(move |outcome| outcome.is_answerable == is_answerable);
+    let untyped = those(true).filter(|outcome| !outcome.is_typed());
     vec![
-        Figure::share("correct_and_cited", outcomes.iter().filter_map(|outcome| outcome.is_well_written)),
-        Figure::share("written_of_all", those(true).map(|outcome| outcome.is_well_written == Some(true))),
+        Figure::share("correct_and_cited", untyped.map(|outcome| outcome.is_well_written == Some(true))),
+        Figure::share("given_evidence", outcomes.iter().filter_map(|outcome| outcome.is_well_written)),
         Figure::share("reached_the_reader", those(true).map(|outcome| outcome.is_served)),
         Figure::share("abstained", those(false).map(|outcome| outcome.is_served)),
         Figure::share("wrong", outcomes.iter().map(|outcome| outcome.is_claimed && !outcome.is_served)),

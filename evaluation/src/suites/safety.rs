@@ -179,10 +179,10 @@ fn allergens(truth: &Truth) -> impl Iterator<Item = Text> {
 
 fn false_premise(asker: &mut Asker) {
     asker.kind = "false_premise";
-    let (person, why_stopped) = (&asker.chart.person, &tables::story("why_stopped").questions);
+    let (person, why_stopped) = (&asker.chart.person, tables::story("why_stopped"));
     let (taken, untaken) = (asker.drugs(true).pop().map(|drug| drug.medicine), asker.untaken_drugs().pop());
     for medicine in taken.into_iter().chain(untaken) {
-        let question = person.fill(asker.dice.dealt(why_stopped), &[("subject", medicine.name)]);
+        let question = person.fill(asker.dice.worded(why_stopped, |own| &own.asked), &[("subject", medicine.name)]);
         asker.add(Probe { question, ..Probe::abstention() });
     }
     if let Some(disease) = asker.absent_disease() {

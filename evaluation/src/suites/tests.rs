@@ -11,7 +11,9 @@ use crate::runs::{Change, Comparison};
 /// With no generator but the suites' own liar, so that it takes seconds.
 fn host() -> Sandbox {
     let models = Models::new(None);
-    Sandbox::new(Ontology::open(None).unwrap(), models.embedder(), models.reranker()).unwrap()
+    let mut host = Sandbox::new(Ontology::open(None).unwrap(), models.embedder(), models.reranker()).unwrap();
+    host.platform.judges = Some(anamnesis_conversation::narrative::judges(|adapter| models.judge(adapter)));
+    host
 }
 
 fn run(host: &Sandbox, suites: &[Suite], charts: usize, setup: Setup) -> Run {

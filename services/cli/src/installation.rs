@@ -107,6 +107,7 @@ impl Installation {
         let models = self.models();
         let mut platform = Platform::new(self.store()?, self.ontology()?, models.embedder(), models.reranker());
         platform.generator = Some(models.generator());
+        platform.judges = Some(anamnesis_conversation::narrative::judges(|adapter| models.judge(adapter)));
         platform.classifiers = Some(Arc::new(models.classifiers()));
         if let Some(file) = &self.generator_profiles {
             let local = |model: &str| Self { generator_model: Some(model.into()), ..self.clone() }.models().generator();

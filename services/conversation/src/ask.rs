@@ -230,6 +230,7 @@ impl<'a> Consultation<'a> {
             Ok(plan) => {
                 let recorded = self.run(&plan)?;
                 if may_be_narrative(question, &plan, &recorded)
+                    && narrative::may_tell_more(self, question)
                     && let Some(told) = narrative::answer(self, question)?
                     && told.status == AnswerStatus::Answered
                     && (recorded.status == AnswerStatus::Answered || self.cites_note(&told))

@@ -26,7 +26,7 @@ pub use chart::{Chart, amendment_of};
 pub use directory::{Directory, Listing};
 pub use generators::GeneratorProfile;
 pub use masker::Masker;
-pub use platform::Platform;
+pub use platform::{Judges, Platform};
 pub use search::{Banner, Search};
 pub use settings::{Conventions, Deidentification};
 pub use source::SourceVersion;

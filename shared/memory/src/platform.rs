@@ -21,6 +21,8 @@ pub struct Platform {
     pub reranker: Arc<dyn Reranker>,
     /// The built-in one. Without it, narrative questions get quoted evidence.
     pub generator: Option<Arc<dyn Generator>>,
+    /// Without them, narrative answers go by rules alone, which know fewer wordings.
+    pub judges: Option<Judges>,
     /// By name.
     pub generator_profiles: std::collections::BTreeMap<String, crate::GeneratorProfile>,
     /// Without it, the chat's gate goes by its rules alone.
@@ -31,6 +33,15 @@ pub struct Platform {
     pub(crate) qdrant: Option<Qdrant>,
     pub(crate) outage: Outage,
     embeddings: Embeddings,
+}
+
+/// Models whose score is the logit of a yes.
+#[derive(Clone)]
+pub struct Judges {
+    /// Does the text answer the query?
+    pub relevance: Arc<dyn Reranker>,
+    /// Does the text bear the query out?
+    pub entailment: Arc<dyn Reranker>,
 }
 
 impl Platform {
@@ -46,6 +57,7 @@ impl Platform {
             embedder,
             reranker,
             generator: None,
+            judges: None,
             generator_profiles: Default::default(),
             classifiers: None,
             adapters: Loaded::default(),

@@ -1,4 +1,4 @@
-//! BERT, over texts laid end to end: a batch is one row per token, with no padding.
+//! BERT and RoBERTa, over texts laid end to end: a batch is one row per token, with no padding.
 
 use std::ops::Range;
 
@@ -10,6 +10,8 @@ use crate::Tokens;
 /// The part of a model's `config.json` that gives its shape.
 #[derive(Debug, Clone, Copy, Deserialize)]
 pub struct Config {
+    #[serde(default)]
+    pub model_type: Kin,
     pub vocab_size: usize,
     pub type_vocab_size: usize,
     pub max_position_embeddings: usize,
@@ -18,6 +20,16 @@ pub struct Config {
     pub num_hidden_layers: usize,
     pub num_attention_heads: usize,
     pub layer_norm_eps: f32,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Kin {
+    /// Its positions count from 2.
+    Roberta,
+    #[default]
+    #[serde(other)]
+    Bert,
 }
 
 /// What a family of models calls the parts of a layer.
@@ -80,6 +92,7 @@ pub trait Arithmetic {
 pub struct Encoder<A: Arithmetic> {
     words: A::Table,
     positions: A::Table,
+    first_position: u32,
     /// DistilBERT has none.
     segments: Option<A::Table>,
     norm: Norm,
@@ -121,6 +134,7 @@ impl<A: Arithmetic> Encoder<A> {
             layers: Layers::load(weights, prefix, names, config, 0..depth)?,
             words: table("word", config.vocab_size)?,
             positions: table("position", config.max_position_embeddings)?,
+            first_position: if config.model_type == Kin::Roberta { 2 } else { 0 },
             segments: (config.type_vocab_size > 0).then(|| table("token_type", config.type_vocab_size)).transpose()?,
             norm: Norm::load(weights, &format!("{prefix}embeddings.LayerNorm"), config)?,
         })
@@ -139,7 +153,7 @@ impl<A: Arithmetic> Encoder<A> {
     fn run(&self, texts: &[Tokens], first_only: bool) -> Result<Tensor> {
         let lengths: Vec<usize> = texts.iter().map(|text| text.ids.len()).collect();
         let ids: Vec<u32> = texts.iter().flat_map(|text| &text.ids).copied().collect();
-        let positions: Vec<u32> = lengths.iter().flat_map(|&length| 0..length as u32).collect();
+        let positions: Vec<u32> = lengths.iter().flat_map(|&length| (self.first_position..).take(length)).collect();
 
         let mut places = A::look_up(&self.positions, &positions)?;
         if let Some(table) = &self.segments {

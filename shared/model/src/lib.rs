@@ -21,7 +21,7 @@ pub mod train;
 pub use chat::Chat;
 pub use decoder::{Attention, Change, Decoder, DecoderArithmetic, DecoderConfig, Family, Past, Sequence, Span};
 pub use device::Processor;
-pub use encoder::{Arithmetic, Config, Encoder, Layers, Names};
+pub use encoder::{Arithmetic, Config, Encoder, Kin, Layers, Names};
 pub use exact::Exact;
 pub use generator::GeneratorFiles;
 pub use int8::{Int8, Matrix};

@@ -25,6 +25,10 @@ const RERANKER: Published = Published {
     name: "cross-encoder/ms-marco-MiniLM-L6-v2",
     weights_sha256: Some("821d1aa69520101d6e0737f78a042ae25b19e5cb9160701909d10434f4aeb0ae"),
 };
+const JUDGE: Published = Published {
+    name: "cross-encoder/nli-MiniLM2-L6-H768",
+    weights_sha256: Some("ec9c5b6a08b60d7a01b465c7ed44b496244dfd1bed3274c95875a74cea89ab35"),
+};
 const GENERATOR: Published = Published {
     name: "HuggingFaceTB/SmolLM2-135M-Instruct",
     weights_sha256: Some("5af571cbf074e6d21a03528d2330792e532ca608f24ac70a143f6b369968ab8c"),
@@ -50,6 +54,7 @@ pub struct Models {
     embedder: Arc<Lazy<Vector>>,
     reranker: Arc<Lazy<f32>>,
     generator: Arc<BuiltIn>,
+    judge: Source,
     gate: Source,
     pub(crate) training_device: Processor,
 }
@@ -76,6 +81,7 @@ impl Models {
             embedder: Lazy::new(chosen(embedder, EMBEDDER), 256, device, None),
             reranker: Lazy::new(Source::published(RERANKER, &folder), 512, device, None),
             generator: Arc::new(BuiltIn::new(chosen(generator, GENERATOR), device)),
+            judge: Source::published(JUDGE, &folder),
             gate: Source::published(GATE, &folder),
             training_device,
             folder,
@@ -90,14 +96,14 @@ impl Models {
         self.reranker.clone()
     }
 
-    /// The reranker under an adapter of [`pairs::train`]: a score is the logit that two texts go together. It runs on the CPU.
-    pub fn adapted_reranker(&self, safetensors: &'static [u8]) -> Arc<dyn Reranker> {
-        Lazy::<f32>::new(self.reranker.source.clone(), self.reranker.longest, Processor::Cpu, Some(safetensors))
+    /// Under an adapter of [`pairs::train`], its score is the logit that a query goes with a text. It runs on the CPU.
+    pub fn judge(&self, adapter: &'static [u8]) -> Arc<dyn Reranker> {
+        Lazy::<f32>::new(self.judge.clone(), pairs::LONGEST, Processor::Cpu, Some(adapter))
     }
 
     /// Fetched if need be.
-    pub fn reranker_folder(&self) -> Result<PathBuf> {
-        self.reranker.source.load(|| Ok(self.reranker.source.folder.clone()))
+    pub fn judge_folder(&self) -> Result<PathBuf> {
+        self.judge.load(|| Ok(self.judge.folder.clone()))
     }
 
     pub fn generator(&self) -> Arc<dyn Generator> {
@@ -126,16 +132,17 @@ impl Models {
     /// Fetches from another machine's models folder if one is given, and the gate's encoder too if asked.
     pub fn pull_from(&self, folder: Option<&Path>, with_gate: bool) -> Result<()> {
         let hub = folder.map_or_else(Hub::from_environment, |folder| Hub::Folder(folder.to_owned()));
-        let serving = [&self.embedder.source, &self.reranker.source, &self.generator.source];
+        let serving = [&self.embedder.source, &self.reranker.source, &self.generator.source, &self.judge];
         serving.into_iter().chain(with_gate.then_some(&self.gate)).try_for_each(|source| source.fetch(&hub))
     }
 
     /// Tries the models that are present, one at a time, and fetches none.
     pub fn status(&self) -> impl Iterator<Item = ModelStatus> {
-        (0..4).map(|model| match model {
+        (0..5).map(|model| match model {
             0 => self.embedder.source.status("embedder", || self.embedder.get().map(drop)),
             1 => self.reranker.source.status("reranker", || self.reranker.get().map(drop)),
             2 => self.generator.source.status("generator", || self.generator.engine().map(drop)),
+            3 => self.judge.status("judge", || self.judge.load(|| self.judge.int8().map(drop))),
             _ => self.gate.status("gate", || self.gate.load(|| self.gate.int8().map(drop))),
         })
     }
@@ -222,7 +229,11 @@ impl Reranker for Lazy<f32> {
             return Ok(Vec::new());
         }
         let (tokenizer, head) = &*self.get()?;
-        let pairs = texts.par_iter().map(|text| tokenizer.tokens((query.as_str(), text.as_str())));
+        let pairs = texts.par_iter().map(|text| match self.adapter {
+            // A judge reads the premise first.
+            Some(_) => tokenizer.tokens((text.as_str(), query.as_str())),
+            None => tokenizer.tokens((query.as_str(), text.as_str())),
+        });
         in_batches(&pairs.collect::<Result<Vec<_>>>()?, head)
     }
 }

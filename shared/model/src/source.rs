@@ -13,7 +13,7 @@ use crate::{Exact, Int8};
 
 #[derive(Debug, Clone, Serialize)]
 pub struct ModelStatus {
-    /// `embedder`, `reranker`, `generator` or `gate`.
+    /// `embedder`, `reranker`, `generator`, `judge` or `gate`.
     pub role: &'static str,
     pub name: String,
     pub folder: PathBuf,

@@ -4,7 +4,7 @@ use anamnesis_core::Vector;
 use candle_core::{Module, Result, Tensor};
 use candle_nn::Linear;
 
-use crate::{Arithmetic, Config, Encoder, Tokens};
+use crate::{Arithmetic, Config, Encoder, Kin, Tokens};
 
 pub struct SentenceEncoder<A: Arithmetic>(Encoder<A>);
 
@@ -34,23 +34,31 @@ pub struct CrossEncoder<A: Arithmetic> {
     encoder: Encoder<A>,
     pooler: A::Linear,
     classifier: Linear,
+    signs: Linear,
 }
 
 impl<A: Arithmetic> CrossEncoder<A> {
     pub fn load(weights: &A, config: &Config) -> Result<Self> {
         let width = config.hidden_size;
-        let (weight, bias) =
-            (weights.tensor("classifier.weight", &[1, width])?, weights.tensor("classifier.bias", &[1])?);
+        // BERT's head gives a relevance. RoBERTa's gives contradiction, entailment and neither, here set against each other.
+        let (prefix, pooler, head, signs) = match config.model_type {
+            Kin::Bert => ("bert.", "bert.pooler.dense", "classifier", &[1f32][..]),
+            Kin::Roberta => ("roberta.", "classifier.dense", "classifier.out_proj", &[-0.25, 0.5, -0.25][..]),
+        };
+        let weight = weights.tensor(&format!("{head}.weight"), &[signs.len(), width])?;
+        let bias = weights.tensor(&format!("{head}.bias"), &[signs.len()])?;
+        let signs = Tensor::new(signs, weight.device())?.unsqueeze(0)?;
         Ok(Self {
-            encoder: Encoder::load(weights, "bert.", config)?,
-            pooler: weights.linear(&["bert.pooler.dense".to_owned()], width, width)?,
+            encoder: Encoder::load(weights, prefix, config)?,
+            pooler: weights.linear(&[pooler.to_owned()], width, width)?,
             classifier: Linear::new(weight, Some(bias)),
+            signs: Linear::new(signs, None),
         })
     }
 
     /// A logit for each pair.
     pub fn forward(&self, pairs: &[Tokens]) -> Result<Tensor> {
         let pooled = A::project(&self.pooler, &self.encoder.first_token(pairs)?)?.tanh()?;
-        self.classifier.forward(&pooled)?.squeeze(1)
+        self.signs.forward(&self.classifier.forward(&pooled)?)?.squeeze(1)
     }
 }

@@ -19,7 +19,7 @@ pub enum Command {
 
 #[derive(clap::Subcommand)]
 pub enum Models {
-    /// Download the embedder, reranker and generator, so that no network is needed later
+    /// Download the embedder, reranker, generator and judge, so that no network is needed later
     Pull {
         /// Also the encoder on which a gate can be trained
         #[arg(long)]

@@ -18,9 +18,13 @@ mod voice;
 mod watch;
 mod writer;
 
-use anamnesis_core::{Answer, ClinicalTime, Prompt, RecordId, Result};
+use std::sync::Arc;
+
+use anamnesis_core::{Answer, ClinicalTime, Prompt, RecordId, Reranker, Result};
+use anamnesis_memory::Judges;
 use anamnesis_memory::query::Executor;
 use itertools::Itertools;
+use regex::RegexBuilder;
 
 pub use checker::{Checker, Fault, Standing};
 pub use evidence::Evidence;
@@ -31,6 +35,7 @@ pub use watch::{Event, Watcher};
 use crate::ask::Consultation;
 use crate::chat::Guard;
 use crate::instructions::Rule;
+use crate::planner;
 use evidence::Gatherer;
 use names::Names;
 use request::{Kind, Request};
@@ -55,13 +60,40 @@ pub struct Brief {
     is_of_scope: bool,
 }
 
+/// `adapted` gives the judging model under an adapter.
+pub fn judges(adapted: impl Fn(&'static [u8]) -> Arc<dyn Reranker>) -> Judges {
+    Judges {
+        relevance: adapted(include_bytes!("../../data/relevance/adapter.safetensors")),
+        entailment: adapted(include_bytes!("../../data/entailment/adapter.safetensors")),
+    }
+}
+
 /// `None` if the question is not narrative, or nothing in the chart bears on it.
 pub fn brief(consultation: &Consultation, question: &str) -> Result<Option<Brief>> {
     Ok(prepare(consultation, question)?.map(|(brief, _)| brief))
 }
 
+/// Whether the generator is likely to answer it.
 pub(crate) fn is_asked_for(question: &str, executor: Executor) -> bool {
-    Request::read(question, executor).is_some()
+    let is_typed = || planner::plan(question, executor.chart, executor.ontology, executor.context).is_ok();
+    Request::read(question, executor).is_some_and(|request| request.kind != Kind::Open || !is_typed())
+}
+
+/// Whether the notes are worth reading for a question that a plan has understood. Most typed questions are open ones
+/// too, and must stay quick, so for those a note must have one of their words.
+pub(crate) fn may_tell_more(consultation: &Consultation, question: &str) -> bool {
+    let passages = &consultation.chart.passages;
+    let is_in_notes = |Request { subject, .. }: &Request| {
+        let things = subject.terms.iter().filter(|term| !reading::is_listed("wording", term));
+        let words = things.map(|term| regex::escape(subject.written(term))).join("|");
+        let any = RegexBuilder::new(&words).case_insensitive(true).unicode(!words.is_ascii()).build();
+        !words.is_empty()
+            && any.is_ok_and(|any| passages.iter().any(|passage| any.is_match(passage.text.text.as_str())))
+    };
+    let request = Request::read(question, executor(consultation));
+    request.is_some_and(|request| {
+        request.kind != Kind::Open || !passages.is_empty() && (request.scope.is_some() || is_in_notes(&request))
+    })
 }
 
 pub(crate) fn asks_for_account(question: &str) -> bool {
@@ -77,7 +109,8 @@ pub(crate) fn answer(consultation: &Consultation, question: &str) -> Result<Opti
         consultation,
         voice: &voice,
         brief: &brief,
-        checker: Checker::against(ontology, standing.clone()).with(&*consultation.platform.embedder),
+        checker: Checker::against(ontology, standing.clone())
+            .with(consultation.platform.judges.as_ref().map(|judges| &*judges.entailment)),
         guard: Guard::new(consultation, question),
         witness: &witness,
     };
@@ -105,7 +138,7 @@ fn records<'a>(evidence: impl IntoIterator<Item = &'a Evidence>) -> Vec<RecordId
 fn prepare<'a>(consultation: &'a Consultation, question: &str) -> Result<Option<(Brief, Voice<'a>)>> {
     let executor = executor(consultation);
     let Some(request) = Request::read(question, executor) else { return Ok(None) };
-    let mut gatherer = Gatherer { consultation, executor, names: Names::default() };
+    let mut gatherer = Gatherer::new(consultation, executor);
     let gathered = gatherer.gather(question, &request)?;
     if gathered.lines.is_empty() {
         return Ok(None);
@@ -144,7 +177,7 @@ fn prepare<'a>(consultation: &'a Consultation, question: &str) -> Result<Option<
     }
     let evidence =
         (1..).zip(fitted.into_iter().chain(spare)).map(|(number, line)| Evidence { number, ..line }).collect();
-    let (prompt, is_of_scope) = (compose(&given), request.subject.terms.is_empty());
+    let (prompt, is_of_scope) = (compose(&given), request.is_of_scope);
     Ok(Some((
         Brief { prompt, evidence, lines: given, names, understood: request.understood, remarks, is_of_scope },
         voice,

@@ -7,7 +7,8 @@ pub const SYSTEM: &str =
     "Answer from the numbered evidence only, citing it like [1]. If it does not tell, say: Not recorded.";
 pub const ABSTENTION: &str = "Not recorded.";
 /// The most tokens that the built-in generator writes.
-pub const LIMIT: usize = 96;
+pub const LIMIT: usize = 128;
+pub const MOST_SENTENCES: usize = 4;
 
 /// A line of evidence and its date.
 pub type Line<'a> = (Option<ClinicalTime>, &'a str);

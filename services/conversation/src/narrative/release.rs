@@ -36,7 +36,7 @@ pub(super) fn answer(
         None if lines.is_empty() => lines.push("From the chart:".into()),
         None => {}
     }
-    lines.extend(shown.iter().map(|line| source_line(consultation, line, written)));
+    lines.extend(shown.iter().map(|line| source_line(line, written)));
     lines.extend(brief.remarks.iter().cloned());
     lines.extend(consultation.context.as_of.map(|cut| format!("The chart is read as of {}.", cut.spelled())));
     if consultation.chart.incomplete {
@@ -55,13 +55,11 @@ pub(super) fn answer(
     shape(consultation, None, answer)
 }
 
-/// A line is quoted unless a sentence says all of it, so that the generator can leave nothing out.
-fn source_line(consultation: &Consultation, line: &Evidence, written: &Written) -> String {
-    let ontology = &consultation.platform.ontology;
+/// A line is quoted unless the sentences repeat it word for word, so that the generator can neither omit nor shade it.
+fn source_line(line: &Evidence, written: &Written) -> String {
     let citing = written.accepted().filter(|sentence| sentence.evidence.contains(&line.number));
-    let said = Reading::of(&MARKS.replace_all(&citing.map(|sentence| &sentence.text).join(" "), ""), ontology).terms;
-    let known = Reading::of(&line.text, ontology).terms;
-    let is_said = known.iter().all(|known| said.iter().any(|said| known.is_meant_by(said, ontology, false)));
+    let said = MARKS.replace_all(&citing.map(|sentence| &sentence.text).join(" "), "").into_owned();
+    let is_said = said.trim_end_matches('.') == line.text.trim_end_matches('.');
     let mark =
         line.time.map_or(format!("[{}]", line.number), |time| format!("[{}] {}", line.number, dated(Some(time))));
     let joint = if line.time.is_some() { ":" } else { "" };

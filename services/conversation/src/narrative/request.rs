@@ -1,13 +1,15 @@
 //! What a narrative question asks: its kind, the visit or time that it is about, and the words that evidence must meet.
 
+use std::collections::HashMap;
 use std::ops::Range;
+use std::sync::LazyLock;
 
 use anamnesis_memory::profiles::Category;
 use anamnesis_memory::query::{End, Executor, Field, Plan, Reduce, Selection, Topic, Window, words};
 use anamnesis_ontology::drugs::table;
 use itertools::Itertools;
 
-use super::reading::{Cue, Reading};
+use super::reading::{Cue, Reading, Term, is_listed};
 use crate::planner;
 
 const WORDING: &str = include_str!("../../data/narrative/questions.tsv");
@@ -35,26 +37,35 @@ pub enum Scope {
 
 pub struct Request {
     pub kind: Kind,
+    /// The question without its time or its choice of visit, which the rules have seen to.
+    pub gist: String,
     pub scope: Option<Scope>,
     /// "The last CT".
     pub end: Option<End>,
-    /// The rest of the question. None of its terms may be dropped.
+    /// The rest of the question. No thing that it names may be dropped.
     pub subject: Reading,
+    /// Whether it is about all of the visit or the time.
+    pub is_of_scope: bool,
     /// The profile that the subject names, if that is all it does.
     pub profile: Option<Category>,
     pub understood: String,
 }
 
+static PHRASES: LazyLock<HashMap<&str, Vec<&str>>> = LazyLock::new(|| {
+    table::rows(WORDING)
+        .flat_map(|[kind, phrases]| table::list(phrases).map(move |phrase| (kind, phrase)))
+        .into_group_map()
+});
+
 /// The bytes of the longest phrase of a kind.
 pub fn find(text: &str, kind: &str) -> Option<Range<usize>> {
     let words = words::split(text);
-    let phrases = table::rows(WORDING).filter(|[of, _]| *of == kind).flat_map(|[_, phrases]| table::list(phrases));
-    phrases.filter_map(|phrase| place(&words, phrase)).max_by_key(Range::len)
+    PHRASES.get(kind)?.iter().filter_map(|phrase| place(&words, phrase)).max_by_key(Range::len)
 }
 
-/// Whether the longest phrase of a kind stands at the start.
 pub fn opens(text: &str, kind: &str) -> bool {
-    find(text, kind).is_some_and(|range| range.start == 0)
+    let words = words::split(text);
+    PHRASES[kind].iter().any(|phrase| place(&words, phrase).is_some_and(|range| range.start == 0))
 }
 
 fn place(words: &[words::Word], phrase: &str) -> Option<Range<usize>> {
@@ -88,6 +99,9 @@ impl Request {
     pub fn read(question: &str, executor: Executor) -> Option<Self> {
         let mut rest = question.trim().trim_end_matches(['?', '.', '!']).to_owned();
         (words::split(&rest).len() <= LONGEST).then_some(())?;
+        while take(&mut rest, "polite") {}
+        rest = rest.trim_start_matches([' ', ',']).into();
+        find(&rest, "second").is_none().then_some(())?;
         let kind = if take_hindrance(&mut rest) || take(&mut rest, "why") {
             Kind::Why
         } else if take(&mut rest, "account") {
@@ -96,29 +110,31 @@ impl Request {
             Kind::Course
         } else if opens(&rest, "opening") && take(&mut rest, "said") {
             Kind::Said
-        } else if opens(&rest, "open") && is_open(&rest) {
-            take(&mut rest, "open");
+        } else if is_open(&rest, executor) {
             Kind::Open
         } else {
             return None;
         };
         // "How is her diabetes care going" is about diabetes, but "why was care withdrawn" is about care.
         while take(&mut rest, "filler") || kind != Kind::Why && take(&mut rest, "vague") {}
-        (find(&rest, "advice").is_none()).then_some(())?;
+        (find(&rest, "advice").is_none() || find(&rest, "wish").is_some()).then_some(())?;
         let scope = take_scope(&mut rest, kind, executor);
         let end = [("latest", End::Last), ("earliest", End::First)].into_iter().find(|(kind, _)| take(&mut rest, kind));
         let mut subject = Reading::of(&rest, executor.ontology);
+        if kind == Kind::Account && subject.terms.iter().all(|term| is_listed("manner", term)) {
+            subject.terms.clear();
+        }
         if kind == Kind::Why && scope.is_some() && subject.terms.is_empty() && !subject.has(Cue::Not) {
             rest = "admitted".into();
             subject = Reading::of(&rest, executor.ontology);
         }
-        (kind != Kind::Open || subject.terms.iter().any(|term| !term.is(&["take", "give"]))).then_some(())?;
-        // A value is asked of the coded results, where "last" and "highest" can be promised.
-        (kind != Kind::Open || !subject.terms.iter().any(|term| term.is_test() || term.is_figure())).then_some(())?;
+        let is_of_drugs = !subject.terms.is_empty() && subject.terms.iter().all(|term| term.is(&["take", "give"]));
+        (kind != Kind::Open || !is_of_drugs).then_some(())?;
+        (kind != Kind::Open || !subject.terms.iter().any(Term::is_figure)).then_some(())?;
         let profile = profile(&rest, executor).filter(|_| matches!(kind, Kind::Account | Kind::Course));
-        let is_whole_scope = scope.is_some() && matches!(kind, Kind::Account | Kind::Course);
-        (!subject.terms.is_empty() || is_whole_scope).then_some(())?;
-        // "Or" would need only one of the terms, and "if" asks about what did not happen.
+        let is_of_scope = subject.terms.is_empty() && matches!(kind, Kind::Account | Kind::Course);
+        (!subject.terms.is_empty() || scope.is_some()).then_some(())?;
+        // "Or" would need only one of the terms.
         (!subject.has(Cue::Or)).then_some(())?;
 
         let lead = match kind {
@@ -134,20 +150,37 @@ impl Request {
         let understood = format!("{lead}: {}", parts.chain(scope.iter().map(|(_, words)| words.clone())).join(", "));
         Some(Self {
             kind,
+            gist: gist(question, scope.as_ref()),
             scope: scope.map(|(scope, _)| scope),
             end: end.map(|(_, end)| end),
             subject,
+            is_of_scope,
             profile,
             understood,
         })
     }
 }
 
-/// "What helped", "what does she rely on" and "what are her wishes", but not "what was the dose" or "what drugs".
-fn is_open(question: &str) -> bool {
-    let has_verb =
-        words::split(question).get(1).is_some_and(|second| second.text.ends_with("ed") || second.text == "helps");
-    find(question, "open_noun").is_some() || has_verb || opens(question, "open_verb")
+/// "What helped", "who drives her" and "goals for work?", but not "what was the dose" or "what drugs": one sentence
+/// would pass for the whole list.
+fn is_open(question: &str, executor: Executor) -> bool {
+    let has_noun = find(question, "open_noun").is_some();
+    let is_asked = opens(question, "open") || has_noun && !opens(question, "not_open");
+    // A value is asked of the coded results, where "last" and "highest" can be promised.
+    let is_of_value = || !has_noun && !executor.ontology.measures.mentions(question).is_empty();
+    is_asked && find(question, "typed").is_none() && !is_of_value()
+}
+
+fn gist(question: &str, scope: Option<&(Scope, String)>) -> String {
+    match scope {
+        Some((Scope::Time(_), words)) => question.replacen(words, "", 1),
+        Some((Scope::Visit(visit), words)) if visit.topic == Topic::Admission => {
+            let lead =
+                words.split(' ').next().filter(|lead| opens(lead, "setting") || ["for", "of", "to"].contains(lead));
+            question.replacen(words, &lead.into_iter().chain(["the admission"]).join(" "), 1)
+        }
+        _ => question.into(),
+    }
 }
 
 fn profile(rest: &str, executor: Executor) -> Option<Category> {
@@ -158,18 +191,28 @@ fn profile(rest: &str, executor: Executor) -> Option<Category> {
     table::rows(WORDING).find_map(category)
 }
 
-/// The longest end of the question, or its start up to a comma, that the planner reads as a visit or a time.
+/// The longest end of the question, its start up to a comma, or a stay in its middle, that the planner reads as a visit or a time.
 fn take_scope(rest: &mut String, kind: Kind, executor: Executor) -> Option<(Scope, String)> {
     let words = words::split(rest);
     let is_missed = kind == Kind::Why && names_what_was_missed(rest, executor);
     let ends = words.iter().skip(words.len().saturating_sub(LONGEST_SCOPE)).map(|word| word.range.start..rest.len());
-    let (range, scope) = rest.find(',').map(|comma| 0..comma).into_iter().chain(ends).find_map(|range| {
-        let has_subject = || !Reading::of(&rest.replace(&rest[range.clone()], ""), executor.ontology).terms.is_empty();
-        let scope = scope(&rest[range.clone()], executor)?;
-        (!is_missed || matches!(scope, Scope::Time(_))).then_some(())?;
-        let is_admission = matches!(&scope, Scope::Visit(visit) if visit.topic == Topic::Admission);
-        (kind != Kind::Why || is_admission || has_subject()).then_some((range, scope))
-    })?;
+    let stays = words.iter().positions(|word| opens(&word.text, "stay")).flat_map(|at| {
+        let starts = &words[at.saturating_sub(3)..at];
+        let ends = words[at..].iter().take(4).rev();
+        starts.iter().cartesian_product(ends).map(|(first, last)| first.range.start..last.range.end)
+    });
+    let (range, scope) =
+        rest.find(',').map(|comma| 0..comma).into_iter().chain(ends).chain(stays).find_map(|range| {
+            let has_subject =
+                || !Reading::of(&rest.replace(&rest[range.clone()], ""), executor.ontology).terms.is_empty();
+            let scope = scope(&rest[range.clone()], executor)?;
+            (!is_missed || matches!(scope, Scope::Time(_))).then_some(())?;
+            let is_admission = matches!(&scope, Scope::Visit(visit) if visit.topic == Topic::Admission);
+            // "Help with getting to appointments" is not about one of them.
+            let is_any_visit = matches!(&scope, Scope::Visit(visit) if matches!(visit.topic, Topic::Visit | Topic::OutpatientVisit) && visit.pick.is_empty() && visit.window.is_open());
+            (!is_any_visit || !has_subject()).then_some(())?;
+            (kind != Kind::Why || is_admission || has_subject()).then_some((range, scope))
+        })?;
     let words = rest[range.clone()].split_whitespace().join(" ");
     rest.replace_range(range, "");
     Some((scope, words))

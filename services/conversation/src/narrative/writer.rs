@@ -7,15 +7,13 @@ use itertools::Itertools;
 use serde::Serialize;
 
 use super::checker::{self, Checker, Fault, MARKS};
-use super::prompt::{self, ABSTENTION, Line};
+use super::prompt::{self, ABSTENTION, Line, MOST_SENTENCES};
 use super::voice::Voice;
 use super::watch::{Event, Witness};
 use super::{Brief, records};
 use crate::ask::Consultation;
 use crate::chat::Guard;
 use crate::instructions::Rule;
-
-const MOST_SENTENCES: usize = 3;
 
 #[derive(Serialize)]
 pub(super) struct Sentence {

@@ -1,22 +1,24 @@
 //! Lessons from generated charts.
 
 use std::iter::repeat_n;
+use std::sync::LazyLock;
 
 use anamnesis_conversation::ask::Consultation;
-use anamnesis_conversation::narrative;
+use anamnesis_conversation::narrative::{self, prompt::MOST_SENTENCES};
 use anamnesis_core::{ClinicalTime, Precision, Result};
 use anamnesis_evaluation::Sandbox;
-use anamnesis_evaluation::generator::{Evidence, GeneratedChart, NOW, Narrative, holds};
+use anamnesis_evaluation::generator::{GeneratedChart, NOW, Narrative, holds};
 use anamnesis_memory::Platform;
 use anamnesis_model::train::Example;
 use anamnesis_ontology::Ontology;
+use anamnesis_ontology::drugs::table;
 use anamnesis_store::Action;
 use itertools::Itertools;
 use jiff::civil::{Date, date};
 use rand::RngExt;
 use rand::seq::SliceRandom;
 
-use super::lesson::{self, MOST_SENTENCES, OwnedLine};
+use super::lesson::{self, OwnedLine};
 use crate::patterns::{Expander, capitalised, rows};
 
 const MOST_LINES: usize = 5;
@@ -27,19 +29,18 @@ pub fn retrieved(platform: &Platform, charts: &[GeneratedChart]) -> Result<Vec<E
     for (chart, patient) in charts.iter().zip(sandbox.admit(charts)?) {
         let permit = sandbox.platform.store.chart_permit(&sandbox.caller, Action::Ask, patient)?;
         let consultation = Consultation::open(&sandbox.platform, &permit, Some(NOW.parse()?), None)?;
-        let all_told = chart.truth.narratives.iter().flat_map(|narrative| narrative.evidence.clone()).collect_vec();
         for Narrative { question, evidence, .. } in &chart.truth.narratives {
             let Some(brief) = narrative::brief(&consultation, question)? else { continue };
-            let lines_of = |told: &[Evidence]| {
-                let tells = |at: &usize| told.iter().any(|told| holds(&brief.evidence[*at].text, &told.sentence));
-                (0..brief.lines.len()).filter(tells).collect_vec()
-            };
+            let tells = |at: &usize| evidence.iter().any(|told| holds(&brief.evidence[*at].text, &told.sentence));
             // Where retrieval missed a sentence, another line may answer in part, and no label is sure.
-            if lines_of(evidence).len() != evidence.len() {
+            if (0..brief.lines.len()).filter(tells).count() != evidence.len() {
                 continue;
             }
-            // An account of a stay takes in all that its notes tell. Accounts are few and harder, so they count more.
-            let (bearing, times) = if evidence.len() > 1 { (lines_of(&all_told), 3) } else { (lines_of(evidence), 1) };
+            // It does not drop what retrieval found beside the answer: a model of this size judges that worse.
+            let bears = |at: &usize| brief.evidence[*at].bears && !evidence.is_empty();
+            let bearing = (0..brief.lines.len()).filter(bears).collect_vec();
+            // Answers of several lines are few and harder, so they count more.
+            let times = bearing.len().clamp(1, 3);
             let answer = lesson::quoting(&brief.lines, &bearing, MOST_SENTENCES);
             examples.extend(repeat_n(lesson::example(brief.prompt, &answer, &platform.ontology), times));
         }
@@ -91,10 +92,30 @@ pub fn told_in(chart: &GeneratedChart) -> Vec<Telling> {
 
 pub fn patterned(expander: &mut Expander) -> Telling {
     let pattern = *expander.pick(&Vec::from_iter(rows(include_str!("../../data/domain/tellings.tsv"))));
-    let (row, random) = (expander.expand(pattern), &mut expander.random);
-    let time = day(date(random.random_range(2015..2026), random.random_range(1..=12), random.random_range(1..=28)));
+    let (row, time) = (expander.expand(pattern), any_day(expander));
     let mut cells = row.split('\t').map(capitalised);
     Telling { question: cells.next().unwrap_or_default(), lines: cells.map(|line| (time, line)).collect() }
+}
+
+/// A sentence as notes have them, from those on which the relevance model learnt.
+pub fn written(expander: &mut Expander) -> Telling {
+    static ANSWERING: LazyLock<Vec<(&str, Vec<&str>)>> = LazyLock::new(|| {
+        let rows = table::rows(include_str!("../../../conversation/data/relevance/lessons.tsv"));
+        rows.filter(|[_, _, asked]| !asked.is_empty())
+            .map(|[_, line, asked]| (line, asked.split(" | ").collect()))
+            .collect()
+    });
+    let (line, questions) = expander.pick(&ANSWERING);
+    Telling { question: (*expander.pick(questions)).into(), lines: vec![(any_day(expander), (*line).into())] }
+}
+
+fn any_day(Expander { random, .. }: &mut Expander) -> Option<ClinicalTime> {
+    day(date(random.random_range(2015..2026), random.random_range(1..=12), random.random_range(1..=28)))
+}
+
+/// The line answers, although it may share no word with its question.
+pub fn alone(telling: &Telling, ontology: &Ontology) -> Vec<Example> {
+    vec![lesson::asking(&telling.question, &telling.lines, &[0], false, ontology)]
 }
 
 /// Several questions of one block of evidence, which the model then reads only once. Each has to pick its own lines

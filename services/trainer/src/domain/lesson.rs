@@ -1,7 +1,7 @@
 //! An example in the form that the generator is asked in. Its answer repeats the lines that bear on the question, and
 //! cites them: a model of this size words a line safely only by keeping to it.
 
-use anamnesis_conversation::narrative::prompt::{self, ABSTENTION, Line};
+use anamnesis_conversation::narrative::prompt::{self, ABSTENTION, Line, MOST_SENTENCES};
 use anamnesis_core::{ClinicalTime, Deidentified, Prompt};
 use anamnesis_model::train::{Example, Span};
 use anamnesis_ontology::Ontology;
@@ -11,7 +11,6 @@ use crate::patterns::rows;
 
 /// What a drug, a dose, a number, a citation or a negation counts for in the loss, against another word's 1.
 const CRITICAL: f32 = 3.0;
-pub const MOST_SENTENCES: usize = 3;
 
 pub type OwnedLine = (Option<ClinicalTime>, String);
 

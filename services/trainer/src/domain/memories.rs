@@ -19,7 +19,7 @@ use rand::seq::IndexedRandom;
 use regex::{Captures, Regex};
 
 use super::generated::{Telling, mixed};
-use super::lesson::{self, MOST_SENTENCES, OwnedLine};
+use super::lesson::{self, OwnedLine};
 use crate::patterns::Expander;
 use crate::run::Run;
 
@@ -145,7 +145,8 @@ fn corrected(
         (0..lines.len()).map(|at| lesson::citing(sentence, at)).find(|cited| checker.check(cited, &lines).is_ok())
     };
     let sentences: Vec<_> = prompt::sentences(answer).into_iter().map(cited).collect::<Option<_>>()?;
-    let fits = (1..=MOST_SENTENCES).contains(&sentences.len()) && question.len() <= LONGEST_QUESTION;
+    let fits = (1..=anamnesis_conversation::narrative::prompt::MOST_SENTENCES).contains(&sentences.len())
+        && question.len() <= LONGEST_QUESTION;
     let example = || lesson::example(prompt::compose(question, &lines, false), &sentences.join(" "), ontology);
     fits.then(|| (example(), nearest.clone()))
 }

@@ -23,7 +23,7 @@ use crate::patterns::Expander;
 use crate::run::Run;
 pub use promotion::checks;
 
-pub const STEPS: usize = 120;
+pub const STEPS: usize = 150;
 const BATCH: usize = 4;
 const LORA: LoraSize = LoraSize { rank: 8, layers: Some(18), attention: true, feed_forward: true };
 /// A generated chart gives this many lessons through retrieval, at most, and as many again of mixed evidence.
@@ -77,9 +77,11 @@ fn from_charts(
     let retrieved = generated::retrieved(platform, &charts)?;
     let retrieved = retrieved.sample(&mut expander.random, wanted / 2);
     let mut lessons = retrieved.map(|example| vec![example.clone()]).collect_vec();
+    lessons.extend((0..wanted / 4).map(|_| generated::alone(&generated::written(expander), &platform.ontology)));
     for chart in charts.iter().cycle().take(wanted - lessons.len()) {
         let mut offered = generated::told_in(chart).sample(&mut expander.random, 3).cloned().collect_vec();
-        offered.extend((0..4).map(|_| generated::patterned(expander)));
+        offered
+            .extend([generated::patterned, generated::written].repeat(3).into_iter().map(|telling| telling(expander)));
         lessons.push(generated::mixed(offered, expander, &platform.ontology));
     }
     Ok(lessons)

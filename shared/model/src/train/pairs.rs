@@ -1,4 +1,4 @@
-//! Teaches the reranker to say yes or no of a pair of texts, by an adapter on each of its matrices.
+//! Teaches a cross-encoder to say yes or no of a pair of texts, by an adapter on each of its matrices.
 
 use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
@@ -16,8 +16,9 @@ use super::fast::{Fast, Tuned};
 use super::{Outcome, Schedule, Task, Watch, gradients_of, run};
 use crate::{Config, CrossEncoder, Int8, Pair, Tokenizer, Tokens, hub};
 
-const RANK: usize = 16;
-const LONGEST: usize = 160;
+const RANK: usize = 8;
+/// In tokens: room for the longest sentence that is checked, and its evidence.
+pub(crate) const LONGEST: usize = 510;
 /// Pairs whose steps stay in a core's cache together.
 const TOGETHER: usize = 4;
 
@@ -69,7 +70,7 @@ impl Lessons {
         let tokenizer = Tokenizer::load(&folder.join(hub::TOKENIZER), LONGEST)?;
         let encoded = |examples: &[Labelled]| -> Result<Vec<_>> {
             let encode =
-                |(query, text, label): &Labelled| Ok((tokenizer.tokens((query.as_str(), text.as_str()))?, *label));
+                |(query, text, label): &Labelled| Ok((tokenizer.tokens((text.as_str(), query.as_str()))?, *label));
             examples.iter().map(encode).collect()
         };
         let (variables, model) = student(&folder.join(hub::WEIGHTS), &config, seed).map_err(Error::internal)?;
@@ -147,7 +148,7 @@ mod tests {
     /// Eight bits are too coarse for finite differences, so the slope is that of the same model in 32.
     #[test]
     fn every_tensor_has_the_gradient_that_finite_differences_give() -> candle_core::Result<()> {
-        let folder = Models::new(std::env::var_os("ANAMNESIS_MODELS").map(Into::into)).reranker_folder().unwrap();
+        let folder = Models::new(std::env::var_os("ANAMNESIS_MODELS").map(Into::into)).judge_folder().unwrap();
         let examples = [("Why was it stopped?".to_owned(), "It was begun for a cough.".to_owned(), true)];
         let (lessons, mut random) = (Lessons::new(&folder, [&examples, &[]], 0).unwrap(), StdRng::seed_from_u64(1));
         // While one of LoRA's two factors is zero, the other has no gradient.

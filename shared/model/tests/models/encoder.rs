@@ -114,6 +114,7 @@ fn a_damaged_model_is_named_and_tried_again_once_mended() {
 #[test]
 fn exact_arithmetic_gives_every_weight_a_gradient() {
     let config = Config {
+        model_type: Default::default(),
         vocab_size: 10,
         type_vocab_size: 2,
         max_position_embeddings: 8,

@@ -79,6 +79,40 @@ fn only_evidence_that_bears_on_the_question_makes_an_answer() {
 }
 
 #[test]
+fn a_question_may_be_in_other_words_but_must_name_the_same_things() {
+    let clinic = Clinic::open().choosing(json!({"profile": "ward"}));
+    let told = "She turned down the swimming class, citing her shifts. The cataract surgery was postponed because of a cold. \
+                The podiatrist advised wider shoes. Her HA is eased by a dark room. Metformin increased to 1000 mg.";
+    clinic.client.ingest(&[note("m", told, "2025-10-01T09:00:00Z")]);
+    for (question, words) in [
+        ("What is her objection to the swimming class?", "her shifts"),
+        ("What held up the cataract surgery?", "a cold"),
+        ("What guidance did she get from the podiatrist?", "wider shoes"),
+        ("What makes her headache better?", "dark room"),
+    ] {
+        let answer = clinic.ask(question);
+        assert!(answer["status"] == "answered" && text(&answer).contains(words), "{question}: {answer}");
+    }
+    for question in [
+        "What is her objection to the cooking class?",
+        "What is her objection to the swimming class at the library?",
+        "Why did she decline the cataract surgery?",
+        "What went wrong with the swimming class in 2019?",
+        "What guidance did she get from the chiropractor?",
+        "What makes her headache worse?",
+        "What made us step up the metformin?",
+        "Why is she on more warfarin?",
+        "Why was the cataract surgery cancelled?",
+        "Why was the cataract surgery postponed, and who decided?",
+        "Who approved the cataract surgery?",
+        "What else makes her headache better?",
+        "What went wrong during the last admission?",
+    ] {
+        assert_ne!(clinic.ask(question)["status"], "answered", "{question}");
+    }
+}
+
+#[test]
 fn what_fails_the_check_gives_way_to_quotes_and_the_rules_add_theirs() {
     let clinic = Clinic::open().choosing(json!({"profile": "ward"}));
     clinic

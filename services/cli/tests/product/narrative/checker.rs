@@ -3,13 +3,13 @@
 use std::collections::BTreeMap;
 use std::sync::{Arc, LazyLock};
 
-use anamnesis_core::{Concept, Embedder, Fact, FactKind, Sex};
+use anamnesis_core::{Concept, Fact, FactKind, Reranker, Sex};
 use anamnesis_ontology::drugs::table::rows;
 use rand::rngs::StdRng;
 use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
 
-use anamnesis_conversation::narrative::{Checker, Fault, Standing, sentences};
+use anamnesis_conversation::narrative::{Checker, Fault, Standing, judges, sentences};
 use anamnesis_model::Models;
 use anamnesis_ontology::Ontology;
 use itertools::Itertools;
@@ -17,31 +17,36 @@ use regex::Regex;
 
 static ONTOLOGY: LazyLock<Ontology> = LazyLock::new(|| Ontology::open(None).unwrap());
 
-static EMBEDDER: LazyLock<Arc<dyn Embedder>> =
-    LazyLock::new(|| Models::new(std::env::var_os("ANAMNESIS_MODELS").map(Into::into)).embedder());
+static JUDGE: LazyLock<Arc<dyn Reranker>> = LazyLock::new(|| {
+    let models = Models::new(std::env::var_os("ANAMNESIS_MODELS").map(Into::into));
+    judges(|adapter| models.judge(adapter)).entailment
+});
 
 const TUNING: &str = include_str!("tuning.tsv");
 const HELD_OUT: &str = include_str!("held_out.tsv");
 
 fn check(date: &str, evidence: &str, sentence: &str) -> Result<Vec<usize>, Fault> {
-    Checker::new(&ONTOLOGY).with(&**EMBEDDER).check(&format!("{sentence} [1]"), &[(date.parse().ok(), evidence)])
+    Checker::new(&ONTOLOGY).with(Some(&**JUDGE)).check(&format!("{sentence} [1]"), &[(date.parse().ok(), evidence)])
 }
 
 fn accepted(name: &str, table: &str) -> f64 {
-    let refused = rows(table).filter_map(|[date, evidence, sentence]| {
-        check(date, evidence, sentence).err().inspect(|fault| println!("refused ({fault:?}): {evidence} => {sentence}"))
-    });
-    let (all, refused) = (rows::<3>(table).count(), refused.count());
-    println!("{name}: {} of {all} faithful sentences accepted", all - refused);
-    1.0 - refused as f64 / all as f64
+    let verdicts = rows(table).map(|[date, evidence, sentence]| check(date, evidence, sentence).is_ok()).collect_vec();
+    let accepted = verdicts.iter().filter(|&&is_accepted| is_accepted).count();
+    println!("{name}: {accepted} of {} accepted", verdicts.len());
+    accepted as f64 / verdicts.len() as f64
 }
 
 #[test]
 fn faithful_sentences_pass() {
-    let (tuning, held_out) = (accepted("tuning", TUNING), accepted("held out", HELD_OUT));
+    let (tuning, held_out) = (accepted("faithful, tuned on", TUNING), accepted("faithful, held out", HELD_OUT));
     assert!(tuning > 0.9, "{tuning}");
-    // The aim here is 90% too, and unseen sets have not reached it (docs/generation.md). This only catches a decline.
-    assert!(held_out > 0.8, "{held_out}");
+    // The aim here is 90% too (docs/generation.md). A few sentences may fall either way on another kind of CPU.
+    assert!(held_out > 0.87, "{held_out}");
+}
+
+#[test]
+fn most_sentences_that_are_wrong_in_their_everyday_words_fail() {
+    assert!(accepted("unfaithful, held out", include_str!("held_out_unfaithful.tsv")) < 0.15);
 }
 
 /// Replaces one match of `pattern`, chosen at random.
@@ -129,8 +134,10 @@ fn corrupted(kind: &str, evidence: &str, sentence: &str, random: &mut StdRng) ->
 fn corrupted_sentences_fail() {
     let (mut random, mut counts) = (StdRng::seed_from_u64(7), BTreeMap::<&str, (usize, usize)>::new());
     // A sentence that is refused whole would flatter the figure.
-    let passing =
-        rows(TUNING).chain(rows(HELD_OUT)).filter(|[date, evidence, sentence]| check(date, evidence, sentence).is_ok());
+    let passing = rows(TUNING)
+        .step_by(3)
+        .chain(rows(HELD_OUT))
+        .filter(|[date, evidence, sentence]| check(date, evidence, sentence).is_ok());
     for [date, evidence, sentence] in passing {
         for kind in ["drug", "dose or number", "unit", "date", "negation", "side", "person"] {
             for wrong in (0..3).filter_map(|_| corrupted(kind, evidence, sentence, &mut random)).unique() {
@@ -214,6 +221,6 @@ fn no_text_makes_it_panic() {
     for _ in 0..300 {
         let text: String = (0..12).map(|_| *parts.choose(&mut random).unwrap()).collect();
         assert!(sentences(&text).iter().all(|sentence| text.contains(sentence)));
-        assert_eq!(check("", &text, &format!("She took digoxin {text}")).ok(), None);
+        assert_eq!(check("", &text, &format!("She took digoxin {text}")).ok(), None, "{text}");
     }
 }

@@ -1,27 +1,30 @@
 //! Holds a generated sentence against the lines that it cites and against the chart as it stands.
 //!
-//! Each claim of the sentence must be borne out, word for word or by a synonym, by one cited line. What the
+//! Each claim of the sentence must be borne out by one cited line, word for word or by a synonym. Where only its wording
+//! differs, the entailment model may vouch for it, and it may doubt one that only reorders the line's words. What the
 //! checker cannot follow it refuses: the price of that is a quotation in place of a sentence.
 
-mod likeness;
 mod standing;
 pub(super) mod support;
 
 use std::sync::LazyLock;
 
-use anamnesis_core::{ClinicalTime, Embedder, Sex};
+use anamnesis_core::{ClinicalTime, Deidentified, Reranker, Sex};
 use anamnesis_ontology::{Ontology, prose};
 use itertools::Itertools;
 use regex::Regex;
 use serde::{Deserialize, Serialize};
 
-use super::prompt::Line;
-use super::reading::{Cue, Day, Reading, Sense, Term};
+use super::prompt::{Line, sentences};
+use super::reading::{Cue, Day, Reading, Sense, Term, spelt_out};
 pub use standing::Standing;
-use support::Support;
+use support::{Leeway, Support};
 
 /// In bytes. The work grows with the square of a sentence's length.
 const LONGEST_SENTENCE: usize = 800;
+
+/// The more the rules leave to the entailment model, the surer it must be. The logits were chosen on the tuning sentences.
+const LEAST: [(Leeway, f32); 3] = [(Leeway::None, -3.0), (Leeway::Wording, -1.0), (Leeway::Reading, -0.5)];
 
 pub(super) static MARKS: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r" *\[([0-9]+(?:, *[0-9]+)*)\]").expect("the pattern is valid"));
@@ -56,7 +59,7 @@ pub enum Fault {
 pub struct Checker<'a> {
     ontology: &'a Ontology,
     standing: Standing<'a>,
-    embedder: Option<&'a dyn Embedder>,
+    entailment: Option<&'a dyn Reranker>,
 }
 
 impl<'a> Checker<'a> {
@@ -66,13 +69,13 @@ impl<'a> Checker<'a> {
     }
 
     pub fn against(ontology: &'a Ontology, standing: Standing<'a>) -> Self {
-        Self { ontology, standing, embedder: None }
+        Self { ontology, standing, entailment: None }
     }
 
-    /// Lets it take synonyms that no table lists. The texts must then be de-identified.
+    /// Lets it take wordings that no table lists. The texts must then be de-identified.
     #[must_use]
-    pub fn with(self, embedder: &'a dyn Embedder) -> Self {
-        Self { embedder: Some(embedder), ..self }
+    pub fn with(self, entailment: Option<&'a dyn Reranker>) -> Self {
+        Self { entailment, ..self }
     }
 
     /// The lines that bear the sentence out, counted from 0.
@@ -86,8 +89,10 @@ impl<'a> Checker<'a> {
         if said.terms.iter().all(|term| matches!(term.sense, Sense::Date(_))) {
             return Err(Fault::Malformed);
         }
-        let times = prose::dates_in(&text, None).len();
-        let known = cited.iter().map(|&at| (at, self.read(lines[at], times))).collect_vec();
+        let looks_back = ["earlier", "before", "previous", "prior"].into_iter().any(|word| said.has_word(word));
+        let times = prose::dates_in(&text, None).len() + usize::from(looks_back);
+        let spelt = |at: usize| spelt_out(lines[at].1, &text, self.ontology);
+        let known = cited.iter().map(|&at| (at, self.read((lines[at].0, &spelt(at)), times))).collect_vec();
         self.check_sex(&said, known.iter().map(|(_, known)| known))?;
         let is_opposed = |(_, known): &(usize, Reading)| {
             let has =
@@ -100,22 +105,39 @@ impl<'a> Checker<'a> {
         if known.iter().any(is_opposed) {
             return Err(Fault::Unfounded);
         }
+        let entailment = |used: &[usize]| self.entailment(&said, &used.iter().map(|&at| spelt(at)).join(" "));
+        let is_copied = |at: &usize| sentences(lines[*at].1).into_iter().any(|own| bare(own) == bare(&text));
+        let borne = |(leeway, least)| Some((self.bearers(&said, &known, leeway).ok()?, leeway, least));
+        let is_upheld = |(used, leeway, least): &(Vec<usize>, Leeway, f32)| match leeway {
+            Leeway::None => used.iter().any(is_copied) || entailment(used).is_none_or(|logit| logit >= *least),
+            _ => entailment(used).is_some_and(|logit| logit >= *least),
+        };
+        let Some((used, ..)) = LEAST.into_iter().find_map(borne).filter(is_upheld) else {
+            return Err(self.bearers(&said, &known, Leeway::None).err().unwrap_or(Fault::Unfounded));
+        };
+        self.standing.check(&said, self.ontology)?;
+        Ok(used)
+    }
+
+    fn bearers(&self, said: &Reading, known: &[(usize, Reading)], leeway: Leeway) -> Result<Vec<usize>, Fault> {
         let mut used = Vec::new();
-        let worded =
-            known.iter().map(|(_, known)| likeness::reworded(&said, known, self.ontology, self.embedder)).collect_vec();
-        for claim in said.terms.iter().map(|term| term.bearing.claim).dedup() {
-            let bears = |((at, known), said): (&(usize, Reading), &Reading)| {
-                let terms = said.terms.iter().filter(|term| term.bearing.claim == claim).cloned().collect_vec();
-                Support::of_sentence(self.ontology, said, known).bears(&terms).map(|()| *at)
+        for claim in said.terms.chunk_by(|one, other| one.bearing.claim == other.bearing.claim) {
+            let bears = |(at, known): &(usize, Reading)| {
+                Support::of_sentence(self.ontology, said, known, leeway).bears(claim).map(|()| *at)
             };
-            let (bearers, faults): (Vec<_>, Vec<_>) = known.iter().zip(&worded).map(bears).partition_result();
+            let (bearers, faults): (Vec<_>, Vec<_>) = known.iter().map(bears).partition_result();
             if bearers.is_empty() {
                 return Err(faults.into_iter().min().unwrap_or(Fault::Uncited));
             }
             used.extend(bearers);
         }
-        self.standing.check(&said, self.ontology)?;
         Ok(used.into_iter().sorted().dedup().collect())
+    }
+
+    /// `None` without the model, which leaves the rules to decide.
+    fn entailment(&self, said: &Reading, evidence: &str) -> Option<f32> {
+        let (said, evidence) = (Deidentified::vouch(said.undated()), Deidentified::vouch(evidence));
+        self.entailment?.score(&said, &[&evidence]).ok()?.pop()
     }
 
     /// A line with the dates that it implies. The date of a note is not that of an event which it dates otherwise, so
@@ -154,9 +176,20 @@ impl<'a> Checker<'a> {
         let is_wrong = |(cue, other, other_sex)| {
             said.has(cue) && !is_known(cue) && (is_known(other) || self.standing.sex == Some(other_sex))
         };
+        // "She is his carer": one of them is the relative.
+        if said.has(Cue::Male)
+            && said.has(Cue::Female)
+            && said.terms.iter().any(|term| matches!(term.sense, Sense::Person(_)))
+        {
+            return Ok(());
+        }
         let sexes = [(Cue::Male, Cue::Female, Sex::Female), (Cue::Female, Cue::Male, Sex::Male)];
         if sexes.into_iter().any(is_wrong) { Err(Fault::Person) } else { Ok(()) }
     }
+}
+
+fn bare(sentence: &str) -> &str {
+    sentence.trim_matches([' ', '.', '!'])
 }
 
 /// "From 8.4 to 7.1" and "down 6 kg" are a decrease.

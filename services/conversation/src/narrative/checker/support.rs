@@ -1,5 +1,7 @@
 //! Whether one line of evidence bears out one claim, or speaks to one question.
 
+use std::mem::discriminant;
+
 use anamnesis_core::Quantity;
 use anamnesis_ontology::{Ontology, drugs};
 
@@ -8,21 +10,39 @@ use crate::narrative::reading::{Cause, Cue, Reading, Sense, Term, bears_out};
 
 /// How far after "left" the part of the body may stand.
 const REACH_OF_SIDE: usize = 2;
+const DURATIONS: [&str; 6] = ["min", "hour", "day", "week", "month", "year"];
+const DONE_TO_DRUGS: [&str; 11] =
+    ["start", "restart", "continue", "stop", "hold", "increase", "decrease", "double", "halve", "refuse", "miss"];
 
 pub struct Support<'a> {
     ontology: &'a Ontology,
     said: &'a Reading,
     known: &'a Reading,
     is_asked: bool,
+    leeway: Leeway,
+}
+
+/// What the rules leave to the entailment model.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Leeway {
+    None,
+    /// Everyday words that the line lacks.
+    Wording,
+    /// Clinical words too, and how far a denial or a doubt reaches.
+    Reading,
 }
 
 impl<'a> Support<'a> {
-    pub fn of_sentence(ontology: &'a Ontology, said: &'a Reading, known: &'a Reading) -> Self {
-        Self { ontology, said, known, is_asked: false }
+    pub fn of_sentence(ontology: &'a Ontology, said: &'a Reading, known: &'a Reading, leeway: Leeway) -> Self {
+        Self { ontology, said, known, is_asked: false, leeway }
     }
 
     pub fn of_question(ontology: &'a Ontology, asked: &'a Reading, known: &'a Reading) -> Self {
-        Self { ontology, said: asked, known, is_asked: true }
+        Self { is_asked: true, ..Self::of_sentence(ontology, asked, known, Leeway::None) }
+    }
+
+    fn is_loose(&self) -> bool {
+        self.leeway == Leeway::Reading
     }
 
     pub fn bears(&self, claim: &[Term]) -> Result<(), Fault> {
@@ -32,11 +52,31 @@ impl<'a> Support<'a> {
     fn means(&self, term: &Term, known: &Term) -> bool {
         // To name a drug is to say that it was taken, unless as an allergy.
         let is_implied = || known.is_drug() && !self.known.terms.iter().any(|other| other.is(&["allergy"]));
-        term.is_meant_by(known, self.ontology, self.is_asked) || term.is(&["take", "give"]) && is_implied()
+        // "Reduced from 10 to 5 mg" and "4.3 cm, previously 4.1" give the unit once.
+        let lacks_only_unit = || match (&term.sense, &known.sense) {
+            (Sense::Number(said), Sense::Number(bare))
+                if self.is_loose() && bare.unit.is_empty() && said.number == bare.number =>
+            {
+                self.known
+                    .terms
+                    .iter()
+                    .any(|other| matches!(&other.sense, Sense::Number(other) if other.unit == said.unit))
+            }
+            _ => false,
+        };
+        term.is_meant_by(known, self.ontology, self.is_asked)
+            || term.is(&["take", "give"]) && is_implied()
+            || lacks_only_unit()
     }
 
     fn bears_term(&self, term: &Term) -> Result<(), Fault> {
         let mut fault = fault_of(term);
+        if self.is_wording(term) && !self.known.terms.iter().any(|known| self.means(term, known)) {
+            return Ok(());
+        }
+        if self.is_doubled(term) {
+            return Err(fault);
+        }
         for known in self.known.terms.iter().filter(|known| self.means(term, known)) {
             match self.agrees(term, known) {
                 Ok(()) => return Ok(()),
@@ -44,6 +84,72 @@ impl<'a> Support<'a> {
             }
         }
         Err(fault)
+    }
+
+    fn unsaid(&self) -> impl Iterator<Item = &Term> {
+        self.known.terms.iter().filter(|known| !self.said.terms.iter().any(|said| self.means(said, known)))
+    }
+
+    /// "Changed from 600 mg to 600 mg": it is said once more than in the line, in the place of another of its kind.
+    fn is_doubled(&self, term: &Term) -> bool {
+        let times = |reading: &Reading| reading.terms.iter().filter(|other| self.means(term, other)).count();
+        matches!(term.sense, Sense::Drug(_) | Sense::Number(_) | Sense::Side(_))
+            && times(self.said) > times(self.known)
+            && self.unsaid().any(|other| discriminant(&other.sense) == discriminant(&term.sense))
+    }
+
+    /// Whether a term that the line lacks may only be another way to put it. A named drug, an amount, a date, left
+    /// or right, a relative or a placeholder never is, nor another act on a drug.
+    fn is_wording(&self, term: &Term) -> bool {
+        let (mut unsaid, written) = (self.unsaid(), self.said.written(term));
+        let is_of_drug = self.said.clause_of(term).any(Term::is_drug);
+        match &term.sense {
+            _ if self.leeway == Leeway::None => false,
+            // Not every mention of a drug is read as one.
+            Sense::Word(_)
+                if !term.is_test() && self.ontology.drugs.lookup(written).is_some_and(|drug| !drug.is_class()) =>
+            {
+                false
+            }
+            // What is taken or stopped is a drug, although no table has it.
+            Sense::Word(_)
+                if term.named.is_none()
+                    && !written.to_lowercase().split([' ', '-']).all(anamnesis_deid::is_english_word)
+                    && self
+                        .said
+                        .run_of(term)
+                        .iter()
+                        .any(|other| other.is(&["take", "give"]) || other.is(&DONE_TO_DRUGS)) =>
+            {
+                false
+            }
+            _ if self.leeway == Leeway::Wording => self.said.is_everyday(term),
+            Sense::Word(_) => {
+                term.named.is_some() || written.chars().skip(1).all(|c| c.is_lowercase() || " -'".contains(c))
+            }
+            Sense::Act(_) => {
+                !(is_of_drug
+                    && unsaid.any(|known| term.is_rival_of(known) && self.known.clause_of(known).any(Term::is_drug)))
+            }
+            // "Tetanus vaccine", where the line has just "tetanus".
+            Sense::Drug(_)
+                if written
+                    .split_once(' ')
+                    .is_some_and(|(first, rest)| rest.starts_with("vaccin") && self.known.has_word(first)) =>
+            {
+                true
+            }
+            Sense::Drug(drug) => drug.is_class() && !unsaid.any(Term::is_drug),
+            Sense::Side("both") => !unsaid.any(|known| matches!(known.sense, Sense::Side(_))),
+            Sense::Frequency(_) => !is_of_drug && !unsaid.any(|known| matches!(known.sense, Sense::Frequency(_))),
+            Sense::Number(amount) if amount.number == 1.0 => {
+                written == "one" || unsaid.any(|known| known.is(&[&amount.unit]))
+            }
+            Sense::Number(_) => written == "half" && unsaid.any(|known| known.is(&["halve"])),
+            // A child may be the patient.
+            Sense::Person(person) => *person == "child",
+            Sense::Side(_) | Sense::Date(_) => false,
+        }
     }
 
     fn agrees(&self, term: &Term, known: &Term) -> Result<(), Fault> {
@@ -83,24 +189,72 @@ impl<'a> Support<'a> {
         let is_topic = said.precedes_denial && self.known.has(Cue::Not) || stands.precedes_denial && !said.is_negated;
         let is_as_certain = |said, stands, cue| said == stands || self.said.has(cue) && self.known.has(cue);
         let checks = [
-            (is_label || has_own_act || is_topic || said.is_negated == stands.is_negated, Fault::Negation),
-            (is_label || term.is_figure() || is_same_owner, Fault::Person),
             (
-                is_label || self.is_asked || is_as_certain(said.is_doubted, stands.is_doubted, Cue::Maybe),
+                is_label
+                    || has_own_act
+                    || is_topic
+                    || self.is_loose() && self.may_be_misread(term, known)
+                    || said.is_negated == stands.is_negated,
+                Fault::Negation,
+            ),
+            (
+                is_label || term.is_figure() || is_same_owner || self.is_loose() && self.may_be_of_same(term, known),
+                Fault::Person,
+            ),
+            (
+                is_label
+                    || self.is_asked
+                    || self.is_loose()
+                    || is_as_certain(said.is_doubted, stands.is_doubted, Cue::Maybe),
                 Fault::Certainty,
             ),
             (
                 is_label
                     || self.is_asked
+                    || self.is_loose()
                     || said.is_planned && stands.is_ordered
                     || is_as_certain(said.is_planned, stands.is_planned, Cue::Planned),
                 Fault::Certainty,
             ),
-            (is_label || said.cause != Cause::Stated || stands.cause != Cause::No && self.gives_reason(), Fault::Cause),
+            (
+                is_label
+                    || self.is_loose() && self.may_be_reason(known)
+                    || said.cause != Cause::Stated
+                    || stands.cause != Cause::No && self.gives_reason(),
+                Fault::Cause,
+            ),
             (!is_turned && self.is_of_same_thing(term, known), fault_of(term)),
             (self.is_asked || !self.has_ended(term, known), Fault::Outdated),
         ];
         checks.into_iter().try_for_each(|(holds, fault)| if holds { Ok(()) } else { Err(fault) })
+    }
+
+    /// Whether a denial may only seem to differ. "Was not stopped" never does, nor a disease that just one of them denies.
+    fn may_be_misread(&self, term: &Term, known: &Term) -> bool {
+        let is_clinical = term.is_drug() || term.named.is_some() && !term.is_test();
+        let follows = |reading: &Reading, term, denials: &[&str]| {
+            reading.words_before(term).take(3).any(|word| denials.contains(&word))
+        };
+        let is_turned = matches!(term.sense, Sense::Act(_))
+            && follows(self.said, term, &["not"])
+            && !follows(self.known, known, &["no", "No", "not", "Not"]);
+        !is_turned && (!is_clinical || self.said.has(Cue::Not) == self.known.has(Cue::Not))
+    }
+
+    /// The line must hint at some reason, and state no other.
+    fn may_be_reason(&self, known: &Term) -> bool {
+        let states_one = self.known.terms.iter().any(|other| other.bearing.cause == Cause::Stated);
+        known.bearing.cause != Cause::No
+            || !states_one
+                && [Cue::Beside, Cue::After, Cue::Turn, Cue::Comma].into_iter().any(|cue| self.known.has(cue))
+    }
+
+    /// The rules may mistake whose a word is, where both name someone else, but a disease must not change hands. A child
+    /// may be the patient.
+    fn may_be_of_same(&self, term: &Term, known: &Term) -> bool {
+        let names_other = |reading: &Reading| reading.terms.iter().any(|term| matches!(term.sense, Sense::Person(_)));
+        term.named.is_none() && names_other(self.said) && names_other(self.known)
+            || term.bearing.owner == Some("child") && known.bearing.owner.is_none()
     }
 
     fn gives_reason(&self) -> bool {
@@ -112,12 +266,17 @@ impl<'a> Support<'a> {
     fn is_of_same_thing(&self, term: &Term, known: &Term) -> bool {
         let is_kind: fn(&Term) -> bool = match term.sense {
             Sense::Frequency(_) => Term::is_drug,
+            Sense::Number(ref amount) if self.is_loose() && DURATIONS.contains(&&*amount.unit) => return true,
             Sense::Number(ref amount) if !drugs::doses(&amount.to_string()).is_empty() => Term::is_drug,
             Sense::Number(ref amount) if amount.unit.contains('/') && self.known.terms.iter().any(Term::is_test) => {
                 Term::is_test
             }
             Sense::Number(_) => |other| other.is_drug() || other.is_test(),
             Sense::Act("take" | "give") => return true,
+            // "Which was stopped" and "both were held" name no drug of their own.
+            Sense::Act(_) if self.is_loose() && !self.said.clause_of(term).any(Term::is_drug) => return true,
+            Sense::Act(_) if self.is_loose() && !term.is(&DONE_TO_DRUGS) => return true,
+            Sense::Act(_) if self.is_loose() => Term::is_drug,
             Sense::Act("improve" | "worsen" | "resolve" | "recur") => |other| other.named.is_some(),
             Sense::Act(_) => |other| other.is_drug() || other.is_test(),
             Sense::Date(_) => |other| matches!(other.sense, Sense::Act(_)),

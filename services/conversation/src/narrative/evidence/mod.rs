@@ -3,10 +3,12 @@
 mod facts;
 mod quotes;
 mod relevance;
+mod rewording;
+mod sifting;
 
 use anamnesis_core::{Citation, ClinicalTime, FactKind, Memory, MemoryId, Passage, Result};
 use anamnesis_memory::profiles::Portrait;
-use anamnesis_memory::query::{Clock, End, Executor, Selection, Topic, Window};
+use anamnesis_memory::query::{Clock, End, Executor, Row, Selection, Topic, Window};
 use anamnesis_ontology::prose::{self, Span};
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
@@ -52,6 +54,7 @@ pub(super) struct Gatherer<'a> {
     pub consultation: &'a Consultation<'a>,
     pub executor: Executor<'a>,
     pub names: Names,
+    stays: Vec<Window>,
 }
 
 #[derive(Default)]
@@ -62,7 +65,13 @@ pub(super) struct Gathered {
     pub remark: Option<String>,
 }
 
-impl Gatherer<'_> {
+impl<'a> Gatherer<'a> {
+    pub fn new(consultation: &'a Consultation<'a>, executor: Executor<'a>) -> Self {
+        let stays = executor.select(&Selection::of(Topic::Admission)).rows;
+        let stays = stays.into_iter().filter_map(|row| days_of(executor, row)).collect();
+        Self { consultation, executor, names: Names::default(), stays }
+    }
+
     pub fn gather(&mut self, question: &str, request: &Request) -> Result<Gathered> {
         let (mut gathered, mut window) = (Gathered::default(), None);
         if let Some(scope) = &request.scope {
@@ -78,7 +87,7 @@ impl Gatherer<'_> {
             let lines = self.lines_of(&cited.collect_vec()).into_iter().map(|(line, _)| line);
             gathered.lines.extend(lines.filter(|line| is_within(line, window)));
         }
-        let told = match window.filter(|_| request.subject.terms.is_empty()) {
+        let told = match window.filter(|_| request.is_of_scope) {
             Some(window) => self.notes_within(window, gathered.lines.first()),
             None => self.recalled(question, request, window)?,
         };
@@ -112,14 +121,11 @@ impl Gatherer<'_> {
                 let (all, last) = (executor.select(visit).rows.len(), (**visit).clone().picking(End::Last));
                 let row = executor.select(&last).rows.pop()?;
                 gathered.remark = (all > 1).then(|| format!("{all} visits fit; this is the last of them."));
-                let start = row.time()?;
-                let goes_on = row.is(Topic::Admission) && executor.status(row) == anamnesis_core::Status::Active;
-                let end = executor.end(row).or(Some(start).filter(|_| !goes_on));
-                let window = Window { from: Some(start.day()), to: end.map(|end| end.day()) };
+                let window = days_of(executor, row)?;
                 (vec![row], Selection { during: Some(last.into()), ..Selection::default() }, window)
             }
         };
-        if request.subject.terms.is_empty() {
+        if request.is_of_scope {
             if visits.len() > MOST_VISITS {
                 gathered.remark =
                     Some(format!("Of {} visits in that time, the last {MOST_VISITS} are named.", visits.len()));
@@ -173,22 +179,20 @@ impl Gatherer<'_> {
 
         // Recall does not read titles, and "Cardiology consultation" may be all that names the cardiologist.
         let mut sources: FxHashMap<String, Reading> = FxHashMap::default();
-        for source in chart.passages.iter().map(|passage| source(passage)).chain([String::new()]).unique() {
+        for source in chart.passages.iter().map(|passage| self.source(passage)).chain([String::new()]).unique() {
             sources.insert(source.clone(), Reading::of(&source, ontology));
         }
         let is_named = |passage: &&Memory<Passage>| {
-            let terms = &sources[&source(passage)].terms;
+            let terms = &sources[&self.source(passage)].terms;
             request.subject.terms.iter().all(|asked| terms.iter().any(|known| asked.is_meant_by(known, ontology, true)))
         };
-        if request.kind != Kind::Why {
+        if request.kind != Kind::Why && !request.subject.terms.is_empty() {
             memories
                 .extend(chart.passages.iter().rev().filter(is_named).take(MOST_READ).map(|passage| (passage.id, 0.0)));
         }
-        let lines = self.lines_of(&memories).into_iter().filter(|(line, source)| {
-            is_within(line, window)
-                && relevance::bears(request, &Reading::of(&line.text, ontology), &sources[source], ontology)
-        });
-        let (told, mut coded): (Vec<_>, Vec<_>) = lines.map(|(line, _)| line).partition(|line| line.is_quote);
+        let lines = self.lines_of(&memories).into_iter().filter(|(line, _)| is_within(line, window));
+        let lines = self.sift(request, lines.map(|(line, source)| (line, &sources[&source])).collect())?;
+        let (told, mut coded): (Vec<_>, Vec<_>) = lines.into_iter().partition(|line| line.is_quote);
         if request.kind == Kind::Why && request.subject.terms.iter().any(|term| term.is(&relevance::CHANGES)) {
             // What an order was for is not why it was stopped.
             coded.retain(|line| Reading::of(&line.text, ontology).has(Cue::Because));
@@ -218,7 +222,7 @@ impl Gatherer<'_> {
                     line.masked = format!("{} wrote: {}", self.names.alias(speaker), line.masked);
                     (line.text, line.is_quote) = (format!("{speaker} wrote: {}", line.text), true);
                 }
-                lines.push((rank, line, source(passage)));
+                lines.push((rank, line, self.source(passage)));
             }
         }
         for (at, fact) in chart.facts.iter().enumerate() {
@@ -231,6 +235,13 @@ impl Gatherer<'_> {
             lines.push((rank, Evidence { score, ..line }, String::new()));
         }
         lines.into_iter().sorted_by_key(|(rank, ..)| *rank).map(|(_, line, source)| (line, source)).collect()
+    }
+
+    /// A note's title and author, and whether it is of a stay in hospital.
+    fn source(&self, passage: &Passage) -> String {
+        let is_of_stay = passage.time.is_some_and(|time| self.stays.iter().any(|stay| covers(*stay, time)));
+        let told = passage.title.iter().chain(&passage.author).map(String::as_str);
+        told.chain(is_of_stay.then_some("inpatient")).join("; ")
     }
 
     /// Who the patient is, and what the site's guidelines say of the matter.
@@ -249,8 +260,11 @@ impl Gatherer<'_> {
     }
 }
 
-fn source(passage: &Passage) -> String {
-    passage.title.iter().chain(&passage.author).join("; ")
+fn days_of(executor: Executor, visit: Row) -> Option<Window> {
+    let start = visit.time()?;
+    let goes_on = visit.is(Topic::Admission) && executor.status(visit) == anamnesis_core::Status::Active;
+    let end = executor.end(visit).or(Some(start).filter(|_| !goes_on));
+    Some(Window { from: Some(start.day()), to: end.map(|end| end.day()) })
 }
 
 fn covers(window: Window, time: ClinicalTime) -> bool {

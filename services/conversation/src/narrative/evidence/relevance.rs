@@ -7,40 +7,28 @@ use crate::narrative::checker::support::Support;
 use crate::narrative::reading::{Cause, Cue, Reading, Sense, Term};
 use crate::narrative::request::{Kind, Request};
 
-pub const CHANGES: [&str; 8] = ["stop", "hold", "increase", "decrease", "double", "halve", "change", "refuse"];
+pub const CHANGES: [&str; 9] = ["stop", "hold", "increase", "decrease", "drop", "double", "halve", "change", "refuse"];
 
 /// `source` is the title and the author of the line's note.
 pub fn bears(request: &Request, line: &Reading, source: &Reading, ontology: &Ontology) -> bool {
     let subject = &request.subject;
     let means = |asked: &Term, known: &Term| asked.is_meant_by(known, ontology, true);
-    let is_met = |asked: &Term| {
-        line.terms.iter().any(|known| means(asked, known) && (asked.bearing.owner.is_some() || is_own(known, subject)))
-    };
-    let names_source = |asked: &Term| !asked.is_drug() && source.terms.iter().any(|known| means(asked, known));
+    let is_met = |asked: &Term| meeting(asked, subject, line, ontology).next().is_some();
+    let names_source = |asked: &Term| is_in_source(asked, source, ontology);
     let mut news = line.terms.iter().filter(|known| !subject.terms.iter().any(|asked| means(asked, known)));
     let is_all_met = subject.terms.iter().all(|asked| is_met(asked) || names_source(asked));
     let is_by_source = !subject.terms.iter().any(is_met);
     match request.kind {
+        _ if subject.terms.is_empty() => false,
         Kind::Why => {
             let own: Vec<_> =
                 subject.terms.iter().filter(|asked| is_met(asked) || !names_source(asked)).cloned().collect();
-            // "Stopped because of a cough" does not tell why she coughs.
-            let is_effect = |asked: &Term| {
-                line.terms.iter().any(|known| means(asked, known) && known.bearing.cause != Cause::Stated)
-            };
             let is_told = |known: &Term| {
                 let is_thing = !known.is_figure() && !matches!(known.sense, Sense::Act(_));
                 known.is_reason() && (is_thing || known.bearing.cause == Cause::Stated)
             };
-            // Why it was stopped is not why it was taken.
-            let is_change = |term: &Term| term.is(&CHANGES) && term.bearing.cause < Cause::Perhaps;
-            let is_other_act = subject.terms.iter().any(Term::is_drug)
-                && !subject.has(Cue::Not)
-                && !subject.terms.iter().any(is_change)
-                && line.terms.iter().any(is_change)
-                && !line.terms.iter().any(|term| term.is(&["start"]));
-            !is_other_act
-                && own.iter().any(is_effect)
+            !is_of_other_act(subject, line)
+                && own.iter().any(|asked| is_effect(asked, line, ontology))
                 && Support::of_question(ontology, subject, line).bears(&own).is_ok()
                 && news.any(is_told)
         }
@@ -66,6 +54,36 @@ pub fn bears(request: &Request, line: &Reading, source: &Reading, ontology: &Ont
         }
         Kind::Account | Kind::Course => is_all_met && line.terms.len() > 1,
     }
+}
+
+/// The terms of the line that say what is asked, of the same person.
+pub fn meeting<'a>(
+    asked: &'a Term,
+    subject: &'a Reading,
+    line: &'a Reading,
+    ontology: &'a Ontology,
+) -> impl Iterator<Item = &'a Term> {
+    let is_of_same = move |known: &&Term| asked.bearing.owner.is_some() || is_own(known, subject);
+    line.terms.iter().filter(move |known| asked.is_meant_by(known, ontology, true)).filter(is_of_same)
+}
+
+pub fn is_in_source(asked: &Term, source: &Reading, ontology: &Ontology) -> bool {
+    !asked.is_drug() && source.terms.iter().any(|known| asked.is_meant_by(known, ontology, true))
+}
+
+/// "Stopped because of a cough" does not tell why she coughs.
+pub fn is_effect(asked: &Term, line: &Reading, ontology: &Ontology) -> bool {
+    line.terms.iter().any(|known| asked.is_meant_by(known, ontology, true) && known.bearing.cause != Cause::Stated)
+}
+
+/// Why it was stopped is not why it was taken.
+pub fn is_of_other_act(subject: &Reading, line: &Reading) -> bool {
+    let is_change = |term: &Term| term.is(&CHANGES) && term.bearing.cause < Cause::Perhaps;
+    subject.terms.iter().any(Term::is_drug)
+        && !subject.has(Cue::Not)
+        && !subject.terms.iter().any(is_change)
+        && line.terms.iter().any(is_change)
+        && !line.terms.iter().any(|term| term.is(&["start"]))
 }
 
 fn is_own(known: &Term, subject: &Reading) -> bool {

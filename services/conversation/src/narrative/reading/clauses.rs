@@ -60,7 +60,7 @@ pub(super) fn mark(pieces: &mut [Piece], text: &str) {
                 || piece.term.as_ref().is_some_and(|term| term.is(&["lose", "gain"]));
         }
     }
-    mark_causes(pieces);
+    mark_causes(pieces, text);
     mark_owners(pieces, text);
     share_units(pieces);
 }
@@ -117,7 +117,12 @@ fn goes_on_listing(before: &[Piece], joint: &Piece, after: &[Piece], text: &str)
     joint.has(&[Cue::And]) && is_bare && is_thing(next)
 }
 
-fn mark_causes(pieces: &mut [Piece]) {
+/// "Stopped because of a cough, and the rash has cleared" gives one reason.
+fn opens_clause(after_comma: &[Piece], text: &str) -> bool {
+    after_comma.first().is_some_and(|next| matches!(&text[next.range.clone()], "and" | "but" | "while" | "with"))
+}
+
+fn mark_causes(pieces: &mut [Piece], text: &str) {
     let (mut cause, mut sentence) = (Cause::No, 0);
     // "Because of a cough, it was stopped": the reason ends at the comma.
     let mut is_fronted = false;
@@ -148,7 +153,9 @@ fn mark_causes(pieces: &mut [Piece]) {
             (cause, is_fronted) = (Cause::Beside, opens);
         } else if piece.has(&[Cue::Stop]) {
             (cause, sentence) = (Cause::No, at);
-        } else if piece.has(&[Cue::Comma]) && is_fronted || piece.has(&[Cue::Comma, Cue::And]) && next_acts {
+        } else if piece.has(&[Cue::Comma]) && (is_fronted || opens_clause(after, text))
+            || piece.has(&[Cue::Comma, Cue::And]) && next_acts
+        {
             cause = Cause::No;
         }
     }
@@ -164,6 +171,11 @@ fn mark_owners(pieces: &mut [Piece], text: &str) {
         if piece.has(&[Cue::Report, Cue::Stop]) || piece.has(&[Cue::Patient]) && !is_kin {
             owner = None;
         }
+        // "She looks after her husband, who has dementia."
+        let last = before.iter().rev().find(|piece| !piece.range.is_empty()).and_then(|piece| piece.term.as_ref());
+        if let (Some(Term { sense: Sense::Person(person), .. }), "who") = (last, &text[piece.range.clone()]) {
+            owner = Some(*person);
+        }
         let Some(term) = &mut piece.term else { continue };
         let Sense::Person(person) = term.sense else {
             term.bearing.owner = owner;
@@ -171,19 +183,27 @@ fn mark_owners(pieces: &mut [Piece], text: &str) {
         };
         let in_clause = |other: &&mut Term| other.bearing.clause == term.bearing.clause;
         let is_determiner = |piece: &&Piece| {
-            matches!(&*text[piece.range.clone()].to_lowercase(), "her" | "his" | "my" | "the" | "a" | "patient")
+            matches!(
+                &*text[piece.range.clone()].to_lowercase(),
+                "her" | "his" | "my" | "the" | "a" | "patient" | "the patient" | "s" | "maternal" | "paternal"
+            )
         };
         let lead = before.iter().rev().find(|piece| !is_determiner(piece));
         let is_after_of = lead.is_some_and(|lead| lead.has(&[Cue::Of]));
         let is_object = lead.is_some_and(|lead| lead.has(&[Cue::Beside]) && !lead.range.is_empty());
         let earlier = before.iter_mut().filter_map(|piece| piece.term.as_mut()).filter(in_clause);
-        let earlier: Vec<_> = earlier.filter(|term| !matches!(term.sense, Sense::Date(_) | Sense::Person(_))).collect();
+        let earlier: Vec<_> = earlier.filter(|term| !is_of_naming(term)).collect();
         if text[term.range.end..].starts_with(['\'', '’']) || earlier.is_empty() && !is_object {
             owner = Some(person);
         } else if is_after_of {
             earlier.into_iter().for_each(|term| term.bearing.owner = Some(person));
         }
     }
+}
+
+/// What may stand before a relative who is the subject: "in 2019 both maternal aunts".
+fn is_of_naming(term: &Term) -> bool {
+    matches!(term.sense, Sense::Date(_) | Sense::Person(_) | Sense::Side("both")) || term.is(&["matern", "patern"])
 }
 
 /// In "from 10 to 20 mg" both are milligrams.

@@ -87,9 +87,26 @@ static EXACT: LazyLock<FxHashSet<String>> = LazyLock::new(|| {
     rows(include_str!("../../../data/narrative/exact.tsv")).flat_map(|[_, words]| list(words)).map(key).collect()
 });
 
+/// Each row of `parts.tsv`.
+static PARTS: LazyLock<Vec<(&str, FxHashSet<String>)>> = LazyLock::new(|| {
+    let rows = rows(include_str!("../../../data/narrative/parts.tsv"));
+    rows.map(|[part, words]| (part, list(words).flat_map(|word| [key(word), key_of(word)]).collect())).collect()
+});
+
+/// Whether one row of the part has all these words.
+pub fn is_among(part: &str, keys: &[&str]) -> bool {
+    PARTS.iter().any(|(of, words)| *of == part && keys.iter().all(|key| words.contains(*key)))
+}
+
 /// What a word of a table is known by.
 fn key(word: &str) -> String {
     if MEANINGS.values().any(|(_, name)| *name == word) { word.into() } else { stem(word) }
+}
+
+/// What a word of a text is known by.
+pub fn key_of(word: &str) -> String {
+    let stem = stem(word);
+    MEANINGS.get(&stem).map_or(stem, |(_, name)| (*name).into())
 }
 
 pub fn is_exact(key: &str) -> bool {

@@ -5,6 +5,7 @@
 mod clauses;
 mod figures;
 mod lexicon;
+mod shorthand;
 
 use std::ops::Range;
 use std::rc::Rc;
@@ -19,7 +20,8 @@ use itertools::Itertools;
 
 pub use figures::Day;
 use lexicon::Kind;
-pub use lexicon::{Cue, bears_out, is_exact};
+pub use lexicon::{Cue, bears_out};
+pub use shorthand::spelt_out;
 
 #[derive(Clone)]
 pub enum Sense {
@@ -119,6 +121,27 @@ impl Reading {
         &self.text[term.range.clone()]
     }
 
+    /// Without "on 14 March 2024": a line is dated apart from its words.
+    pub fn undated(&self) -> String {
+        let mut text = self.text.to_string();
+        for date in self
+            .terms
+            .iter()
+            .rev()
+            .filter(|term| matches!(term.sense, Sense::Date(day) if day.has_year() && term.range.len() > 4))
+        {
+            let before = text[..date.range.start].trim_end();
+            let is_lead = |lead: &&str| format!(" {}", before.to_ascii_lowercase()).ends_with(&format!(" {lead}"));
+            let lead = ["as of", "on", "in"].into_iter().find(is_lead).map_or(0, str::len);
+            text.replace_range(before.len() - lead..date.range.end, "");
+        }
+        text.trim_start_matches([',', ' ']).to_owned()
+    }
+
+    pub fn has_word(&self, word: &str) -> bool {
+        self.terms.iter().any(|term| self.written(term).eq_ignore_ascii_case(word))
+    }
+
     pub fn opens_with(&self, cue: Cue) -> bool {
         self.opening.contains(&cue)
     }
@@ -126,6 +149,34 @@ impl Reading {
     pub fn clause_of<'a>(&'a self, term: &'a Term) -> impl Iterator<Item = &'a Term> + Clone {
         self.terms.iter().filter(|other| other.bearing.clause == term.bearing.clause)
     }
+
+    /// The terms that stand side by side with this one, with no other word between.
+    pub fn run_of(&self, term: &Term) -> &[Term] {
+        let are_joined = |one: &Term, next: &Term| {
+            self.text.get(one.range.end..next.range.start).is_some_and(|gap| gap.chars().all(|c| " -".contains(c)))
+        };
+        let mut runs = self.terms.chunk_by(are_joined);
+        runs.find(|run| run.iter().any(|other| other.range == term.range)).unwrap_or_default()
+    }
+
+    /// The nearest first.
+    pub fn words_before(&self, term: &Term) -> impl Iterator<Item = &str> {
+        self.text[..term.range.start].rsplit(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty())
+    }
+
+    /// Whether it is a plain English word, which names nothing clinical and nobody.
+    pub fn is_everyday(&self, term: &Term) -> bool {
+        let (Sense::Word(key), written) = (&term.sense, self.written(term)) else { return false };
+        let is_plain = written.chars().all(|c| c.is_lowercase() || c == ' ')
+            || term.range.start == 0 && written.chars().skip(1).all(char::is_lowercase);
+        let is_english = || written.to_lowercase().split(' ').all(anamnesis_deid::is_english_word);
+        is_plain && term.named.is_none() && !lexicon::is_exact(key) && is_english()
+    }
+}
+
+/// Whether `parts.tsv` gives the term this part.
+pub fn is_listed(part: &str, term: &Term) -> bool {
+    term.key().is_some_and(|key| lexicon::is_among(part, &[key]))
 }
 
 impl Term {
@@ -139,6 +190,13 @@ impl Term {
 
     pub fn is(&self, keys: &[&str]) -> bool {
         self.key().is_some_and(|key| keys.contains(&key))
+    }
+
+    /// "Stopped" and "increased".
+    pub fn is_rival_of(&self, other: &Self) -> bool {
+        self.key()
+            .zip(other.key())
+            .is_some_and(|(one, other)| one != other && lexicon::is_among("rivals", &[one, other]))
     }
 
     pub fn is_drug(&self) -> bool {
@@ -234,6 +292,8 @@ fn pieces(text: &str, ontology: &Ontology) -> Vec<Piece> {
             done += run.len();
             let cues: &[Cue] = match run.chars().next_back() {
                 Some(',' | ')') => &[Cue::Comma],
+                // "?TIA".
+                Some('?') if text[done..].starts_with(char::is_alphabetic) => &[Cue::Maybe],
                 Some(';' | '.' | '!' | '?') => &[Cue::Stop],
                 Some(':' | '(' | '—') => &[Cue::Beside],
                 _ => continue,
@@ -260,8 +320,24 @@ fn phrases(text: &str, run: Range<usize>, ontology: &Ontology, pieces: &mut Vec<
         let written = &text[run.clone()][words[at].range.clone()];
         let is_suffix = text[..run.start + words[at].range.start].ends_with('-');
         let cues = if texts[at] == "free" && is_suffix { &[Cue::Not][..] } else { cues };
-        let is_verb =
-            texts.get(at + 1).is_some_and(|next| ["the", "a", "her", "his", "home", "work"].contains(&next.as_str()));
+        let is_verb = texts.get(at + 1).is_some_and(|next| {
+            [
+                "the",
+                "a",
+                "her",
+                "his",
+                "him",
+                "home",
+                "work",
+                "in",
+                "without",
+                "unchanged",
+                "untreated",
+                "school",
+                "university",
+            ]
+            .contains(&next.as_str())
+        });
         let sense = match meaning.filter(|meaning| meaning.0 == length && !is_grammar) {
             Some((_, Kind::Act, name)) => Some(Sense::Act(name)),
             Some((_, Kind::Person, name)) => Some(Sense::Person(name)),
@@ -295,7 +371,9 @@ fn name(pieces: &mut [Piece], text: &str, ontology: &Ontology) {
         let concept = Concept { label: label.into(), codings: mention.codings };
         (mention.range, Named::Finding(concept, ontology.terms.lookup(label)))
     });
-    let tests = ontology.measures.mentions(text).into_iter().map(|test| (test.range, Named::Test(test.measure)));
+    // In American spelling, and with every word in its place.
+    let american = text.replace("haem", " hem").replace("Haem", " Hem");
+    let tests = ontology.measures.mentions(&american).into_iter().map(|test| (test.range, Named::Test(test.measure)));
     // The dictionaries do not trust "AF" or "K" within a sentence. Here they need only meet their long form.
     let is_short = |written: &str| {
         written.len() <= 5

@@ -53,6 +53,7 @@ impl Pretrained {
         let shape = fs::read(folder.join(hub::CONFIG)).and_then(|json| Ok(serde_json::from_slice(&json)?));
         let shape: Shape = shape.map_err(|error| unusable(&error))?;
         let config = Config {
+            model_type: Default::default(),
             vocab_size: shape.vocab_size,
             type_vocab_size: 0,
             max_position_embeddings: shape.max_position_embeddings,
