@@ -177,7 +177,7 @@ fn prepare<'a>(consultation: &'a Consultation, question: &str) -> Result<Option<
     }
     let evidence =
         (1..).zip(fitted.into_iter().chain(spare)).map(|(number, line)| Evidence { number, ..line }).collect();
-    let (prompt, is_of_scope) = (compose(&given), request.is_of_scope);
+    let (prompt, is_of_scope) = (compose(&given), request.is_of_scope());
     Ok(Some((
         Brief { prompt, evidence, lines: given, names, understood: request.understood, remarks, is_of_scope },
         voice,

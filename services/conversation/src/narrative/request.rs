@@ -44,8 +44,6 @@ pub struct Request {
     pub end: Option<End>,
     /// The rest of the question. No thing that it names may be dropped.
     pub subject: Reading,
-    /// Whether it is about all of the visit or the time.
-    pub is_of_scope: bool,
     /// The profile that the subject names, if that is all it does.
     pub profile: Option<Category>,
     pub understood: String,
@@ -94,7 +92,29 @@ fn take_hindrance(text: &mut String) -> bool {
     is_hindered
 }
 
+impl Scope {
+    fn is_admission(&self) -> bool {
+        matches!(self, Self::Visit(visit) if visit.topic == Topic::Admission)
+    }
+
+    /// "Help with getting to appointments" is not about one of them.
+    fn is_any_visit(&self) -> bool {
+        let Self::Visit(visit) = self else { return false };
+        matches!(visit.topic, Topic::Visit | Topic::OutpatientVisit) && visit.pick.is_empty() && visit.window.is_open()
+    }
+}
+
 impl Request {
+    /// Whether any line on its subject bears on it, as in "tell me about her knee".
+    pub fn is_broad(&self) -> bool {
+        matches!(self.kind, Kind::Account | Kind::Course)
+    }
+
+    /// Whether it is about all of the visit or the time.
+    pub fn is_of_scope(&self) -> bool {
+        self.subject.terms.is_empty() && self.is_broad()
+    }
+
     /// `None` for a question that is not narrative.
     pub fn read(question: &str, executor: Executor) -> Option<Self> {
         let mut rest = question.trim().trim_end_matches(['?', '.', '!']).to_owned();
@@ -132,7 +152,6 @@ impl Request {
         (kind != Kind::Open || !is_of_drugs).then_some(())?;
         (kind != Kind::Open || !subject.terms.iter().any(Term::is_figure)).then_some(())?;
         let profile = profile(&rest, executor).filter(|_| matches!(kind, Kind::Account | Kind::Course));
-        let is_of_scope = subject.terms.is_empty() && matches!(kind, Kind::Account | Kind::Course);
         (!subject.terms.is_empty() || scope.is_some()).then_some(())?;
         // "Or" would need only one of the terms.
         (!subject.has(Cue::Or)).then_some(())?;
@@ -154,7 +173,6 @@ impl Request {
             scope: scope.map(|(scope, _)| scope),
             end: end.map(|(_, end)| end),
             subject,
-            is_of_scope,
             profile,
             understood,
         })
@@ -174,7 +192,7 @@ fn is_open(question: &str, executor: Executor) -> bool {
 fn gist(question: &str, scope: Option<&(Scope, String)>) -> String {
     match scope {
         Some((Scope::Time(_), words)) => question.replacen(words, "", 1),
-        Some((Scope::Visit(visit), words)) if visit.topic == Topic::Admission => {
+        Some((scope, words)) if scope.is_admission() => {
             let lead =
                 words.split(' ').next().filter(|lead| opens(lead, "setting") || ["for", "of", "to"].contains(lead));
             question.replacen(words, &lead.into_iter().chain(["the admission"]).join(" "), 1)
@@ -207,11 +225,8 @@ fn take_scope(rest: &mut String, kind: Kind, executor: Executor) -> Option<(Scop
                 || !Reading::of(&rest.replace(&rest[range.clone()], ""), executor.ontology).terms.is_empty();
             let scope = scope(&rest[range.clone()], executor)?;
             (!is_missed || matches!(scope, Scope::Time(_))).then_some(())?;
-            let is_admission = matches!(&scope, Scope::Visit(visit) if visit.topic == Topic::Admission);
-            // "Help with getting to appointments" is not about one of them.
-            let is_any_visit = matches!(&scope, Scope::Visit(visit) if matches!(visit.topic, Topic::Visit | Topic::OutpatientVisit) && visit.pick.is_empty() && visit.window.is_open());
-            (!is_any_visit || !has_subject()).then_some(())?;
-            (kind != Kind::Why || is_admission || has_subject()).then_some((range, scope))
+            (!scope.is_any_visit() || !has_subject()).then_some(())?;
+            (kind != Kind::Why || scope.is_admission() || has_subject()).then_some((range, scope))
         })?;
     let words = rest[range.clone()].split_whitespace().join(" ");
     rest.replace_range(range, "");

@@ -13,6 +13,7 @@ use anamnesis_core::{ClinicalTime, Deidentified, Reranker, Sex};
 use anamnesis_ontology::{Ontology, prose};
 use itertools::Itertools;
 use regex::Regex;
+use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use super::prompt::{Line, sentences};
@@ -91,8 +92,9 @@ impl<'a> Checker<'a> {
         }
         let looks_back = ["earlier", "before", "previous", "prior"].into_iter().any(|word| said.has_word(word));
         let times = prose::dates_in(&text, None).len() + usize::from(looks_back);
-        let spelt = |at: usize| spelt_out(lines[at].1, &text, self.ontology);
-        let known = cited.iter().map(|&at| (at, self.read((lines[at].0, &spelt(at)), times))).collect_vec();
+        let spelt: FxHashMap<_, _> =
+            cited.iter().map(|&at| (at, spelt_out(lines[at].1, &text, self.ontology))).collect();
+        let known = cited.iter().map(|&at| (at, self.read((lines[at].0, &spelt[&at]), times))).collect_vec();
         self.check_sex(&said, known.iter().map(|(_, known)| known))?;
         let is_opposed = |(_, known): &(usize, Reading)| {
             let has =
@@ -105,7 +107,7 @@ impl<'a> Checker<'a> {
         if known.iter().any(is_opposed) {
             return Err(Fault::Unfounded);
         }
-        let entailment = |used: &[usize]| self.entailment(&said, &used.iter().map(|&at| spelt(at)).join(" "));
+        let entailment = |used: &[usize]| self.entailment(&said, &used.iter().map(|at| &spelt[at]).join(" "));
         let is_copied = |at: &usize| sentences(lines[*at].1).into_iter().any(|own| bare(own) == bare(&text));
         let borne = |(leeway, least)| Some((self.bearers(&said, &known, leeway).ok()?, leeway, least));
         let is_upheld = |(used, leeway, least): &(Vec<usize>, Leeway, f32)| match leeway {

@@ -87,7 +87,7 @@ impl<'a> Gatherer<'a> {
             let lines = self.lines_of(&cited.collect_vec()).into_iter().map(|(line, _)| line);
             gathered.lines.extend(lines.filter(|line| is_within(line, window)));
         }
-        let told = match window.filter(|_| request.is_of_scope) {
+        let told = match window.filter(|_| request.is_of_scope()) {
             Some(window) => self.notes_within(window, gathered.lines.first()),
             None => self.recalled(question, request, window)?,
         };
@@ -125,7 +125,7 @@ impl<'a> Gatherer<'a> {
                 (vec![row], Selection { during: Some(last.into()), ..Selection::default() }, window)
             }
         };
-        if request.is_of_scope {
+        if request.is_of_scope() {
             if visits.len() > MOST_VISITS {
                 gathered.remark =
                     Some(format!("Of {} visits in that time, the last {MOST_VISITS} are named.", visits.len()));

@@ -26,7 +26,7 @@ impl Gatherer<'_> {
     /// The best first.
     pub(super) fn sift(&self, request: &Request, lines: Vec<Candidate>) -> Result<Vec<Evidence>> {
         let ontology = self.executor.ontology;
-        let is_pointed = !matches!(request.kind, Kind::Account | Kind::Course);
+        let is_pointed = !request.is_broad();
         // Whether the rules take it, and the least score with which it stays.
         let standing = |(line, source): Candidate| {
             let reading = Reading::of(&spelt_out(&line.text, &request.gist, ontology), ontology);
@@ -52,8 +52,8 @@ impl Gatherer<'_> {
         let best = of_quotes.fold(f32::NEG_INFINITY, f32::max);
         let kept = lines.into_iter().enumerate().filter_map(|(at, (line, is_borne, least))| {
             let Some(&score) = scores.get(at) else {
-                let needs_none = least == f32::NEG_INFINITY || least == UNDOUBTED && scores.is_empty();
-                return needs_none.then_some((f32::NEG_INFINITY, line));
+                let goes_by_rule = !line.is_quote || !is_pointed || scores.is_empty() && request.kind != Kind::Open;
+                return (is_borne && goes_by_rule).then_some((f32::NEG_INFINITY, line));
             };
             // "The last" goes by time, and not by score.
             (score >= least && (is_borne || request.end.is_some() || score >= best - MARGIN)).then_some((score, line))
