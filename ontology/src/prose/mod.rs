@@ -10,6 +10,7 @@ mod assertion;
 mod brief;
 mod coding;
 mod context;
+mod course;
 mod dates;
 mod dosage;
 mod drug_acts;
@@ -38,6 +39,7 @@ mod units;
 mod words;
 
 pub use coding::{CodedMention, Span, code};
+pub use course::course_end;
 pub use note::{dates_in, read};
 pub use paragraphs::{Paragraph, paragraphs};
 pub use personal::{
