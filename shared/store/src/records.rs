@@ -3,7 +3,7 @@
 use anamnesis_core::{Digest, Error, Filed, Original, PatientId, RecordId, Reference, Result};
 use anamnesis_crypto::Lookup;
 use diesel::prelude::*;
-use diesel::sql_types::Binary;
+use diesel::sql_types::{Binary, Bool};
 use itertools::Either::{Left, Right};
 use itertools::Itertools;
 use rayon::prelude::*;
@@ -209,38 +209,46 @@ impl Transaction<'_> {
 
     /// The current version of every record in a chart, whatever the reader's sight, beginning with its person records.
     pub fn chart_records(&mut self, patient: &Patient) -> Result<Vec<(RecordId, Filed)>> {
-        open_chart(patient, sql!(self.connection, |c| current(patient).select(CHART_ROW).load(c))?)
+        let rows: Vec<(bool, FiledRow)> = sql!(self.connection, |c| current(patient).select(CHART_ROW).load(c))?;
+        // The databases would give them in different orders.
+        open_chart(patient, rows.into_iter().sorted_unstable_by(|(_, one), (_, other)| one.1.cmp(&other.1)))
     }
 }
 
 impl Store {
-    /// [`Transaction::chart_records`], for a reader who needs nothing else from the same snapshot.
+    /// [`Transaction::chart_records`], for a reader who needs nothing else from the same snapshot, and no order but
+    /// that the person records come first.
     pub fn chart_records(&self, permit: &ChartPermit) -> Result<Vec<(RecordId, Filed)>> {
         let (patient, tenant) = (permit.patient(), permit.tenant().id.as_bytes());
-        let rows = load_alone!(self.pool.get()?, tenant.into_sql::<Binary>(), current(patient).select(CHART_ROW))?;
-        open_chart(patient, rows)
+        let rows = if self.pool.is_sqlite() {
+            // In the order of the file. That of the random ids would read each page several times.
+            let own = diesel::dsl::sql::<Bool>("rowid IN (SELECT rowid FROM records WHERE patient = ")
+                .bind::<Binary, _>(&patient.id.as_bytes()[..])
+                .sql(")");
+            let query = records::table.filter(own).filter(records::is_current).select(CHART_ROW);
+            sql!(self.pool.get()?, |c| query.load(c))
+        } else {
+            load_alone!(self.pool.get()?, tenant.into_sql::<Binary>(), current(patient).select(CHART_ROW))
+        };
+        open_chart(patient, rows?)
     }
 }
 
 const CHART_ROW: (records::is_person, (records::origin, records::id, records::filed)) =
     (records::is_person, (records::origin, records::id, records::filed));
 
-fn open_chart(patient: &Patient, rows: Vec<(bool, FiledRow)>) -> Result<Vec<(RecordId, Filed)>> {
-    let (people, mut others): (Vec<_>, Vec<_>) =
+fn open_chart(patient: &Patient, rows: impl IntoIterator<Item = (bool, FiledRow)>) -> Result<Vec<(RecordId, Filed)>> {
+    let (people, others): (Vec<_>, Vec<_>) =
         rows.into_iter().partition_map(|(is_person, row)| if is_person { Left(row) } else { Right((row.1, row.2)) });
-    // The databases would give them in different orders.
-    others.sort_unstable_by(|one, other| one.0.cmp(&other.0));
-    let mut records = open_people(patient, people)?;
-    records.reserve_exact(others.len());
+    let (people, open) = (open_people(patient, people)?, |row| open_filed(patient, row));
     // A small chart is opened on this thread, and so never queues behind an ingest.
-    if others.len() < OPENED_IN_PARALLEL {
-        for row in others {
-            records.push(open_filed(patient, row)?);
-        }
+    let opened: Vec<_> = if others.len() < OPENED_IN_PARALLEL {
+        people.into_iter().map(Ok).chain(others.into_iter().map(open)).collect()
     } else {
-        records.extend(others.into_par_iter().map(|row| open_filed(patient, row)).collect::<Result<Vec<_>>>()?);
-    }
-    Ok(records)
+        people.into_par_iter().map(Ok).chain(others.into_par_iter().map(open)).collect()
+    };
+    // Apart from the opening, so that the records are laid out once and stay where they are.
+    opened.into_iter().collect()
 }
 
 /// Its origin, id and sealed value.
