@@ -82,7 +82,11 @@ pub(super) fn is_yes_no(pieces: &Pieces) -> bool {
         )
     };
     let opens = |piece: &Piece| matches!(piece, Piece::Word(Meaning::Aux(_) | Meaning::Any));
-    let first = pieces.0.iter().find(|piece| asks(piece) || opens(piece));
+    // "The first time the sodium was low".
+    let asks_when = matches!(&pieces.0[..],
+        [Piece::Word(Meaning::Occasion(_)), subject, ..] | [Piece::Pick(_), Piece::Word(Meaning::Field(Field::Time)), subject, ..]
+            if subject.is_subject());
+    let first = pieces.0.iter().find(|piece| asks(piece) || opens(piece)).filter(|_| !asks_when);
     let asks_later = pieces
         .0
         .iter()
@@ -374,8 +378,14 @@ fn read_occasions(pieces: &mut Pieces) {
     let is_asking = |piece: &Piece| matches!(piece, Piece::Word(Meaning::Ask(ask)) if *ask != Ask::Tell);
     let mut at = 0;
     while let Some(piece) = pieces.0.get(at) {
-        if let Piece::Word(Meaning::Occasion(from)) = *piece {
-            let (before, after) = (&pieces.0[..at], &pieces.0[at + 1..]);
+        let is_counted = pieces.0.get(at + 1).is_some_and(|next| next.is(&Meaning::Field(Field::Time)));
+        let occasion = match *piece {
+            Piece::Word(Meaning::Occasion(from)) => Some((from.into(), at + 1)),
+            Piece::Pick(pick) if is_counted && pick.skip > 0 && pick.from.is_by_time() => Some((pick, at + 2)),
+            _ => None,
+        };
+        if let Some((pick, end)) = occasion {
+            let (before, after) = (&pieces.0[..at], &pieces.0[end..]);
             let is_adverb = before.last().is_some_and(|last| last.is(&Meaning::For));
             let opens = before.iter().all(|piece| piece.is_glue() || matches!(piece, Piece::Window(_)))
                 || before
@@ -389,7 +399,7 @@ fn read_occasions(pieces: &mut Pieces) {
                 && !before.iter().any(|piece| is_asking(piece) && !piece.is_glue());
             // The mark between keeps it from being read as "the last visit".
             let mark = if asks_when { Meaning::Field(Field::Time) } else { Meaning::During };
-            pieces.0.splice(at..=at, [Piece::Pick(from.into()), Piece::Word(mark)]);
+            pieces.0.splice(at..end, [Piece::Pick(pick), Piece::Word(mark)]);
         }
         at += 1;
     }

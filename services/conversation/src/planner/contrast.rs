@@ -136,13 +136,8 @@ fn sides_at(mut pieces: Pieces, at: usize, runs_forward: bool) -> Option<(Pieces
     Some((pieces, right, runs_forward))
 }
 
-fn is_visit(piece: &Piece) -> bool {
-    matches!(piece, Piece::Word(Meaning::Stay))
-        || matches!(piece, Piece::Word(Meaning::Topic(topic)) if topic.is_visit())
-}
-
 fn has_visit(side: &Pieces) -> bool {
-    side.0.iter().any(is_visit)
+    side.0.iter().any(Piece::is_visit)
 }
 
 /// A side takes from the other what it leaves unsaid: the subject, the reduction, and the time.
@@ -168,7 +163,7 @@ fn borrowing(mut side: Pieces, other: &Pieces) -> Pieces {
     let borrowed: Vec<Piece> =
         lacking.flat_map(|is_kind| other.0.iter().filter(move |piece| is_kind(piece))).cloned().collect();
     let is_placed = |side: &Pieces| {
-        side.0.iter().any(|piece| is_visit(piece) || matches!(piece, Piece::Window(_) | Piece::Word(Meaning::At(_))))
+        side.0.iter().any(|piece| piece.is_visit() || matches!(piece, Piece::Window(_) | Piece::Word(Meaning::At(_))))
     };
     let has_order = side.0.iter().any(|piece| matches!(piece, Piece::Pick(_) | Piece::Word(Meaning::Previous)));
     let is_interval = side.has(&Meaning::Ask(Ask::When));
@@ -181,7 +176,7 @@ fn borrowing(mut side: Pieces, other: &Pieces) -> Pieces {
     let is_other_thing = has_subject && (!borrowed.is_empty() || !others.is_empty() && own != others);
     if let Some(at) = side.0.iter().rposition(|piece| matches!(piece, Piece::Pick(_))).filter(|_| is_bare) {
         // "The first and the second admission".
-        let nouns = other.0.iter().skip_while(|piece| !is_visit(piece)).take_while(|piece| is_visit(piece));
+        let nouns = other.0.iter().skip_while(|piece| !piece.is_visit()).take_while(|piece| piece.is_visit());
         side.0.splice(at + 1..at + 1, nouns.cloned());
     }
     if !is_placed(&side)
@@ -189,9 +184,9 @@ fn borrowing(mut side: Pieces, other: &Pieces) -> Pieces {
         && (!is_interval || !has_subject && !others.is_empty() && !has_verb)
     {
         let is_order = |piece: &Piece| matches!(piece, Piece::Pick(_) | Piece::Word(Meaning::This | Meaning::Current));
-        let leads_visit = |at: usize| is_order(&other.0[at]) && other.0.get(at + 1).is_some_and(is_visit);
+        let leads_visit = |at: usize| is_order(&other.0[at]) && other.0.get(at + 1).is_some_and(Piece::is_visit);
         let place = (0..other.0.len())
-            .filter(|&at| leads_visit(at) || is_visit(&other.0[at]) || matches!(other.0[at], Piece::Window(_)));
+            .filter(|&at| leads_visit(at) || other.0[at].is_visit() || matches!(other.0[at], Piece::Window(_)));
         side.0.push(Piece::Word(Meaning::During));
         side.0.extend(place.map(|at| other.0[at].clone()));
     }

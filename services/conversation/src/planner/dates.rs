@@ -16,6 +16,7 @@ const UNITS: [(Unit, &[&str]); 6] = [
     (Unit::Month, &["month", "months", "mo", "mos"]),
     (Unit::Year, &["year", "years", "yr", "yrs", "y"]),
 ];
+const AFTER: [&str; 3] = ["after", "afterwards", "following"];
 const YEARS: std::ops::RangeInclusive<i16> = 1850..=2399;
 /// "Overnight" runs from this hour of yesterday to [`MORNING`] today.
 const EVENING: i8 = 18;
@@ -148,8 +149,11 @@ impl<'a> Cursor<'a> {
 
     /// "Within two days", in hours.
     pub fn reach(&mut self) -> Option<f64> {
-        self.one_of(&["within", "in"])?;
+        self.one_of(&["within", "in", "during", "over"])?;
         self.one_of(&["the"]);
+        if self.words.iter().any(|word| AFTER.contains(&word.text.as_str())) {
+            self.one_of(&["next", "following", "subsequent"]);
+        }
         self.length().map(hours)
     }
 
@@ -233,13 +237,16 @@ impl<'a> Cursor<'a> {
         let (count, unit) = match (self.length(), back) {
             (Some(length), Some(_)) => length,
             (Some(length), None) if matches!(lead, Some("within" | "over" | "in")) => {
-                // "Within two days of surgery" does not count from now.
-                self.one_of(&["after", "before", "following", "from", "of", "post", "prior"])
-                    .is_none()
-                    .then_some(length)?
+                // "Within two days of surgery" does not count from now, nor "after surgery, within two days".
+                let is_tied =
+                    self.words.iter().any(|word| AFTER.contains(&word.text.as_str()) || word.text == "before");
+                (!is_tied && self.one_of(&["from", "of", "post", "prior"]).is_none()).then_some(length)?
             }
             (None, Some("past")) => (1, self.unit()?),
-            (None, Some("last")) if is_definite || lead == Some("within") => (1, self.unit()?),
+            // "The last day of the stay" is not the past day.
+            (None, Some("last")) if is_definite || lead == Some("within") => {
+                (1, self.unit().filter(|_| self.one_of(&["of"]).is_none())?)
+            }
             _ => return None,
         };
         Some(Window { from: Some(self.back(count, unit)?), to: Some(self.context.now) })
@@ -316,7 +323,7 @@ impl<'a> Cursor<'a> {
                 let count = periods_back(word)?;
                 self.one_of(&["calendar"]);
                 let unit = self.unit().filter(|unit| *unit >= Unit::Day)?;
-                self.calendar(unit, count)
+                self.calendar(unit, count).filter(|_| self.one_of(&["of"]).is_none())
             }
         }
     }
@@ -329,6 +336,14 @@ impl<'a> Cursor<'a> {
             cursor.one_of(&["year"]).map(|_| cursor.context.now.start.year() - count as i16)
         };
         self.word(|word| word.parse().ok().filter(|year| YEARS.contains(year))).or_else(|| self.attempt(relative))
+    }
+
+    /// What follows a day or a month: "of last year", "in 2024".
+    fn year_in_words(&mut self) -> Option<i16> {
+        self.attempt(|cursor| {
+            cursor.one_of(&["of", "in"]);
+            cursor.year()
+        })
     }
 
     /// "2024", "2024-03", "2024-03-14".
@@ -352,7 +367,8 @@ impl<'a> Cursor<'a> {
         let (month, day) =
             if first > 12 || self.context.day_first && second <= 12 { (second, first) } else { (first, second) };
         if self.gap() != mark {
-            return self.latest(month, Some(day)).filter(|_| mark == "/");
+            let told = self.year_in_words().map(|year| date(year, Some(month), Some(day)));
+            return told.unwrap_or_else(|| self.latest(month, Some(day))).filter(|_| mark == "/");
         }
         let this_year = self.context.now.start.year();
         let year =
@@ -371,10 +387,7 @@ impl<'a> Cursor<'a> {
             |month: &&str, word: &str| *month == word || (word.len() == 3 || word == "sept") && month.starts_with(word);
         let month = self.word(|word| MONTHS.iter().position(|month| is_named(month, word)))? as i8 + 1;
         let day = day_before.or_else(|| self.day());
-        let year = self.attempt(|cursor| {
-            cursor.one_of(&["of"]);
-            cursor.year()
-        });
+        let year = self.year_in_words();
         let today = self.context.now.start.date();
         match year {
             Some(year) => date(year, Some(month), day),
@@ -385,7 +398,14 @@ impl<'a> Cursor<'a> {
 
     /// "This month/14", "the 14th of last month".
     fn day_of_month(&mut self) -> Option<ClinicalTime> {
-        let day_before = self.attempt(|cursor| cursor.day().filter(|_| cursor.one_of(&["of"]).is_some()));
+        let day_before = self.attempt(|cursor| {
+            cursor.one_of(&["day"]);
+            let day = cursor.day()?;
+            cursor.one_of(&["day"]);
+            cursor.one_of(&["of"])?;
+            cursor.one_of(&["the"]);
+            Some(day)
+        });
         let count = self.word(periods_back)?;
         self.one_of(&["month"])?;
         let day = day_before.or_else(|| self.joined_by(&["/"]).and_then(|()| self.day()))?;

@@ -1,6 +1,7 @@
 //! Turns of phrase in which a word means something else by where it stands.
 
-use anamnesis_memory::query::{End, Field, Fit, Topic};
+use anamnesis_core::Comparator;
+use anamnesis_memory::query::{Demographic, End, Field, Fit, Topic};
 use itertools::Itertools;
 
 use super::lexicon::{Act, Ask, Edge, Meaning, Tense};
@@ -8,6 +9,7 @@ use super::pieces::Piece;
 
 /// Puts each into plain pieces, and drops filler.
 pub(super) fn read(pieces: &mut Vec<Piece>) {
+    gave(pieces);
     what_for(pieces);
     referred_to(pieces);
     which_one(pieces);
@@ -16,12 +18,63 @@ pub(super) fn read(pieces: &mut Vec<Piece>) {
     inner_when(pieces);
     from_one_to_another(pieces);
     pieces.retain(|piece| !piece.is(&Meaning::Filler) && !piece.is(&Meaning::To));
+    nth_time(pieces);
+    age_of_result(pieces);
+    under_service(pieces);
+    fronted_visit(pieces);
     exceptions(pieces);
     fronted_comparison(pieces);
     since_last_time(pieces);
     stayed_so(pieces);
     took_in(pieces);
     lasted(pieces);
+}
+
+/// After "did", to give is to give a dose.
+fn gave(pieces: &mut [Piece]) {
+    while let Some(at) = position(pieces, &Meaning::Give) {
+        let is_past = position(&pieces[..at], &Meaning::Aux(Tense::Past)).is_some_and(|did| {
+            !pieces[did..at].iter().any(|piece| piece.is_subject() || matches!(piece, Piece::Word(Meaning::Act(_))))
+        });
+        pieces[at] = Piece::Word(if is_past { Meaning::Act(Act::Given) } else { Meaning::Ask(Ask::Tell) });
+    }
+}
+
+/// "The second to last time" keeps its "time", which may be what is asked.
+fn nth_time(pieces: &mut Vec<Piece>) {
+    let found = pieces.windows(2).enumerate().find_map(|(at, pair)| match pair {
+        [Piece::Word(Meaning::Nth(_)), Piece::Word(Meaning::Occasion(end))] => Some((at + 1, *end)),
+        _ => None,
+    });
+    if let Some((at, end)) = found {
+        pieces.splice(at..=at, [Meaning::End(end), Meaning::Field(Field::Time)].map(Piece::Word));
+    }
+}
+
+/// "How old is the last A1c?"
+fn age_of_result(pieces: &mut Vec<Piece>) {
+    use Meaning::{Aux, Demographic as Person, End as From};
+    if let [Piece::Word(Person(Demographic::Age)), Piece::Word(Aux(Tense::Present)), Piece::Word(From(End::Last)), ..] =
+        pieces[..]
+    {
+        pieces.splice(..1, [Meaning::Ask(Ask::HowLong), Meaning::Elapsed].map(Piece::Word));
+    }
+}
+
+/// "Which service was she under?" sets no bound.
+fn under_service(pieces: &mut Vec<Piece>) {
+    let is_heading = |piece: &Piece| matches!(piece, Piece::Word(Meaning::Field(Field::Service | Field::Priority)));
+    if pieces.iter().any(is_heading) && !pieces.iter().any(|piece| matches!(piece, Piece::Number(_))) {
+        pieces.retain(|piece| !piece.is(&Meaning::Comparator(Comparator::Below)));
+    }
+}
+
+/// "In the last admission, which units?" names two things, and not "the last admission unit".
+fn fronted_visit(pieces: &mut Vec<Piece>) {
+    let resumes = |pair: &[Piece]| pair[0].is_visit() && matches!(pair[1], Piece::Word(Meaning::Ask(_)));
+    if let Some(at) = pieces.windows(2).position(resumes) {
+        pieces.insert(at + 1, Piece::Word(Meaning::During));
+    }
 }
 
 /// "What is the metformin for?", "what was she admitted for in March?"
@@ -58,6 +111,12 @@ fn referred_to(pieces: &mut Vec<Piece>) {
 
 /// "Which labs" asks for their names, and "which ICU" for its place.
 fn which_one(pieces: &mut Vec<Piece>) {
+    let is_unit = |pair: &[Piece]| pair[0].is(&Meaning::Ask(Ask::What)) && pair[1].is(&Meaning::Topic(Topic::Unit));
+    let is_stay = |pair: &[Piece]| pair[0].is(&Meaning::Topic(Topic::IcuStay)) && pair[1].is_visit();
+    if let Some(at) = pieces.windows(2).position(is_unit).filter(|_| pieces.windows(2).any(is_stay)) {
+        // "In which unit was the last ICU stay?"
+        pieces[at + 1] = Piece::Word(Meaning::Field(Field::Place));
+    }
     let which = pieces.windows(2).enumerate().find_map(|(at, pair)| match pair {
         [Piece::Word(Meaning::Ask(Ask::What)), Piece::Word(Meaning::Topic(topic))]
             if matches!(pieces.get(at + 2), Some(Piece::Word(Meaning::Aux(_)))) =>
@@ -254,10 +313,10 @@ fn took_in(pieces: &mut Vec<Piece>) {
 /// "How long did the first stay last?"
 fn lasted(pieces: &mut Vec<Piece>) {
     if let [rest @ .., noun, Piece::Word(Meaning::End(End::Last) | Meaning::Act(Act::Taking))] = pieces.as_slice()
-        && (noun.is(&Meaning::Stay) || matches!(noun, Piece::Word(Meaning::Topic(topic)) if topic.is_visit()))
+        && noun.is_visit()
         && rest.iter().any(|piece| matches!(piece, Piece::Word(Meaning::Ask(Ask::HowLong) | Meaning::TimeUnit(_))))
-        && rest.iter().any(|piece| piece.is(&Meaning::Aux(Tense::Past)))
-        && rest.iter().any(|piece| matches!(piece, Piece::Word(Meaning::End(_) | Meaning::Nth(_))))
+        && rest.iter().any(|piece| matches!(piece, Piece::Word(Meaning::Aux(_))))
+        && rest.iter().any(|piece| matches!(piece, Piece::Word(Meaning::End(_) | Meaning::Nth(_) | Meaning::Reduce(_))))
         && !rest.iter().any(|piece| matches!(piece, Piece::Word(Meaning::During | Meaning::On | Meaning::Since)))
     {
         pieces.pop();

@@ -54,6 +54,8 @@ pub(super) enum Meaning {
     Flag(Criterion),
     For,
     From,
+    /// "Give me the last one", or "when did they give it?"
+    Give,
     Habit(Habit),
     LengthOfStay,
     /// A common name, understood also where the chart has no record of it.

@@ -61,6 +61,10 @@ impl Piece {
         matches!(self, Self::Name(_) | Self::Word(Meaning::Topic(_) | Meaning::Test | Meaning::Stay))
     }
 
+    pub fn is_visit(&self) -> bool {
+        self.is(&Meaning::Stay) || matches!(self, Self::Word(Meaning::Topic(topic)) if topic.is_visit())
+    }
+
     /// Whether it asks for a length of time, or may.
     pub fn is_of_length(&self) -> bool {
         matches!(self, Self::Word(Meaning::Ask(Ask::HowLong) | Meaning::TimeUnit(_) | Meaning::Field(Field::Time)))
@@ -159,15 +163,20 @@ fn pick_at(pieces: &[Piece]) -> Option<(Pick, usize)> {
     let nth = |from: End, place: u32| Pick { skip: place - 1, ..from.into() };
     let several = |from: &End, number: &Piece| Some((Pick { take: number.count()?, ..(*from).into() }, 2));
     match pieces {
-        [Word(Nth(place)), Word(From(from) | Meaning::Occasion(from)), ..] => Some((nth(*from, *place), 2)),
+        [Word(Nth(place)), Word(From(from)), ..] => Some((nth(*from, *place), 2)),
         [Word(Nth(place)), Word(Meaning::From), Word(From(from)), ..] => Some((nth(*from, *place), 3)),
         [Word(Nth(place)), ..] => Some((nth(End::First, *place), 1)),
+        // "The top three most common".
+        [Word(From(End::Highest)), number @ Piece::Number(_), Word(From(End::Commonest)), ..] => {
+            Some((several(&End::Commonest, number)?.0, 3))
+        }
         [Word(Penultimate), ..] => Some((nth(End::Last, 2), 1)),
         [Word(From(from)), number @ Piece::Number(_), rest @ ..]
             if !rest.first().is_some_and(|next| next.is(&Times)) =>
         {
             several(from, number)
         }
+        [number @ Piece::Number(_), Word(From(End::Commonest)), ..] => several(&End::Commonest, number),
         [
             number @ Piece::Number(_),
             Word(From(from)),

@@ -1,6 +1,7 @@
 //! A whole question: one clause, or several that are tied, compared or simply listed.
 
 use anamnesis_memory::query::{Executor, Field, Plan, Query, Reach, Reduce, Relation, Selection, Sequence, Topic};
+use itertools::Itertools;
 
 use super::clause::{Clause, is_yes_no};
 use super::lexicon::{Act, Ask, Meaning};
@@ -105,6 +106,13 @@ pub(super) fn queries(mut pieces: Pieces, is_yes_no: bool, executor: Executor) -
     if let Some(at) = reach_at {
         pieces.0[at] = Piece::Word(Meaning::During);
     }
+    // "Within three days of the surgery, afterwards".
+    let sequence_at = match sequence_at {
+        Some(at) if at + 1 == pieces.0.len() && reach_at.is_some_and(|reach| reach + 1 < at) => {
+            pieces.0.pop().and(None)
+        }
+        _ => sequence_at,
+    };
     let anchor = match (sequence_at, reach_at) {
         (None, None) => return Clause::new(pieces, is_yes_no, executor).queries(None),
         // "Aspirin and heparin at the same time."
@@ -124,11 +132,16 @@ pub(super) fn queries(mut pieces: Pieces, is_yes_no: bool, executor: Executor) -
             let mut anchor = pieces.split_off(at);
             // Where it comes first, it runs up to the question itself.
             if !pieces.0.iter().any(|piece| piece.is_subject() || matches!(piece, Piece::Word(Meaning::Act(_)))) {
-                let resumes = anchor
-                    .0
-                    .iter()
-                    .position(|piece| matches!(piece, Piece::Word(Meaning::Ask(_) | Meaning::Aux(_))))?;
+                let opens = |piece: &Piece| matches!(piece, Piece::Word(Meaning::Ask(_) | Meaning::Aux(_)));
+                // "After it was done" is still the tie, if the question opens later.
+                let is_passive = |at: &usize| {
+                    matches!(anchor.0[*at..], [Piece::Word(Meaning::Aux(_)), Piece::Word(Meaning::Act(_)), ..])
+                };
+                let resumes = anchor.0.iter().positions(opens).find_or_last(|at| !is_passive(at))?;
                 pieces.0.extend(anchor.0.split_off(resumes));
+                if sequence == Some(Sequence::After) && pieces.0.last().is_some_and(|last| last.is(&Meaning::After)) {
+                    pieces.0.pop();
+                }
             }
             anchor
         }

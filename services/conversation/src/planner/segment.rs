@@ -5,7 +5,7 @@ use anamnesis_memory::query::{Executor, Fit, Naming, Topic};
 use itertools::Itertools;
 
 use super::dates::Cursor;
-use super::lexicon::{LEXICON, Meaning};
+use super::lexicon::{Ask, LEXICON, Meaning};
 use super::pieces::{Name, Piece, Pieces};
 use super::{NotUnderstood, spelling};
 
@@ -44,11 +44,14 @@ pub(super) fn readings(question: &str, executor: Executor) -> Result<Vec<Pieces>
     if question.len() > LONGEST_QUESTION {
         return Err(NotUnderstood::default());
     }
-    let question = &question.replace("# of", "number of");
+    // "# flu shots" counts them, and "chest tube #1" is a name.
+    let counted = question.trim_start().strip_prefix("# ").filter(|rest| !rest.starts_with("of "));
+    let question = &counted.map_or_else(|| question.replace("# of", "number of"), |rest| format!("number of {rest}"));
     let typed = spelling::reworded(&words::split(question));
     let opens_with = |words: &[&str]| typed.first().is_some_and(|first| words.contains(&first.text.as_str()));
-    let names_field =
-        typed.get(1).is_some_and(|second| matches!(LEXICON.meanings(&second.text), [Meaning::Field(_), ..]));
+    let is_field = |key: &str| matches!(LEXICON.meanings(key), [Meaning::Field(_), ..]);
+    let names_field = matches!(&typed[..], [first, second, ..]
+        if is_field(&second.text) || is_field(&format!("{} {}", first.text, second.text)));
     if opens_with(&SUBJECTS) && !question.contains('?') || opens_with(&COMMANDS) && !names_field {
         return Err(NotUnderstood::default());
     }
@@ -185,8 +188,11 @@ impl Cutter<'_> {
                     .is_some_and(|meaning| meaning.is_glue() || matches!(meaning, Meaning::And | Meaning::Or))
         };
         let ends_in_unit = words.len() > 2 && words[words.len() - 2].text == "in" && self.unit(end - 1, end).is_some();
-        let is_shaped =
-            words.len() <= LONGEST_NAME && !ends_in_unit && is_edge(&words[0]) && is_edge(&words[words.len() - 1]);
+        let is_shaped = words.len() <= LONGEST_NAME
+            && !ends_in_unit
+            && own_meaning(&words[0]) != Some(&Meaning::Ask(Ask::HowMany))
+            && is_edge(&words[0])
+            && is_edge(&words[words.len() - 1]);
         let has_content =
             words.iter().any(|word| own_meaning(word).is_none() && word.text.contains(char::is_alphabetic));
         let is_mended = words::key(self.as_typed(start, end)) != key;

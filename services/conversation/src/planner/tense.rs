@@ -1,6 +1,6 @@
 //! What the verbs of a clause imply: now or ever, started or stopped, ordered or given.
 
-use anamnesis_memory::query::{Clock, End, Field, Pick, Row, Selection, State, Topic, words};
+use anamnesis_memory::query::{Clock, End, Field, Period, Pick, Row, Selection, State, Topic, words};
 
 use super::clause::Clause;
 use super::lexicon::{Act, Ask, LEXICON, Meaning, Tense};
@@ -82,7 +82,7 @@ impl Clause<'_> {
             && !self.is_ever
             && !asks_of_past
             && !adds_up
-            && !(self.wants_all && topic == Topic::Problem);
+            && !(self.wants_all && (topic == Topic::Problem || self.names_orders && !select.names.is_empty()));
         let asks_of_stop = self.asks.iter().any(|ask| matches!(ask, Ask::When | Ask::Why));
         if self.is_off && (self.is_negated || !asks_of_stop) {
             let is_yes_no = self.is_yes_no || self.is_terse && !select.names.is_empty();
@@ -166,6 +166,7 @@ impl Clause<'_> {
         let is_dosed = self.did(Act::Given)
             || asks_when && self.fields.contains(&Field::Dose)
             || self.counts_doses && select.state.is_none()
+            || self.pieces.has(&Meaning::Per(Period::Day)) && select.during.is_some()
             || self.did(Act::Received) && !self.is_yes_no && select.state.is_none();
         if self.did(Act::Ordered) {
             select.topic = Topic::Prescription;

@@ -50,7 +50,9 @@ pub(super) fn take(pieces: &mut Pieces, implied: Option<Topic>) -> Option<Option
 fn mention_at(pieces: &[Piece]) -> Option<(Mention, usize)> {
     let mut mention = Mention::default();
     match pieces.first()? {
-        Piece::Pick(pick) if !matches!(pick.from, End::Highest | End::Lowest) => mention.pick = Some(*pick),
+        Piece::Pick(pick) if !matches!(pick.from, End::Highest | End::Lowest | End::Commonest) => {
+            mention.pick = Some(*pick)
+        }
         Piece::Word(Meaning::This | Meaning::Current) => mention.state = Some(State::Current),
         Piece::Word(Meaning::Previous) => (mention.pick, mention.state) = (Some(End::Last.into()), Some(State::Ended)),
         _ => {}

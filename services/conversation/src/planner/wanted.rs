@@ -58,6 +58,16 @@ impl Clause<'_> {
         }
         let field = self.asked_field(&query.select, is_of_time)?;
         let select = &query.select;
+        if select.pick.iter().any(|pick| pick.from == End::Commonest) {
+            let is_plain = !self.is_yes_no && !counts && told.is_none() && query.per.is_none() && query.unit.is_none();
+            let is_of_names = field.is_none_or(|field| field == Field::Name)
+                && !self.speaks_of_amount
+                && (!select.topic.is_visit() || select.topic == Topic::Unit);
+            return (is_plain && is_of_names && select.pick.len() == 1).then_some(query);
+        }
+        // The mean of one record is a misreading.
+        let is_one = select.pick.iter().any(|pick| pick.take == 1 && pick.from.is_by_time());
+        (!is_one || !matches!(told, Some(Reduce::Mean | Reduce::Median))).then_some(())?;
         let is_terse_check = self.is_terse
             && self.asks.is_empty()
             && field.is_none()
@@ -219,12 +229,13 @@ impl Clause<'_> {
         match select.topic {
             _ if select.names.is_empty() => false,
             topic if topic.is_drug() => {
-                !self.is_current && (!self.acts.is_empty() || !select.names.iter().all(is_class))
+                (!self.is_current || self.did(Act::Taking))
+                    && (!self.acts.is_empty() || !select.names.iter().all(is_class))
             }
             topic if topic.is_measured() => select.value.is_some(),
             Topic::Allergy => !matches!(select.names[0].to_lowercase().as_str(), "medication" | "food"),
             Topic::Problem | Topic::FamilyHistory | Topic::Organism => true,
-            _ => self.is_ever,
+            _ => self.is_ever || self.did(Act::Performed),
         }
     }
 

@@ -117,6 +117,25 @@ fn a_diluent_has_the_volume_of_its_bag_and_never_that_of_a_vial() {
 }
 
 #[test]
+fn a_dose_that_is_the_size_of_its_bag_is_not_believed() {
+    for (number, unit, text, drug, diluent) in [
+        (200.0, "mg", "200ml Bag", "-", "200"),
+        (100.0, "mg", "100 mg / 100 mL Premix", "100", "100"),
+        (2.0, "mL", "2g Vial", "2", "-"),
+        (250.0, "mL", "250 mL Bag", "250", "250"),
+    ] {
+        let mixture = order("Mixture", "2025-03-02T09:00", Status::Completed, number, unit, "IV")
+            .naming(Role::Drug, "Gentamicin")
+            .naming(Role::Drug, "Dextrose 5%")
+            .set(|fact| fact.dosage.as_mut().unwrap().text = Some(text.into()));
+        let chart = chart([mixture]);
+        let words: &[&str] = if text == "2g Vial" { &["2 g"] } else { &[] };
+        expect(&chart, "last dose of gentamicin prescribed", drug, words);
+        expect(&chart, "last dose of dextrose 5% prescribed", diluent, &[]);
+    }
+}
+
+#[test]
 fn a_stay_that_goes_on_has_lasted_until_now() {
     let stay =
         entry(FactKind::Encounter, "Stay", "2026-01-13T12:00").until("2026-01-20T12:00").with(DetailKind::Class, "IMP");

@@ -49,8 +49,8 @@ pub(super) struct Item {
     pub affirms: bool,
     pub is_prose: bool,
     pub pair: Option<Box<Pair>>,
-    /// For a diluent: the volume that its order's text gives.
-    pub volume: Option<Box<Value>>,
+    /// For a drug of a mixture: its own dose.
+    pub share: Option<Box<Value>>,
 }
 
 /// A blood pressure that came as two results.
@@ -313,8 +313,7 @@ impl<'a> Builder<'a> {
             (visit.and_then(|visit| chart.facts[visit].time), Dated::ByVisit),
         ];
         let (time, dated) = dates.into_iter().find(|(time, _)| time.is_some()).unwrap_or((None, Dated::Exactly));
-        let is_diluent =
-            part == Part::Ingredient(1) && fact.links(Role::Drug).filter(|link| link.name.is_some()).count() == 2;
+        let share = if let Part::Ingredient(index) = part { doses::share_of_mixture(fact, index) } else { None };
         self.items.push(Item {
             fact: at as u32,
             part,
@@ -327,7 +326,7 @@ impl<'a> Builder<'a> {
             affirms: affirms(fact),
             is_prose: fact.origin.quote().is_some(),
             pair: None,
-            volume: is_diluent.then(|| doses::diluent_volume(fact)).flatten().map(Box::new),
+            share: share.map(Box::new),
         });
     }
 }

@@ -1,6 +1,6 @@
-//! What a drug chart leaves unsaid: the doses of a ward that sends none, and the volume of a diluent.
+//! What a drug chart leaves unsaid: the doses of a ward that sends none, and the share of each drug in a mixture.
 
-use anamnesis_core::{Fact, FactKind, Quantity, Status, Value};
+use anamnesis_core::{Fact, FactKind, Quantity, Role, Status, Value};
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -11,6 +11,7 @@ use crate::Chart;
 
 /// A smaller volume in an order's text is that of the concentrate, and not of what it runs in.
 const SMALLEST_BAG_ML: f64 = 50.0;
+const AMOUNTS: [&str; 4] = ["g", "mg", "mcg", "units"];
 
 /// For each admission whose doses are all charted in stays that are part of it, those stays.
 pub(super) fn dosed_parts(chart: &Chart, items: &[Item]) -> FxHashMap<u32, Vec<u32>> {
@@ -23,12 +24,32 @@ pub(super) fn dosed_parts(chart: &Chart, items: &[Item]) -> FxHashMap<u32, Vec<u
     parts
 }
 
+/// A mixture has one dose. A mass or a count of units is that of its first drug, never of what that is diluted in.
+///
+/// Some sources pair the figure of one part with the unit of the other. The order's text gives that away: "200 mg" for a
+/// "200 mL bag" is no dose, and "2 mL" for a "2 g vial" is 2 g.
+pub(super) fn share_of_mixture(fact: &Fact, ingredient: u32) -> Option<Value> {
+    let dosage = fact.dosage.as_ref()?;
+    let sent = dosage.dose.as_ref()?;
+    let is_pair =
+        fact.kind == FactKind::DrugOrder && fact.links(Role::Drug).filter(|link| link.name.is_some()).count() == 2;
+    let key = dosage.text.as_deref().filter(|_| is_pair).map(words::key).unwrap_or_default();
+    let text = key.split(' ').collect_vec();
+    let Value::Quantity(dose) = sent else { return (ingredient == 0).then(|| sent.clone()) };
+    let stated = text.iter().tuple_windows().filter(|(number, _)| number.parse() == Ok(dose.number));
+    let (volumes, others): (Vec<&str>, Vec<&str>) = stated.map(|(_, unit)| *unit).partition(|unit| *unit == "ml");
+    let amount = others.into_iter().find(|unit| AMOUNTS.contains(unit));
+    match (ingredient, topics::is_volume(sent), amount) {
+        (0, true, Some(unit)) if volumes.is_empty() => Some(Value::Quantity(Quantity::new(dose.number, unit))),
+        (_, true, _) if amount.is_none() || !volumes.is_empty() => Some(sent.clone()),
+        (0, _, _) => (amount.is_some() || volumes.is_empty() || dose.number < SMALLEST_BAG_ML).then(|| sent.clone()),
+        _ => diluent_volume(&text, dose),
+    }
+}
+
 /// The volume in "40 mg / 200 mL premix", where 40 mg is what was ordered, or in "100 mL bag".
-pub(super) fn diluent_volume(order: &Fact) -> Option<Value> {
-    let dosage = order.dosage.as_ref().filter(|_| order.kind == FactKind::DrugOrder)?;
-    let Value::Quantity(dose) = dosage.dose.as_ref().filter(|dose| !topics::is_volume(dose))? else { return None };
-    let key = words::key(dosage.text.as_deref()?);
-    let volume = match key.split(' ').collect_vec()[..] {
+fn diluent_volume(text: &[&str], dose: &Quantity) -> Option<Value> {
+    let volume = match *text {
         [volume, "ml", ..] => volume,
         [amount, _, volume, "ml", ..] if amount.parse() == Ok(dose.number) => volume,
         _ => return None,

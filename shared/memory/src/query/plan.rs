@@ -282,6 +282,8 @@ pub enum End {
     Lowest,
     Longest,
     Shortest,
+    /// By how many records have the same name.
+    Commonest,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]

@@ -166,9 +166,11 @@ impl<'a> Executor<'a> {
 
     /// The least rank is picked first.
     fn ranks(&self, rows: &[Row<'a>], from: End, clock: Clock) -> Vec<Option<f64>> {
-        let sign = if matches!(from, End::Last | End::Highest | End::Longest) { -1.0 } else { 1.0 };
+        let sign = if matches!(from, End::Last | End::Highest | End::Longest | End::Commonest) { -1.0 } else { 1.0 };
         let unit = if from.is_by_time() { None } else { Self::usual_unit(rows.iter().filter_map(Row::quantity)) };
+        let counts = rows.iter().filter(|_| from == End::Commonest).counts_by(Row::identity);
         let rank = |row: Row<'a>| match from {
+            End::Commonest => Some(counts[row.identity()] as f64),
             End::First | End::Last if clock == Clock::End => self.time_by(row, clock).map(|end| end.instant() as f64),
             End::First | End::Last => row.instant().map(|instant| instant as f64),
             End::Longest | End::Shortest => self.duration(row, None).map(|length| length.number),

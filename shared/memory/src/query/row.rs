@@ -8,7 +8,7 @@ use anamnesis_core::{
 
 use super::catalog::{Group, Item, Part, untagged};
 use super::words;
-use super::{Clock, Executor, Topic, markers, topics};
+use super::{Clock, Executor, Topic, markers};
 
 const SYSTOLIC: (&str, &str) = ("8480-6", "systolic");
 const DIASTOLIC: (&str, &str) = ("8462-4", "diastolic");
@@ -219,12 +219,8 @@ impl<'a> Row<'a> {
         self.component().map_or(self.fact.normal.as_ref(), |component| component.normal.as_ref())
     }
 
-    /// A mixture has one dose. A mass or a count of units is that of its first drug, never of what that is diluted in.
     pub fn dose(&self) -> Option<&'a Value> {
-        let dose = self.fact.dosage.as_ref()?.dose.as_ref()?;
-        (!matches!(self.item.part, Part::Ingredient(1..)) || topics::is_volume(dose))
-            .then_some(dose)
-            .or(self.item.volume.as_deref())
+        if self.is_in_mixture() { self.item.share.as_deref() } else { self.fact.dosage.as_ref()?.dose.as_ref() }
     }
 
     pub fn is_in_mixture(&self) -> bool {
