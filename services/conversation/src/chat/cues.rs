@@ -12,6 +12,7 @@ use serde::Deserialize;
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Cue {
+    Amending,
     AnyPatient,
     Article,
     Assent,
@@ -67,6 +68,7 @@ pub(crate) enum Cue {
     Title,
     Urgent,
     WeakOrder,
+    WrongChart,
 }
 
 /// Each phrase as its words.

@@ -1,4 +1,4 @@
-//! "Forget that", "forget what I said about her sister". It reaches only what was told in conversation.
+//! "Forget that", "wrong patient", "forget what I said about her sister". It reaches only what was told in conversation.
 
 use anamnesis_core::{Code, Result};
 use anamnesis_ontology::prose;
@@ -15,12 +15,17 @@ const REASON: &str = "it was asked to be forgotten";
 const NOTHING: &str = "Nothing was forgotten: nothing told in conversation fits.";
 
 pub(super) fn read(consultation: &Consultation, sentence: &Sentence, earlier: &Recent) -> Option<What> {
-    let rest = Wording::new(&sentence.body).skipping(Cue::Polite).after(Cue::Forget)?;
     let mut what = What { told_only: true, ..What::default() };
-    if rest.is_only(&[Cue::LastSaid]) {
+    let (body, whole) = (Wording::new(&sentence.body), sentence.wording());
+    let is_misfiled = !sentence.is_asking
+        && whole.has(Cue::WrongChart)
+        && whole.is_only(&[Cue::WrongChart, Cue::Correction, Cue::Amending, Cue::Article]);
+    let rest = body.skipping(Cue::Polite).after(Cue::Forget);
+    if is_misfiled || rest.as_ref()?.is_only(&[Cue::LastSaid]) {
         what.memories = earlier.last().map(|turn| turn.written.clone()).unwrap_or_default();
         return Some(what);
     }
+    let rest = rest?;
     // "Forget it" means "never mind", and forgetting cannot be undone.
     if rest.is_only(&[Cue::Assent, Cue::SmallTalk]) {
         return None;

@@ -3,6 +3,7 @@
 //! A message is cut into [`sentence`]s, and `turn` gives each to its reader: the [`gate`] and `remember` for what it
 //! tells, the planner and `follow_up` for what it asks, and the instructions and actions for what it commands.
 
+mod amend;
 pub(crate) mod changes;
 pub(crate) mod cues;
 mod follow_up;

@@ -12,7 +12,7 @@ use super::follow_up::{self, Focus};
 use super::gate::{self, Gate, Worth};
 use super::sentence::{self, Sentence};
 use super::working::{Recent, Turn};
-use super::{Remembered, Reply, Verdict, forget, remember, stranger};
+use super::{Remembered, Reply, Verdict, amend, forget, remember, stranger};
 use crate::actions::{self, Decision, Order, Wanted};
 use crate::ask::{Consultation, cited_records};
 use crate::instructions::{self, Directive};
@@ -47,7 +47,8 @@ struct Draft {
 
 pub(super) fn take(before: &Consultation, earlier: &Recent, gate: Gate, message: &str) -> Result<(Reply, Turn)> {
     let (platform, caller, patient) = (before.platform, before.permit.caller(), before.permit.patient().id);
-    let spelled_out = earlier.focus().and_then(|focus| focus.spelled_out(before, message));
+    let retold = earlier.last().and_then(|last| amend::retold(last, message));
+    let spelled_out = retold.or_else(|| earlier.focus()?.spelled_out(before, message));
     let mut sentences =
         sentence::read(&platform.ontology, spelled_out.as_deref().unwrap_or(message), before.context.now);
     if sentences.iter().any(extraction::is_unread) {
@@ -94,6 +95,11 @@ pub(super) fn take(before: &Consultation, earlier: &Recent, gate: Gate, message:
         draft.say(NO_CREDENTIALS);
     } else if draft.parts.is_empty() && verdict == Worth::SmallTalk {
         draft.say(GREETING);
+    } else if draft.parts.is_empty()
+        && remember::is_correction(&sentences)
+        && earlier.last().is_some_and(|last| !last.written.is_empty())
+    {
+        draft.parts.push(Answer::new(AnswerStatus::Unsupported, amend::UNCLEAR));
     } else if draft.parts.is_empty() {
         draft.say("Nothing was kept from that. To have it kept, begin with \"Remember that\".");
     }

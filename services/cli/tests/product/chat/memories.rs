@@ -102,6 +102,25 @@ fn a_correction_strikes_what_was_told_and_never_the_record() {
 }
 
 #[test]
+fn a_correction_may_give_only_what_changed() {
+    let product = Product::new();
+    let (_server, client) = product.open();
+    let mut talk = Talk::about(&client, &[]);
+    talk.say("Her potassium was 9.4 today.");
+    assert_eq!(talk.operations("Sorry, that was 4.8."), ["update"]);
+    assert_eq!(talk.operations("Oops, 4.9, not 4.8"), ["update"]);
+    assert_eq!(talk.ask("What was her highest potassium?")["values"], json!([4.9]));
+
+    talk.say("She takes lisinopril.");
+    let unclear = talk.say("Actually it is the other one.");
+    assert!(unclear["status"] == "unsupported" && has(&unclear, "still stands"), "{unclear}");
+
+    talk.say("She has gout.");
+    assert_eq!(talk.operations("Oops, wrong patient."), ["delete"]);
+    assert_eq!(talk.ask("Does she have gout?")["status"], "not_recorded");
+}
+
+#[test]
 fn no_value_is_borrowed_from_another_subject() {
     let product = Product::new();
     let (_server, client) = product.open();
