@@ -174,6 +174,23 @@ fn may_be_narrative(question: &str, plan: &Plan, recorded: &Answer) -> bool {
         || query.select.topic.is_visit() && narrative::asks_for_account(question)
 }
 
+/// What was told or registered stands, with the notes beside it, unless a note has overtaken what was told.
+fn later_word(told: Option<Answer>, noted: Option<Answer>) -> Option<Answer> {
+    let (told, noted) = match (told, noted) {
+        (Some(told), Some(noted)) => (told, noted),
+        (told, noted) => return told.or(noted),
+    };
+    let is_told = |citation: &Citation| citation.source.kind() == "Chat";
+    Some(if noted.citations.iter().all(is_told) {
+        told
+    } else if told.citations.iter().any(is_told) && !noted.citations.first().is_some_and(is_told) {
+        noted
+    } else {
+        let citations = told.citations.into_iter().chain(noted.citations).unique().collect();
+        Answer { text: format!("{}\n{}", told.text, noted.text), citations, ..told }
+    })
+}
+
 /// One reader with one chart open. Whoever uses it puts the read on record before releasing anything.
 pub struct Consultation<'a> {
     pub platform: &'a Platform,
@@ -241,8 +258,9 @@ impl<'a> Consultation<'a> {
             }
             Err(problem) => problem,
         };
-        if let Some(told) = personal::answer(self, question, None)? {
-            return Ok(told);
+        let told = personal::answer(self, question, None)?;
+        if let Some(answer) = later_word(told, narrative::matters::answer(self, question)?) {
+            return Ok(answer);
         }
         if let Some(told) = narrative::answer(self, question)? {
             return Ok(told);

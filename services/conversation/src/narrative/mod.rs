@@ -6,6 +6,7 @@
 mod checker;
 mod evidence;
 pub(crate) mod extraction;
+pub(crate) mod matters;
 mod names;
 pub(crate) mod planning;
 pub mod profiles;

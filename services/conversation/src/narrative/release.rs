@@ -38,10 +38,7 @@ pub(super) fn answer(
     }
     lines.extend(shown.iter().map(|line| source_line(line, written)));
     lines.extend(brief.remarks.iter().cloned());
-    lines.extend(consultation.context.as_of.map(|cut| format!("The chart is read as of {}.", cut.spelled())));
-    if consultation.chart.incomplete {
-        lines.push("Some records are restricted, so this answer may be incomplete.".into());
-    }
+    lines.extend(limits(consultation));
 
     let status = if is_doubted { AnswerStatus::Unsupported } else { AnswerStatus::Answered };
     let mut answer = Answer {
@@ -53,6 +50,13 @@ pub(super) fn answer(
         add_by_rule(consultation, &shown, standing, &mut answer)?;
     }
     shape(consultation, None, answer)
+}
+
+/// What the reader did not get to see.
+pub(super) fn limits(consultation: &Consultation) -> impl Iterator<Item = String> {
+    let cut = consultation.context.as_of.map(|cut| format!("The chart is read as of {}.", cut.spelled()));
+    let restricted = "Some records are restricted, so this answer may be incomplete.";
+    cut.into_iter().chain(consultation.chart.incomplete.then(|| restricted.into()))
 }
 
 /// A line is quoted unless the sentences repeat it word for word, so that the generator can neither omit nor shade it.

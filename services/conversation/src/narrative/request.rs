@@ -66,7 +66,7 @@ pub fn opens(text: &str, kind: &str) -> bool {
     PHRASES[kind].iter().any(|phrase| place(&words, phrase).is_some_and(|range| range.start == 0))
 }
 
-fn place(words: &[words::Word], phrase: &str) -> Option<Range<usize>> {
+pub fn place(words: &[words::Word], phrase: &str) -> Option<Range<usize>> {
     let is_it = |run: &&[words::Word]| run.iter().map(|word| &word.text).eq(phrase.split(' '));
     let run = words.windows(phrase.split(' ').count()).find(is_it)?;
     Some(run[0].range.start..run[run.len() - 1].range.end)

@@ -69,13 +69,14 @@ impl Chart {
         facts.sort_by_cached_key(|Entry { memory, .. }| order(memory, memory.time, memory.documented));
         hidden.sort_by_cached_key(|memory| order(memory, memory.time, memory.documented));
         passages.sort_by_cached_key(|memory| order(memory, memory.time, None));
-        let facts = join_facts(facts, channels.len());
+        let (facts, (passages, repeats)) = (join_facts(facts, channels.len()), join_passages(passages));
         Self {
             patient,
             person,
             links: links(&facts, &headers),
             facts: facts.into_iter().map(|entry| entry.memory).collect(),
-            passages: join_passages(passages),
+            passages,
+            repeats,
             hidden,
             incomplete,
             is_nameless: false,
@@ -109,9 +110,9 @@ fn order<T>(
     memory: &Memory<T>,
     time: Option<ClinicalTime>,
     documented: Option<ClinicalTime>,
-) -> (Option<i64>, Option<i64>, SourceId, u32) {
+) -> (Option<i64>, Option<i64>, SourceId, u32, RecordId) {
     let instant = |time: Option<ClinicalTime>| time.map(|time| time.instant());
-    (instant(time), instant(documented), memory.sources[0].clone(), memory.id.index)
+    (instant(time), instant(documented), memory.sources[0].clone(), memory.id.index, memory.id.record)
 }
 
 /// A record goes only when its successor is here, whatever its own status says.

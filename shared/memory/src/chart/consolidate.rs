@@ -7,6 +7,8 @@ use anamnesis_core::{
 };
 use rustc_hash::FxHashMap;
 
+use super::Repeats;
+
 /// Results are compared only within one such span, which keeps the work linear. It is some three years.
 const BUCKET_MS: i64 = 100_000_000_000;
 
@@ -142,9 +144,9 @@ fn same_concept(one: &Concept, other: &Concept) -> bool {
 }
 
 /// `passages` is in order of time. A paragraph stays with the first note that had it; a message is never a copy.
-pub(super) fn join_passages(passages: Vec<Memory<Passage>>) -> Vec<Memory<Passage>> {
+pub(super) fn join_passages(passages: Vec<Memory<Passage>>) -> (Vec<Memory<Passage>>, Repeats) {
     let mut joined: Vec<Memory<Passage>> = Vec::new();
-    let mut seen = FxHashMap::default();
+    let (mut seen, mut repeats) = (FxHashMap::default(), Repeats::default());
     for passage in passages {
         let at = if passage.is_message {
             joined.len()
@@ -157,8 +159,9 @@ pub(super) fn join_passages(passages: Vec<Memory<Passage>>) -> Vec<Memory<Passag
             Some(first) if first.time == passage.time && !first.sources.contains(&passage.sources[0]) => {
                 first.sources.extend(passage.sources)
             }
+            Some(first) if first.time != passage.time => repeats.entry(first.id).or_default().extend(passage.time),
             Some(_) => {}
         }
     }
-    joined
+    (joined, repeats)
 }

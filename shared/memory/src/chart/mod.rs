@@ -9,11 +9,14 @@ mod shelves;
 
 use std::sync::OnceLock;
 
-use anamnesis_core::{Fact, Memory, Passage, PatientId, Person, Role};
+use anamnesis_core::{ClinicalTime, Fact, Memory, MemoryId, Passage, PatientId, Person, Role};
+use rustc_hash::FxHashMap;
 
 pub use amendments::amendment_of;
 
 use crate::{profiles, query, recall};
+
+type Repeats = FxHashMap<MemoryId, Vec<ClinicalTime>>;
 
 pub struct Chart {
     pub patient: PatientId,
@@ -22,6 +25,8 @@ pub struct Chart {
     pub facts: Vec<Memory<Fact>>,
     /// By time, and within a note by position.
     pub passages: Vec<Memory<Passage>>,
+    /// For a passage that later notes have too, their times.
+    pub repeats: Repeats,
     /// Facts that this reader may not see. Only safety rules read them, and never name them.
     pub hidden: Vec<Memory<Fact>>,
     /// Whether anything is kept from this reader.

@@ -1,4 +1,4 @@
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::mock::Step::{Reads, Says};
 use super::{Clinic, WHY, text};
@@ -41,6 +41,28 @@ fn the_built_in_generator_answers_and_nothing_leaves() {
         WHY,
     ]);
     assert!(unmodelled.contains("could not be used") && unmodelled.contains("Oyelaran was away"), "{unmodelled}");
+}
+
+#[test]
+fn the_latest_word_on_a_standing_matter_comes_first() {
+    let clinic = Clinic::open();
+    clinic.client.ingest(&[
+        note("c1", "Code status: full code.\n\nLives alone in a flat.", "2025-01-05T09:00:00Z"),
+        note("c2", "Code status changed to DNR/DNI. Moved to a nursing home.", "2025-03-05T09:00:00Z"),
+        note("c3", "Code status: full code.\n\nHer son lives in a caravan.", "2025-11-05T09:00:00Z"),
+    ]);
+    let first = |answer: &Value| text(answer).lines().find(|line| line.starts_with('-')).unwrap_or_default().to_owned();
+    for question in ["What is her code status?", "Code status?", "Is she still DNR?"] {
+        let answer = clinic.ask(question);
+        assert!(first(&answer).contains("full code") && first(&answer).contains("5 November 2025"), "{answer}");
+        assert!(text(&answer).contains("DNR/DNI") && answer["values"] == json!([]), "{answer}");
+    }
+    let earlier = json!({"question": "Code status?", "as_of": "2025-06-01"});
+    let earlier = clinic.client.call("POST", &clinic.path("ask"), earlier);
+    assert!(first(&earlier).contains("DNR/DNI") && !text(&earlier).contains("November"), "{earlier}");
+    let home = clinic.ask("Where does she live?");
+    assert!(first(&home).contains("nursing home") && !text(&home).contains("caravan"), "{home}");
+    assert_ne!(clinic.ask("What is her son's code status?")["status"], "answered");
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! Gathers the lines that bear on a narrative question. Everything comes from the reader's own view of the chart.
 
 mod facts;
-mod quotes;
+pub(super) mod quotes;
 mod relevance;
 mod rewording;
 mod sifting;
