@@ -247,8 +247,7 @@ impl<'a> Consultation<'a> {
             Ok(plan) => {
                 let recorded = self.run(&plan)?;
                 if may_be_narrative(question, &plan, &recorded)
-                    && narrative::may_tell_more(self, question)
-                    && let Some(told) = narrative::answer(self, question)?
+                    && let Some(told) = narrative::answer(self, question, true)?
                     && told.status == AnswerStatus::Answered
                     && (recorded.status == AnswerStatus::Answered || self.cites_note(&told))
                 {
@@ -262,7 +261,7 @@ impl<'a> Consultation<'a> {
         if let Some(answer) = later_word(told, narrative::matters::answer(self, question)?) {
             return Ok(answer);
         }
-        if let Some(told) = narrative::answer(self, question)? {
+        if let Some(told) = narrative::answer(self, question, false)? {
             return Ok(told);
         }
         match narrative::planning::answer(self, question)? {

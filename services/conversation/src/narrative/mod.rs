@@ -71,7 +71,7 @@ pub fn judges(adapted: impl Fn(&'static [u8]) -> Arc<dyn Reranker>) -> Judges {
 
 /// `None` if the question is not narrative, or nothing in the chart bears on it.
 pub fn brief(consultation: &Consultation, question: &str) -> Result<Option<Brief>> {
-    Ok(prepare(consultation, question)?.map(|(brief, _)| brief))
+    Ok(prepare(consultation, question, false)?.map(|(brief, _)| brief))
 }
 
 /// Whether the generator is likely to answer it.
@@ -82,27 +82,24 @@ pub(crate) fn is_asked_for(question: &str, executor: Executor) -> bool {
 
 /// Whether the notes are worth reading for a question that a plan has understood. Most typed questions are open ones
 /// too, and must stay quick, so for those a note must have one of their words.
-pub(crate) fn may_tell_more(consultation: &Consultation, question: &str) -> bool {
-    let passages = &consultation.chart.passages;
-    let is_in_notes = |Request { subject, .. }: &Request| {
+fn may_tell_more(consultation: &Consultation, request: &Request) -> bool {
+    let (passages, subject) = (&consultation.chart.passages, &request.subject);
+    let is_in_notes = || {
         let things = subject.terms.iter().filter(|term| !reading::is_listed("wording", term));
         let words = things.map(|term| regex::escape(subject.written(term))).join("|");
         let any = RegexBuilder::new(&words).case_insensitive(true).unicode(!words.is_ascii()).build();
         !words.is_empty()
             && any.is_ok_and(|any| passages.iter().any(|passage| any.is_match(passage.text.text.as_str())))
     };
-    let request = Request::read(question, executor(consultation));
-    request.is_some_and(|request| {
-        request.kind != Kind::Open || !passages.is_empty() && (request.scope.is_some() || is_in_notes(&request))
-    })
+    request.kind != Kind::Open || !passages.is_empty() && (request.scope.is_some() || is_in_notes())
 }
 
 pub(crate) fn asks_for_account(question: &str) -> bool {
     request::find(question, "account").is_some()
 }
 
-pub(crate) fn answer(consultation: &Consultation, question: &str) -> Result<Option<Answer>> {
-    let Some((brief, voice)) = prepare(consultation, question)? else { return Ok(None) };
+pub(crate) fn answer(consultation: &Consultation, question: &str, is_planned: bool) -> Result<Option<Answer>> {
+    let Some((brief, voice)) = prepare(consultation, question, is_planned)? else { return Ok(None) };
     let witness = Witness { consultation, question };
     witness.show(&Event::Evidence { evidence: &brief.evidence }, records(&brief.evidence))?;
     let (ontology, standing) = (&consultation.platform.ontology, Standing::of(executor(consultation)));
@@ -136,9 +133,12 @@ fn records<'a>(evidence: impl IntoIterator<Item = &'a Evidence>) -> Vec<RecordId
     evidence.into_iter().flat_map(|line| &line.citations).map(|citation| citation.memory.record).collect()
 }
 
-fn prepare<'a>(consultation: &'a Consultation, question: &str) -> Result<Option<(Brief, Voice<'a>)>> {
+fn prepare<'a>(consultation: &'a Consultation, question: &str, is_planned: bool) -> Result<Option<(Brief, Voice<'a>)>> {
     let executor = executor(consultation);
-    let Some(request) = Request::read(question, executor) else { return Ok(None) };
+    let request = Request::read(question, executor);
+    let Some(request) = request.filter(|request| !is_planned || may_tell_more(consultation, request)) else {
+        return Ok(None);
+    };
     let mut gatherer = Gatherer::new(consultation, executor);
     let gathered = gatherer.gather(question, &request)?;
     if gathered.lines.is_empty() {

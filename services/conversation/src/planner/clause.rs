@@ -86,7 +86,11 @@ pub(super) fn is_yes_no(pieces: &Pieces) -> bool {
     let asks_when = matches!(&pieces.0[..],
         [Piece::Word(Meaning::Occasion(_)), subject, ..] | [Piece::Pick(_), Piece::Word(Meaning::Field(Field::Time)), subject, ..]
             if subject.is_subject());
-    let first = pieces.0.iter().find(|piece| asks(piece) || opens(piece)).filter(|_| !asks_when);
+    // The verb of "drugs after it was stopped" opens nothing.
+    let is_tie = |piece: &Piece| matches!(piece, Piece::Reach(_) | Piece::Word(Meaning::After | Meaning::Before));
+    let tie = pieces.0.iter().position(is_tie).filter(|_| pieces.0[0].is_subject());
+    let main = &pieces.0[..tie.unwrap_or(pieces.0.len())];
+    let first = main.iter().find(|piece| asks(piece) || opens(piece)).filter(|_| !asks_when);
     let asks_later = pieces
         .0
         .iter()
@@ -284,6 +288,10 @@ impl<'a> Clause<'a> {
                 pick,
                 ..select
             };
+            // "Which unit was she discharged from?"
+            if self.did(Act::Discharged) && select.topic == Topic::Unit && select.names.is_empty() {
+                select.pick.extend(select.pick.is_empty().then_some(Pick::from(End::Last)));
+            }
             if self.did(Act::Discharged) || edge == Some(Edge::End) {
                 select.clock = Clock::End;
             }
@@ -296,7 +304,9 @@ impl<'a> Clause<'a> {
         select.pick.sort_by_key(|pick| (pick.take == 1, pick.from.is_by_time()));
         let is_sound = select.pick.len() <= 1
             || select.pick.len() == 2 && select.pick[0].from.is_by_time() != select.pick[1].from.is_by_time();
-        let has_values = select.value.is_none() || select.topic.is_measured() || select.topic.is_drug();
+        // "More than five drugs" bounds no dose.
+        let has_doses = select.topic.is_drug() && (!select.names.is_empty() || self.fields.contains(&Field::Dose));
+        let has_values = select.value.is_none() || select.topic.is_measured() || has_doses;
         (select.times.is_none() || select.value.is_none()).then_some(())?;
         settle_unit(&mut select, self.executor)?;
         (is_sound && has_values).then_some(select)

@@ -159,6 +159,16 @@ fn borrowing(mut side: Pieces, other: &Pieces) -> Pieces {
         |piece| matches!(piece, Piece::Word(Meaning::Act(Act::Ordered | Act::Given))),
     ];
     let has_subject = side.0.iter().any(|piece| kinds[0](piece) || kinds[1](piece));
+    let is_interval = side.has(&Meaning::Ask(Ask::When));
+    let mut lead = side.0.iter().take_while(|piece| !piece.is_visit());
+    // "Between the first admission and the first dose": the admission is an event, and no place for another.
+    if is_interval
+        && !has_subject
+        && has_visit(&side)
+        && !lead.any(|piece| piece.is(&Meaning::During) || piece.is(&Meaning::On))
+    {
+        return side;
+    }
     let lacking = kinds.iter().skip(if has_subject { 2 } else { 0 }).filter(|is_kind| !side.0.iter().any(is_kind));
     let borrowed: Vec<Piece> =
         lacking.flat_map(|is_kind| other.0.iter().filter(move |piece| is_kind(piece))).cloned().collect();
@@ -166,7 +176,6 @@ fn borrowing(mut side: Pieces, other: &Pieces) -> Pieces {
         side.0.iter().any(|piece| piece.is_visit() || matches!(piece, Piece::Window(_) | Piece::Word(Meaning::At(_))))
     };
     let has_order = side.0.iter().any(|piece| matches!(piece, Piece::Pick(_) | Piece::Word(Meaning::Previous)));
-    let is_interval = side.has(&Meaning::Ask(Ask::When));
     let subject =
         |side: &Pieces| side.0.iter().filter(|piece| kinds[0](piece) || kinds[1](piece)).cloned().collect::<Vec<_>>();
     let (own, others) = (subject(&side), subject(other));

@@ -6,6 +6,9 @@ use anamnesis_memory::query::{Context, Stretch, Window};
 use jiff::civil::{Date, DateTime};
 use jiff::{Span, ToSpan, Unit};
 
+use super::lexicon::{LEXICON, Meaning};
+use super::pieces::Piece;
+
 const NUMBERS: [&str; 12] =
     ["one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve"];
 const UNITS: [(Unit, &[&str]); 6] = [
@@ -231,12 +234,16 @@ impl<'a> Cursor<'a> {
 
     /// "In the past 6 months", "over two years", "in the last year": counted back from now.
     fn rolling(&mut self) -> Option<Window> {
+        // "A stay over ten days" and "for over a year" are lengths.
+        let before = self.at.checked_sub(1).map_or(&[][..], |at| LEXICON.meanings(&self.words[at].text));
+        let has_length =
+            before.iter().any(|meaning| *meaning == Meaning::For || Piece::Word(meaning.clone()).is_visit());
         let lead = self.one_of(&["in", "during", "throughout", "within", "over", "for"]);
         let is_definite = self.one_of(&["the", "this"]).is_some();
         let back = self.one_of(&["last", "past", "previous", "prior", "preceding"]);
         let (count, unit) = match (self.length(), back) {
             (Some(length), Some(_)) => length,
-            (Some(length), None) if matches!(lead, Some("within" | "over" | "in")) => {
+            (Some(length), None) if matches!(lead, Some("within" | "in")) || lead == Some("over") && !has_length => {
                 // "Within two days of surgery" does not count from now, nor "after surgery, within two days".
                 let is_tied =
                     self.words.iter().any(|word| AFTER.contains(&word.text.as_str()) || word.text == "before");

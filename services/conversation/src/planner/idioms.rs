@@ -10,6 +10,7 @@ use super::pieces::Piece;
 /// Puts each into plain pieces, and drops filler.
 pub(super) fn read(pieces: &mut Vec<Piece>) {
     gave(pieces);
+    those_that(pieces);
     what_for(pieces);
     referred_to(pieces);
     which_one(pieces);
@@ -21,7 +22,8 @@ pub(super) fn read(pieces: &mut Vec<Piece>) {
     nth_time(pieces);
     age_of_result(pieces);
     under_service(pieces);
-    fronted_visit(pieces);
+    how_long_after(pieces);
+    late_question(pieces);
     exceptions(pieces);
     fronted_comparison(pieces);
     since_last_time(pieces);
@@ -69,9 +71,40 @@ fn under_service(pieces: &mut Vec<Piece>) {
     }
 }
 
-/// "In the last admission, which units?" names two things, and not "the last admission unit".
-fn fronted_visit(pieces: &mut Vec<Piece>) {
-    let resumes = |pair: &[Piece]| pair[0].is_visit() && matches!(pair[1], Piece::Word(Meaning::Ask(_)));
+/// "Labs that were abnormal" and "drugs she was given" ask which, and not whether.
+fn those_that(pieces: &mut Vec<Piece>) {
+    let is_verb = |piece: &Piece| matches!(piece, Piece::Word(Meaning::Aux(_)));
+    let Some(verb) = pieces.iter().position(is_verb) else { return };
+    let is_part = |piece: &Piece| {
+        piece.is_subject() || matches!(piece, Piece::Word(Meaning::Filler | Meaning::Field(Field::Value)))
+    };
+    let (noun, rest) = pieces.split_at(verb);
+    let has_more_verbs = rest.iter().skip_while(|piece| is_verb(piece)).any(is_verb);
+    let asks = pieces.iter().any(|piece| matches!(piece, Piece::Word(Meaning::Ask(_))));
+    let is_relative = noun.last().is_some_and(|last| last.is(&Meaning::Filler)) && noun.iter().any(Piece::is_subject);
+    if is_relative && noun.iter().all(is_part) && !has_more_verbs && !asks {
+        pieces.insert(0, Piece::Word(Meaning::Ask(Ask::What)));
+    }
+}
+
+/// "How long after the admission was it given?" is the time between them.
+fn how_long_after(pieces: &mut [Piece]) {
+    let is_tie =
+        |pair: &[Piece]| pair[0].is_of_length() && matches!(pair[1], Piece::Word(Meaning::After | Meaning::Before));
+    let Some(tie) = pieces.windows(2).position(is_tie).map(|at| at + 1) else { return };
+    let asks =
+        pieces[..tie].iter().any(|piece| matches!(piece, Piece::Word(Meaning::Ask(Ask::HowLong | Ask::HowMany))));
+    let resumes = pieces[tie..].iter().rposition(|piece| matches!(piece, Piece::Word(Meaning::Aux(_))));
+    if let Some(resumes) = resumes.filter(|_| asks && !pieces[..tie].iter().any(Piece::is_subject)) {
+        (pieces[tie], pieces[tie + resumes]) = (Piece::Word(Meaning::Between), Piece::Word(Meaning::And));
+    }
+}
+
+/// Keeps apart what a question word parts: "in the last admission, which units?", "above 140, how many times?"
+fn late_question(pieces: &mut Vec<Piece>) {
+    let resumes = |pair: &[Piece]| {
+        (pair[0].is_visit() || matches!(pair[0], Piece::Number(_))) && matches!(pair[1], Piece::Word(Meaning::Ask(_)))
+    };
     if let Some(at) = pieces.windows(2).position(resumes) {
         pieces.insert(at + 1, Piece::Word(Meaning::During));
     }

@@ -76,6 +76,8 @@ pub(super) enum Meaning {
     Penultimate,
     Per(Period),
     Previous,
+    /// "Primary", "severe". Alone it is no name, whatever label has it.
+    Qualifier,
     Recent,
     Reduce(Reduce),
     /// Closing a question, it asks to whom.

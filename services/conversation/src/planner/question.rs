@@ -116,7 +116,9 @@ pub(super) fn queries(mut pieces: Pieces, is_yes_no: bool, executor: Executor) -
     let anchor = match (sequence_at, reach_at) {
         (None, None) => return Clause::new(pieces, is_yes_no, executor).queries(None),
         // "Aspirin and heparin at the same time."
-        (None, Some(at)) if !pieces.0[at..].iter().any(Piece::is_subject) => {
+        (None, Some(at))
+            if !pieces.0[at..].iter().any(|piece| piece.is_subject() || piece.is(&Meaning::Act(Act::Discharged))) =>
+        {
             let second = pieces.take_run(|run| match run {
                 [Piece::Word(Meaning::And), name @ Piece::Name(_), ..] => Some((name.clone(), 2)),
                 _ => None,

@@ -50,7 +50,7 @@ impl Clause<'_> {
             || self.asks.contains(&Ask::HowLong);
         self.speaks_of_amount |= self.asks.contains(&Ask::HowMany) && query.unit.is_some() && !is_of_time;
         let counts = self.asks.contains(&Ask::HowMany) && query.unit.is_none()
-            || told == Some(Reduce::Sum) && !has_numbers
+            || (told == Some(Reduce::Sum) || told.is_none() && query.per.is_some()) && !has_numbers
             || is_distinct && self.speaks_of_amount && query.select.names.is_empty()
             || self.asks.contains(&Ask::HowOften) && query.select.state != Some(State::Current);
         if says_times && !counts {
@@ -225,12 +225,11 @@ impl Clause<'_> {
 
     /// Whether a few bare words are a yes-or-no question: "diabetes?", "on warfarin?", "potassium over 5?".
     fn is_checkable(&self, select: &Selection) -> bool {
-        let is_class = |name: &String| self.executor.ontology.drugs.lookup(name).is_some_and(|set| set.is_class());
         match select.topic {
             _ if select.names.is_empty() => false,
             topic if topic.is_drug() => {
                 (!self.is_current || self.did(Act::Taking))
-                    && (!self.acts.is_empty() || !select.names.iter().all(is_class))
+                    && (!self.acts.is_empty() || !select.names.iter().all(|name| self.is_class(name)))
             }
             topic if topic.is_measured() => select.value.is_some(),
             Topic::Allergy => !matches!(select.names[0].to_lowercase().as_str(), "medication" | "food"),
@@ -300,13 +299,13 @@ impl Clause<'_> {
             topic if topic.is_drug() => !self.names_orders && !self.counts_doses,
             topic => matches!(topic, Topic::Problem | Topic::Allergy),
         };
-        let is_class = |name: &String| self.executor.ontology.drugs.lookup(name).is_some_and(|set| set.is_class());
         let is_occasions = says_times || self.asks.contains(&Ask::HowOften);
-        query.reduce = if is_distinct || counts_names && !is_occasions && select.names.iter().all(is_class) {
-            Reduce::Distinct
-        } else {
-            Reduce::Count
-        };
+        query.reduce =
+            if is_distinct || counts_names && !is_occasions && select.names.iter().all(|name| self.is_class(name)) {
+                Reduce::Distinct
+            } else {
+                Reduce::Count
+            };
         match field {
             Some(Field::Organism) => {
                 (select.topic, query.reduce) = (select.names.is_empty().then_some(Topic::Organism)?, Reduce::Distinct)
@@ -332,6 +331,8 @@ impl Clause<'_> {
             topic if topic.is_visit() => Field::Time,
             Topic::Allergy | Topic::FamilyHistory | Topic::Organism => Field::Name,
             Topic::Procedure | Topic::Report | Topic::Vaccine if is_named => Field::Time,
+            // "The last antibiotic" asks which.
+            topic if topic.is_drug() && select.names.iter().all(|name| self.is_class(name)) => Field::Name,
             _ if is_named && !select.pick.is_empty() && !self.asks.contains(&Ask::What) => Field::Time,
             _ => Field::Name,
         }
@@ -367,7 +368,7 @@ impl Clause<'_> {
         Some(())
     }
 
-    fn settle_period(&self, query: &mut Query) -> Option<()> {
+    fn settle_period(&mut self, query: &mut Query) -> Option<()> {
         if query.per.is_none() {
             return Some(());
         }
@@ -378,7 +379,7 @@ impl Clause<'_> {
                 query.reduce = if *from == End::Highest { Reduce::Most } else { Reduce::Least };
                 query.select.pick.clear();
             }
-            (Reduce::List, []) => query.per = None,
+            (Reduce::List, []) => (query.per, self.wants_all) = (None, true),
             (_, picks) => picks.is_empty().then_some(())?,
         }
         // Volumes and doses add up to a day's total, and it is of those that the mean or the highest is meant.
@@ -431,6 +432,10 @@ impl Clause<'_> {
             select.pick.iter_mut().for_each(|pick| pick.each = true);
         }
         Some(())
+    }
+
+    fn is_class(&self, name: &str) -> bool {
+        self.executor.ontology.drugs.lookup(name).is_some_and(|set| set.is_class())
     }
 
     /// "Labs", "vitals" or a panel: tests whose values make no one series.
