@@ -12,18 +12,23 @@ use crate::lexicon;
 #[derive(Clone, Copy, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Cue {
+    AgentLead,
     Calendar,
     CareVerb,
     Clinical,
+    Closing,
     CodeSystem,
+    Counted,
     Country,
     Credential,
     DateLead,
     Dedication,
     Determiner,
     Drug,
+    EmployerLead,
     Eponym,
     EponymHead,
+    Event,
     Facility,
     FacilityPart,
     Filler,
@@ -31,19 +36,27 @@ pub(crate) enum Cue {
     Generic,
     Given,
     Greeting,
+    Home,
     Landmark,
+    Lettered,
     Locative,
     Measure,
     NameLabel,
     Named,
+    NicknameLead,
+    Nobody,
     NotPerson,
     Particle,
     PasswordState,
+    PersonLead,
     PersonVerb,
     PublicBody,
     Relation,
+    Role,
     Saint,
+    Scenery,
     Service,
+    Sided,
     Street,
     StreetWord,
     Title,
@@ -54,7 +67,7 @@ pub(crate) enum Cue {
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub(crate) struct Cues(u64);
 
-static TABLE: LazyLock<FxHashMap<&str, (Cues, Entry)>> = LazyLock::new(|| {
+static TABLE: LazyLock<FxHashMap<String, (Cues, Entry)>> = LazyLock::new(|| {
     let mut table = FxHashMap::default();
     let mut section = Cues::NONE;
     for line in include_str!("../data/cues.txt").lines().filter(|line| !line.starts_with('#')) {
@@ -64,7 +77,8 @@ static TABLE: LazyLock<FxHashMap<&str, (Cues, Entry)>> = LazyLock::new(|| {
             section = Cues(1 << cue as u32);
         } else {
             for word in line.split_ascii_whitespace() {
-                let (cues, _) = table.entry(word).or_insert_with(|| (Cues::NONE, lexicon::entry(word)));
+                let (cues, _) =
+                    table.entry(word.replace('_', "")).or_insert_with_key(|key| (Cues::NONE, lexicon::entry(key)));
                 cues.0 |= section.0;
             }
         }
@@ -82,6 +96,10 @@ impl Cues {
 
     pub fn of(key: &str) -> Self {
         TABLE.get(key).map_or(Self::NONE, |(cues, _)| *cues)
+    }
+
+    pub fn with(self, other: Self) -> Self {
+        Self(self.0 | other.0)
     }
 
     pub fn has(self, cue: Cue) -> bool {

@@ -55,8 +55,7 @@ pub(crate) fn heads_term(words: &Words, first: usize) -> bool {
 /// Whether the word is likelier a term than a person or a place, when nothing points to either.
 pub(crate) fn is_likely(words: &Words, index: usize) -> bool {
     let word = &words[index];
-    let is_rare_name =
-        word.surname().max(word.given()) < COMMON && !word.has(Trait::City) && !word.has(Trait::Hospital);
+    let is_rare_name = word.as_name() < COMMON && !word.has(Trait::City) && !word.has(Trait::Hospital);
     // "foramen of Monro"
     let is_of = words.key_before(index, 1) == "of" && words.before(index, 2).is(Cue::EponymHead);
     (word.is(Cue::Eponym) && (word.given() < COMMON || word.is(Cue::Clinical)))

@@ -85,6 +85,10 @@ impl Known {
         }
     }
 
+    pub(crate) fn has_name(&self, key: &str) -> bool {
+        self.name_words.contains(key)
+    }
+
     /// Day and month may be either way round.
     pub(crate) fn is_birth_date(&self, date: &WrittenDate) -> bool {
         self.births.iter().any(|birth| {
@@ -123,7 +127,7 @@ impl Known {
 }
 
 /// Generated and test records number their names: "Rosalba123".
-fn stem(key: &str) -> &str {
+pub(crate) fn stem(key: &str) -> &str {
     key.trim_end_matches(|letter: char| letter.is_ascii_digit())
 }
 

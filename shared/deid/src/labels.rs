@@ -35,7 +35,7 @@ static LABELLED: LazyLock<Regex> = LazyLock::new(|| {
     compile(&format!(
         r"\b(?P<label>{})
         (?: [\s:=\#.()*-] | last\ (?:4|four)(?:\ digits)?
-          | \b(?:number|num|nbr|no|id|identifier|code|is|was|of|at|ending|in)\b ){{0,10}}
+          | \b(?:number|num|nbr|no|id|identifier|code|is|was|of|at|in|end(?:s|ing)(?:\ with)?)\b ){{0,10}}
         (?P<it> (?:(?-i:[A-Z]{{1,4}})\ )? [a-z0-9]+ (?:(?:[./_]|<dash>)[a-z0-9]+)* (?:\ \d{{2,}}\b(?:-\d+)*)* )",
         phrases.join("|")
     ))
@@ -66,7 +66,10 @@ impl Label {
     fn announces(&self, text: &str, phrase: Range<usize>, value: Range<usize>) -> bool {
         let (written, lead) = (&text[value.clone()], text[phrase.start..value.start].to_ascii_lowercase());
         let (digits, first) = (count_digits(written), written.split(' ').next().unwrap_or_default());
-        let is_numbered = ["#", "no", "num", "id"].iter().any(|sign| lead.contains(sign));
+        // A policy "ends in 2027", but an account or a phone ends in its last digits.
+        let is_tail = lead.contains("last")
+            || lead.contains(" end") && self.kind != Kind::HealthPlan && self.kind != Kind::OtherId;
+        let is_numbered = is_tail || ["#", "no", "num", "id"].iter().any(|sign| lead.contains(sign));
         if written.len() < 3 || digits < if is_numbered { self.digits.min(4) } else { self.digits } {
             return false;
         }

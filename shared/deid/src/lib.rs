@@ -1,7 +1,8 @@
 //! Finds identifiers in clinical text, and replaces them with placeholders that can be restored.
 //!
-//! The layers, in order: patterns (`dates`, `ages`, `numbers`), listed phrases (the patient's own and the tenant's),
-//! then `places` and `names`, which weigh a word's standing in the `lexicon` against its context.
+//! The layers, in order: patterns (`dates`, `ages`, `numbers`, `messages`, `usernames`), listed phrases (the patient's
+//! own and the tenant's), then `places` and `names`, which weigh a word's standing in the `lexicon` against its
+//! context.
 
 mod ages;
 mod cues;
@@ -9,10 +10,10 @@ mod dates;
 mod entry;
 mod eponyms;
 mod export;
-
 mod known;
 mod labels;
 mod lexicon;
+mod messages;
 mod names;
 mod numbers;
 mod pattern;
@@ -22,6 +23,7 @@ mod places;
 mod policy;
 mod secrets;
 mod span;
+mod usernames;
 mod word;
 mod words;
 
@@ -87,6 +89,8 @@ impl Deidentifier {
         let dates = span::merge(spans.clone());
         ages::find(text, &mut spans);
         numbers::find(text, &dates, &mut spans);
+        messages::find(text, &mut spans);
+        usernames::find(&words, known, &mut spans);
         spans.retain(|span| span.kind == Kind::BirthDate || !span.is_within(&allowed));
         words.settle(&allowed);
 

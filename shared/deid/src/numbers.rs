@@ -18,12 +18,25 @@ static ONLINE: [(Kind, Pattern); 5] = [
         ),
     ),
     (Kind::Url, Pattern::new(r"(?:^|\s)(?P<it>@[a-z]\w{4,})")),
-    (Kind::Account, Pattern::new(r"\b(?:user\ ?name|login|user\ id)(?:\ is|:)\ +(?P<it>\w+(?:[.-]\w+)*)")),
+    (
+        Kind::Email,
+        Pattern::new(r"\b[\w.-]+ (?:\ (?:dot|underscore)\ \w+){0,3} \ at\ \w+\ dot\ (?:com|org|net|edu|gov)\b"),
+    ),
     (Kind::Photo, Pattern::new(r"\b[\w-]+\.(?:jpe?g|png|gif|heic|tiff?|bmp|dcm|mp4|mov)\b")),
 ];
 
-static NUMBERED: [(Kind, Pattern); 7] = [
-    (Kind::Ssn, Pattern::new(r"\b\d{3} (?:<dash>\d\d<dash> | \ \d\d\  | \.\d\d\.) \d{4}\b | \bxxx-xx-\d{4}\b")),
+static NUMBERED: [(Kind, Pattern); 9] = [
+    (
+        Kind::Ssn,
+        Pattern::new(r"\b\d{3} (?:<dash>\d\d<dash> | \ \d\d\  | \.\d\d\.) \d{4}\b | (?:\bxxx-xx|\*\*\*-\*\*)-\d{4}\b"),
+    ),
+    // The last digits of a number whose others are hidden or left out.
+    (
+        Kind::OtherId,
+        Pattern::new(r"(?: (?:\bx{3,}|\*{3,})-? | \blast\ (?:4|four)(?:\ digits)?(?::|\ is|\ are)?\ ) (?P<it>\d{4})\b"),
+    ),
+    // An extension, but not a magnification.
+    (Kind::Phone, Pattern::new(r"\bx\d{2,3}(?:[1-9]\d|0[1-9])\b")),
     (
         Kind::Phone,
         Pattern::new(
@@ -51,7 +64,7 @@ static NUMBERED: [(Kind, Pattern); 7] = [
         Kind::Location,
         Pattern::new(
             r"-?\b\d\d\.\d{4,},\ ?-?\d{1,3}\.\d{4,}\b                  # latitude and longitude
-            | \bp\.?\ ?o\.?\ box\ \#?\d+
+            | \b(?: p\.?\ ?o\.? | (?:rr|hc|rural\ route)\ ?\d+,? )\ box\ \#?\d+
             | (?-i:\b[A-Z]{1,2}\d[A-Z\d]?\ \d[ABD-HJLNP-UW-Z]{2}\b)    # a British postcode
             | (?-i:\b[A-Z]\d[A-Z]\ \d[A-Z]\d\b)                        # a Canadian one",
         ),

@@ -29,7 +29,7 @@ impl Pattern {
 }
 
 /// Pieces that many patterns share.
-const SHORTHANDS: [(&str, &str); 7] = [
+const SHORTHANDS: [(&str, &str); 8] = [
     (
         "<month>",
         "(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?|oct(?:ober)?|\
@@ -40,6 +40,7 @@ const SHORTHANDS: [(&str, &str); 7] = [
         r"(?:(?:twenty|thirty)[\ -])?(?:first|second|third|(?:four|fif|six|seven|eigh|nin)(?:teen)?th|tenth|eleventh|
           twelfth|thirteenth|twentieth|thirtieth)",
     ),
+    ("<ninety>", r"ninety(?:[\ -](?:one|two|three|four|five|six|seven|eight|nine))?"),
     ("<yyyy>", r"(?:1[89]|2[0-2])\d\d"),
     ("<th>", "(?:st|nd|rd|th)"),
     ("<space>", r"(?u:[\ \t\u{a0}\u{202f}])"),

@@ -76,6 +76,11 @@ impl Word {
         self.entry.level(Level::Given).max(if self.is(Cue::Given) { COMMON } else { 0 })
     }
 
+    /// How common it is as either part of a name.
+    pub fn as_name(&self) -> u32 {
+        self.given().max(self.surname())
+    }
+
     pub fn is_alphabetic(&self) -> bool {
         matches!(self.case, Case::Lower | Case::Title | Case::Upper)
     }

@@ -77,6 +77,16 @@ impl<'a> Words<'a> {
         self.key(index.wrapping_sub(back))
     }
 
+    /// The words' keys end to end, which is how the cues hold a phrase.
+    pub fn keys(&self, range: Range<usize>) -> &str {
+        self.keys.get(self.before(range.start, 1).key_end..self.before(range.end, 1).key_end).unwrap_or_default()
+    }
+
+    /// The cues of the phrases that end just before the word: "per", "seen by", "report given to".
+    pub fn lead(&self, index: usize) -> Cues {
+        (index.saturating_sub(3)..index).map(|first| Cues::of(self.keys(first..index))).fold(Cues::NONE, Cues::with)
+    }
+
     /// Whether "the", "my" or the like makes it a thing.
     pub fn is_determined(&self, index: usize) -> bool {
         self.before(index, 1).is(Cue::Determiner) && self.follows(index, "")
@@ -97,7 +107,10 @@ impl<'a> Words<'a> {
     /// Whether only `mark`, with or without spaces, lies before the word.
     pub fn follows(&self, index: usize, mark: &str) -> bool {
         let gap = self.gap(index);
-        gap.len() <= 4 && gap.trim_matches([' ', '\u{a0}']) == mark
+        match gap.as_bytes() {
+            [b' '] => mark.is_empty(),
+            _ => gap.len() <= 4 && gap.trim_matches([' ', '\u{a0}']) == mark,
+        }
     }
 
     pub fn is_hyphenated(&self, index: usize) -> bool {
@@ -107,6 +120,11 @@ impl<'a> Words<'a> {
     /// Whether the word and the one before it could belong to one phrase.
     pub fn is_joined(&self, index: usize) -> bool {
         self.follows(index, "") || self.is_hyphenated(index)
+    }
+
+    /// Whether a mark, a line break or a column's gap comes after the word.
+    pub fn ends_phrase(&self, index: usize) -> bool {
+        !matches!(self.gap(index + 1), " " | "\u{a0}") && !self.is_hyphenated(index + 1)
     }
 
     pub fn starts_sentence(&self, index: usize) -> bool {
@@ -176,6 +194,9 @@ fn possessive_length(text: &str) -> usize {
 }
 
 fn is_contraction(word: &str) -> bool {
+    if word.bytes().all(|byte| byte.is_ascii_alphanumeric()) {
+        return false;
+    }
     let ending = word.rsplit_once(APOSTROPHES).map(|(_, ending)| ending);
     ending
         .is_some_and(|ending| ["t", "d", "m", "ll", "re", "ve"].iter().any(|known| known.eq_ignore_ascii_case(ending)))

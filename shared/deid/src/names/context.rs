@@ -1,6 +1,6 @@
 //! The words around a name: "Dr.", "Patient:", "her son", "hi", and after it "reports" or "RN".
 
-use super::{continues, is_initial, is_plausible, is_unusual};
+use super::{continues, is_initial, is_plausible, is_syllable, is_unusual};
 use crate::cues::Cue;
 use crate::entry::{COMMON, FAMILIAR, TOP};
 use crate::eponyms;
@@ -12,7 +12,7 @@ pub(super) fn is_introduced(words: &Words, index: usize) -> bool {
     if !lead.is_alphabetic() || lead.is_settled || lead.possessive > 0 {
         return false;
     }
-    if lead.is(Cue::NameLabel) && words.gap(index).trim_matches([' ', '\t', '*']) == ":" {
+    if lead.is_any(&[Cue::NameLabel, Cue::Role]) && words.gap(index).trim_matches([' ', '\t', '*']) == ":" {
         return fills_field(words, index);
     }
     let is_second_doctor = words.key_before(index, 1) == "and" && words.key_before(index, 3) == "drs";
@@ -37,7 +37,7 @@ fn fills_field(words: &Words, index: usize) -> bool {
     }
     let has_more = (continues(words, index + 1) || words.follows(index + 1, ",")) && is_plausible(&words[index + 1]);
     let stands_alone = !words.is_joined(index + 1) && word.is_capitalised();
-    let commonness = word.given().max(word.surname());
+    let commonness = word.as_name();
     let is_name = is_unusual(word)
         || is_name_field
         || (has_more && commonness >= FAMILIAR)
@@ -67,7 +67,9 @@ fn follows_title(words: &Words, index: usize) -> bool {
     let is_formal = is_short && title.case == Case::Title && word.is_capitalised();
     let is_surname = word.surname() >= FAMILIAR;
     let is_spoken = is_short && title.case != Case::Upper && !word.is_any(&[Cue::Function, Cue::PersonVerb]);
-    (is_formal && (is_surname || !word.is(Cue::Function)))
+    let is_particle = word.is(Cue::Particle) && words.is_joined(index + 1) && words[index + 1].is_cased();
+    is_particle
+        || (is_formal && (is_surname || !word.is(Cue::Function)))
         || (is_spoken && is_surname)
         || is_plausible(word)
         || is_initial(words, index)
@@ -83,6 +85,9 @@ fn is_mentioned(words: &Words, index: usize) -> bool {
     if !(is_announced || is_addressed || lead.is_any(&[Cue::Relation, Cue::Filler])) || !is_near() {
         return false;
     }
+    if is_two_syllables(words, index) && !lead.is(Cue::Filler) {
+        return true;
+    }
     if word.case == Case::Title {
         let is_name = word.given() >= FAMILIAR
             || (is_unusual(word) && !lead.is(Cue::Filler))
@@ -90,7 +95,11 @@ fn is_mentioned(words: &Words, index: usize) -> bool {
         let is_heading =
             lead.case == Case::Title && lead.is(Cue::Relation) && word.is_ordinary() && word.given() < COMMON;
         let is_called = leads == ("name", "is") && !word.is_clinical() && !word.is(Cue::Function);
-        return (is_name || is_called) && !is_heading && !word.is_drug() && !eponyms::heads_term(words, index);
+        return (is_name || is_called)
+            && !is_heading
+            && !word.is_drug()
+            && !eponyms::heads_term(words, index)
+            && !eponyms::is_bare_diagnosis(words, index);
     }
     // Without a capital, "patient will" and "thanks, hope so" must stay.
     let is_set_off = !words.is_joined(index + 1) && !word.is(Cue::Calendar);
@@ -98,6 +107,14 @@ fn is_mentioned(words: &Words, index: usize) -> bool {
     let is_unlisted = is_unusual(word) && word.english() == 0 && word.len() > 2 && (is_announced || word.given() > 1);
     let is_name = (is_given || is_unlisted) && (is_announced || !word.is_clinical());
     is_name && is_plausible(word) && !word.is_acronym() && (is_announced || !eponyms::heads_term(words, index))
+}
+
+/// "eun-ji", "Min-jun", but not "follow-up".
+fn is_two_syllables(words: &Words, index: usize) -> bool {
+    words.is_hyphenated(index + 1)
+        && is_syllable(&words[index])
+        && is_syllable(&words[index + 1])
+        && !(words[index].english() >= COMMON && words[index + 1].english() >= COMMON)
 }
 
 /// "... reports", "... is a 54-year-old", "..., RN".
@@ -115,5 +132,11 @@ pub(super) fn acts_as_person(words: &Words, index: usize) -> bool {
     let is_credential = next.is(Cue::Credential)
         && next.is_cased()
         && (has_comma || !next.is_ordinary() || words.key(index + 1) == "md");
-    (next.is(Cue::PersonVerb) && !has_comma && words.key(index + 2) != "of") || is_presented || is_credential
+    let is_from_service = words.key(index + 1) == "from"
+        && words[index + 2].is_any(&[Cue::Service, Cue::Clinical])
+        && words[index].english() == 0;
+    (next.is(Cue::PersonVerb) && !has_comma && words.key(index + 2) != "of")
+        || is_from_service
+        || is_presented
+        || is_credential
 }

@@ -1,8 +1,9 @@
 //! How far a name runs to either side of the word that gave it away.
 
-use super::{continues, is_initial, is_open, is_plausible, is_unusual};
+use super::initials::is_trailing_initial;
+use super::{continues, is_initial, is_open, is_plausible, is_syllable, is_unusual};
 use crate::cues::Cue;
-use crate::entry::{COMMON, FAMILIAR, LISTED, Trait};
+use crate::entry::{COMMON, FAMILIAR, LISTED, TOP, Trait};
 use crate::word::Case;
 use crate::words::Words;
 
@@ -56,7 +57,10 @@ fn is_earlier_part(words: &Words, index: usize) -> bool {
         return !(words.follows(index + 1, ".") && words.is_joined(index) && words.before(index, 1).is_clinical());
     }
     let is_unlisted = is_unusual(word) && (word.case == Case::Title || word.given() > 0);
-    let is_given = word.given() >= FAMILIAR || word.is_known || word.is(Cue::Particle) || is_unlisted;
+    // "Park Ji-woo"
+    let is_family_first = word.case == Case::Title && word.surname() >= TOP && is_unusual(next);
+    let is_given =
+        word.given() >= FAMILIAR || word.is_known || word.is(Cue::Particle) || is_unlisted || is_family_first;
     let fits = word.case == next.case || (word.case == Case::Title && next.case == Case::Upper);
     let is_needed = next.surname() >= FAMILIAR && next.given() < COMMON;
     let is_clear = word.is_cased() || word.english() < COMMON || is_needed;
@@ -68,7 +72,7 @@ fn is_later_part(words: &Words, seed: usize, index: usize) -> bool {
     let is_next_field = words.gap(index + 1).starts_with(':')
         && !word.is_known
         && word.is_ordinary()
-        && (word.surname() < COMMON || word.is(Cue::NameLabel));
+        && (word.surname() < COMMON || word.is_any(&[Cue::NameLabel, Cue::Role]));
     if !is_open(word) || is_next_field {
         return false;
     }
@@ -83,10 +87,15 @@ fn is_later_part(words: &Words, seed: usize, index: usize) -> bool {
         // "SMITH, JOHN" in a form's field.
         let is_field = words.starts_sentence(seed) && !words.gap(seed).contains('.');
         let is_given = word.is_capitalised() && !word.is_acronym() && (word.given() >= FAMILIAR || is_unusual(word));
-        return is_second && is_field && fits && is_given && is_plausible(word);
+        let is_rare_given = word.is_cased() && word.given() > 0 && words.ends_phrase(index) && !word.is_clinical();
+        let is_inverted = is_given && is_plausible(word) && (is_field || is_inverted_surname(words, seed));
+        return is_second && (fits && (is_inverted || is_field && is_rare_given) || is_trailing_initial(words, index));
     }
     if !continues(words, index) {
         return false;
+    }
+    if words.is_hyphenated(index) && is_syllable(before) && is_syllable(word) {
+        return true;
     }
     let next = &words[index + 1];
     let is_particle =
@@ -96,13 +105,21 @@ fn is_later_part(words: &Words, seed: usize, index: usize) -> bool {
         (is_unusual(word) && word.surname() > 0) || (word.surname() >= COMMON && !word.is(Cue::Function))
     } else if word.case == Case::Title {
         let could_be = word.surname() > 0 || (!word.is_clinical() && word.english() < COMMON);
-        is_plausible(word) || (is_second && before.given() >= FAMILIAR && could_be && !word.is(Cue::Function))
+        // "Li Na" and "Yusuf Can", but not "Lee Na 134".
+        let is_short_name = (word.as_name() >= LISTED
+            || word.len() == 2 && words.ends_phrase(index) && !word.is(Cue::Credential))
+            && before.english() < FAMILIAR
+            && !before.is(Cue::Clinical)
+            && !(next.case == Case::Number && words.is_joined(index + 1));
+        is_plausible(word)
+            || before.is(Cue::Particle)
+            || (is_second && (is_short_name || before.given() >= FAMILIAR && could_be && !word.is(Cue::Function)))
     } else if is_unusual(word) {
         word.english() == 0 || word.surname() > 0
     } else {
         let is_rare_word = word.surname() >= LISTED && word.english() < COMMON && !word.is_drug() && is_second;
         let is_listed = is_rare_word || (is_plausible(word) && word.surname() >= COMMON);
-        is_listed && before.given() > 0 && !word.is_any(&[Cue::Filler, Cue::Function])
+        is_listed && (before.given() > 0 || before.len() == 1) && !word.is_any(&[Cue::Filler, Cue::Function])
     };
     let is_middle_initial = word.len() == 1
         && word.is_capitalised() == before.is_capitalised()
@@ -110,6 +127,6 @@ fn is_later_part(words: &Words, seed: usize, index: usize) -> bool {
         && next.case == words[seed].case
         && is_plausible(next)
         && next.surname() > 0
-        && (next.is_cased() || is_unusual(next));
+        && (next.is_cased() || is_unusual(next) || next.surname() >= COMMON && words.ends_phrase(index + 1));
     is_initial(words, index) || is_middle_initial || is_particle || (fits && is_surname)
 }

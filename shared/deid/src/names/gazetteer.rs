@@ -47,7 +47,7 @@ fn opens_pair(words: &Words, index: usize) -> bool {
         let is_given =
             first.given() >= FAMILIAR && (first.is_cased() || first.english() < COMMON && !first.is_clinical());
         let is_unlisted = words.text[second.end..].starts_with('.') && first.case == Case::Title && is_unusual(first);
-        return (is_given || is_unlisted) && !first.is_acronym();
+        return (is_given || is_unlisted) && !first.is_acronym() && !first.is(Cue::Lettered);
     }
     if first.case != second.case
         || !is_plausible(first)
@@ -128,9 +128,9 @@ fn is_only_a_name(words: &Words, index: usize) -> bool {
         && words[index + 2].len() <= 3;
     let is_never_english = word.english() == 0 && word.len() > 3;
     let is_name = if word.case == Case::Title {
-        let is_rare_name =
-            word.given().max(word.surname()) > 0 && is_never_english && !is_thing && !words.is_hyphenated(index + 1);
-        word.given() >= LISTED || word.surname() >= FAMILIAR || is_rare_name
+        let is_rare_name = word.as_name() > 0 && is_never_english && !is_thing && !words.is_hyphenated(index + 1);
+        let is_owner = word.possessive > 0 && is_never_english && !is_thing && !word.has(Trait::Eponym);
+        word.given() >= LISTED || word.surname() >= FAMILIAR || is_rare_name || is_owner
     } else {
         let is_given = word.given() >= if is_thing { COMMON } else { FAMILIAR } && word.len() > 2;
         let is_listed = is_never_english && word.len() > 4 && (word.surname() >= COMMON || word.given() >= LISTED);

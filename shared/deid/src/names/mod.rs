@@ -4,7 +4,9 @@
 mod context;
 mod extent;
 mod gazetteer;
+mod initials;
 mod recorded;
+mod slots;
 
 use std::ops::Range;
 
@@ -17,8 +19,10 @@ use crate::words::Words;
 use crate::{Kind, Span, eponyms};
 
 pub(crate) fn find(words: &mut Words, spans: &mut Vec<Span>) {
-    let found = scan(words, |words, index| {
+    let found = scan(words, |words, index, last_end| {
         context::is_introduced(words, index)
+            || slots::is_filled(words, index, last_end)
+            || initials::is_beside_initial(words, index)
             || recorded::is_used_as_name(words, index)
             || (gazetteer::is_evident(words, index) && !eponyms::heads_term(words, index))
     });
@@ -31,14 +35,15 @@ pub(crate) fn find(words: &mut Words, spans: &mut Vec<Span>) {
         words[index].is_known |= met.contains(words.key(index));
     }
     found.iter().cloned().flatten().for_each(|index| words[index].is_settled = true);
-    let again = scan(words, recorded::is_used_as_name);
+    let again = scan(words, |words, index, _| recorded::is_used_as_name(words, index));
     spans.extend(found.into_iter().chain(again).map(|name| words.span(name, Kind::Name)));
 }
 
-fn scan(words: &Words, is_seed: impl Fn(&Words, usize) -> bool) -> Vec<Range<usize>> {
+/// `is_seed` is also told where the last name ended, or 0.
+fn scan(words: &Words, is_seed: impl Fn(&Words, usize, usize) -> bool) -> Vec<Range<usize>> {
     let (mut names, mut index, mut done) = (Vec::new(), 0, 0);
     while index < words.len() {
-        if is_open(&words[index]) && is_seed(words, index) {
+        if is_open(&words[index]) && is_seed(words, index, done) {
             let name = extent::start(words, index).max(done)..extent::end(words, index);
             done = name.end;
             names.push(name);
@@ -68,6 +73,11 @@ fn is_plausible(word: &Word) -> bool {
         Case::Title => is_listed || is_unusual(word) || is_rare_surname,
         _ => !is_grammar && (is_unusual(word) || (is_listed && !word.is_any(&[Cue::Clinical, Cue::Credential]))),
     }
+}
+
+/// Half of a Korean or Chinese given name.
+fn is_syllable(word: &Word) -> bool {
+    is_open(word) && (2..=5).contains(&word.len()) && word.as_name() > 0 && !word.is(Cue::Function)
 }
 
 fn is_initial(words: &Words, index: usize) -> bool {

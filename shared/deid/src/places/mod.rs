@@ -1,6 +1,7 @@
 //! Places smaller than a state. A state or a country alone identifies nobody.
 
 mod facilities;
+mod homes;
 mod streets;
 mod towns;
 
@@ -20,13 +21,14 @@ pub(crate) fn is_region(name: &str) -> bool {
 
 /// Each layer gives the place, as a range of words, that the word at an index gives away.
 pub(crate) fn find(words: &mut Words, spans: &mut Vec<Span>) {
-    for layer in [streets::at, facilities::at, towns::at] {
+    for layer in [streets::at, facilities::at, homes::at, towns::at] {
         let mut index = 0;
         while index < words.len() {
             let found = (!words[index].is_settled).then(|| layer(words, index)).flatten();
             index += 1;
             if let Some(place) = found {
-                let place = place.start..streets::end_of_address(words, place.end);
+                let place = place.start
+                    ..streets::end_of_address(words, homes::end_of_kind(words, place.end).unwrap_or(place.end));
                 let mut span = words.span(place.clone(), Kind::Location);
                 // "St. Anne's" is the name; "Denver's" is not.
                 if place.len() > 1 {

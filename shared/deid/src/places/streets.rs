@@ -8,9 +8,12 @@ use crate::entry::{Entry, FAMILIAR, Trait};
 use crate::word::{Case, Word};
 use crate::words::Words;
 
-/// The address that ends with the word at `last`: "12 N. Elm St", "Elm Street".
+/// The address that ends with the word at `last`: "12 N. Elm St", "Elm Street". A number opens one instead.
 pub(super) fn at(words: &Words, last: usize) -> Option<Range<usize>> {
     let (kind, next) = (&words[last], &words[last + 1]);
+    if kind.case == Case::Number {
+        return without_kind(words, last);
+    }
     if !kind.is(Cue::Street) || !words.follows(last, "") {
         return None;
     }
@@ -50,6 +53,16 @@ pub(super) fn at(words: &Words, last: usize) -> Option<Range<usize>> {
     })
 }
 
+/// "22 Broadway, Apt 4F" and "80 Camino del Sol, Taos NM 87571": what follows shows that they are streets.
+fn without_kind(words: &Words, number: usize) -> Option<Range<usize>> {
+    let is_part = |&at: &usize| words.follows(at, "") && (words[at].case == Case::Title || words[at].is(Cue::Particle));
+    let end = (number + 1..number + 5).take_while(is_part).last()? + 1;
+    let has_kind = (number + 1..end).any(|at| words[at].is(Cue::Street));
+    let is_address =
+        matches!(words.key(end), "apt" | "apartment") || is_postal_code(words, end_of_address(words, end) - 1);
+    (is_address && !has_kind).then_some(number..end)
+}
+
 fn is_street_name(words: &Words, index: usize, is_cased: bool) -> bool {
     let word = &words[index];
     let is_ordinal =
@@ -76,7 +89,7 @@ fn is_other_meaning(words: &Words, first: usize, last: usize) -> bool {
 
 pub(super) fn end_of_address(words: &Words, mut end: usize) -> usize {
     let is_close =
-        |index: usize| words.gap(index).len() <= 4 && words.gap(index).chars().all(|mark| " ,.#\r\n".contains(mark));
+        |index: usize| words.gap(index).len() <= 4 && words.gap(index).chars().all(|mark| " ,.#^\r\n".contains(mark));
     let is_flat = matches!(words.key(end), "apt" | "apartment" | "suite" | "ste" | "unit" | "floor" | "fl");
     if is_flat
         && is_close(end)
@@ -105,7 +118,7 @@ pub(super) fn end_of_address(words: &Words, mut end: usize) -> usize {
 }
 
 pub(super) fn is_postal_code(words: &Words, index: usize) -> bool {
-    let is_close = words.follows(index, "") || words.follows(index, ",");
+    let is_close = ["", ",", "^"].iter().any(|mark| words.follows(index, mark));
     let key = words.key(index);
     key.len() == 5 && key.bytes().all(|byte| byte.is_ascii_digit()) && is_close && !words[index + 1].is(Cue::Unit)
 }

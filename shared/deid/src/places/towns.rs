@@ -12,6 +12,9 @@ use crate::{eponyms, lexicon};
 
 pub(super) fn at(words: &Words, index: usize) -> Option<Range<usize>> {
     let word = &words[index];
+    if word.case == Case::Lower && word.is(Cue::Function) {
+        return None;
+    }
     let Some((end, entry)) = longest(words, index) else {
         return is_unlisted(words, index).then_some(index..index + 1);
     };
@@ -47,8 +50,11 @@ fn is_unlisted(words: &Words, index: usize) -> bool {
     if !word.is_capitalised() || word.is(Cue::Function) {
         return false;
     }
-    let has_ending =
-        || ["boro", "burg", "bury", "town", "ville"].iter().any(|ending| words.key(index).ends_with(ending));
+    let has_ending = || {
+        ["boro", "burg", "bury", "field", "ford", "haven", "town", "ville"]
+            .iter()
+            .any(|ending| words.key(index).ends_with(ending))
+    };
     (!word.is_ordinary() && locative_before(words, index).is_some() && has_ending())
         || state_at(words, index + 1).is_some_and(|end| is_postal_code(words, end))
 }
@@ -149,7 +155,7 @@ pub(super) fn longest(words: &Words, index: usize) -> Option<(usize, Entry)> {
 
 /// Where the state that follows a comma or a space at `index` ends.
 pub(super) fn state_at(words: &Words, index: usize) -> Option<usize> {
-    let (word, has_comma) = (&words[index], words.follows(index, ",") || words.follows(index, ".,"));
+    let (word, has_comma) = (&words[index], [",", ".,", "^"].iter().any(|mark| words.follows(index, mark)));
     if !has_comma && !words.follows(index, "") {
         return None;
     }

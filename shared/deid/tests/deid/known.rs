@@ -45,3 +45,10 @@ It was {birth_date 3/7/61}, or {birth_date 07.03.1961}, or {birth_date March 7th
 Home is {location 18 larkspur bend}, {location 61761}, in {location Normal}. Normal exam, normal gait, in Illinois.";
     check(texts, &Known::new(&[&person("Ida", "Quill")], &[]));
 }
+
+#[test]
+fn a_login_made_of_a_known_name_goes() {
+    let texts =
+        "From {account zquillfeather} or {account quillfeatherz}, once {account zoraquillfeather7}. NOTCH3 is normal.";
+    check(texts, &Known::new(&[&person("Zora", "Quillfeather")], &[]));
+}

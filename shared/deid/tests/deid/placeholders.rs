@@ -49,8 +49,12 @@ fn a_dropped_secret_is_a_secret_no_longer() {
 
 #[test]
 fn any_jumble_restores_exactly() {
-    let samples =
-        [include_str!("texts/names.txt"), include_str!("texts/places.txt"), include_str!("texts/numbers.txt")];
+    let samples = [
+        include_str!("texts/names.txt"),
+        include_str!("texts/places.txt"),
+        include_str!("texts/numbers.txt"),
+        include_str!("texts/notes.txt"),
+    ];
     let samples: Vec<String> = samples.into_iter().flat_map(lines).map(|line| unmarked(&line)).collect();
     let mut pieces: Vec<&str> = samples.iter().flat_map(|text| text.split(' ')).collect();
     pieces.extend(
@@ -63,7 +67,7 @@ fn any_jumble_restores_exactly() {
         let mut text = String::new();
         for _ in 0..random.random_range(0..12) {
             text.push_str(pieces.choose(&mut random).unwrap());
-            text.push_str([" ", " ", " ", "", ", ", "-", "."].choose(&mut random).unwrap());
+            text.push_str([" ", " ", " ", "", ", ", "-", ".", "^", "|", ": "].choose(&mut random).unwrap());
         }
         assert_eq!(deidentifier.mask(&text, &known, &SALT).restore(), drop_secrets(&text));
         let spans = deidentifier.find(&text, &known);

@@ -54,6 +54,7 @@ fn shifted_dates_keep_their_format() {
         ("March 14th, 2024; 14-MAR-24; 14 mar 2024", "February 3rd, 2024; 3-FEB-24; 3 feb 2024"),
         ("Jan 5 '24, January 2024 and 01/2024", "Nov 26 '23, December 2023 and 12/2023"),
         ("admitted on 3/14 with pain 7/10 since 2019", "admitted on 2/3 with pain 7/10 since 2019"),
+        ("had surgery 3/14, 3/12 nodes, seen on 4-17", "had surgery 2/3, 3/12 nodes, seen on 3-8"),
         ("in March, on Christmas Eve, on 2/30/2024", "in [DATE], on [DATE], on [DATE]"),
     ] {
         assert_eq!(shift_dates(text, -40), shifted);

@@ -49,6 +49,16 @@ fn numbers_dates_and_secrets_go() {
 }
 
 #[test]
+fn the_forms_of_real_notes_give_nothing_away() {
+    check(include_str!("texts/notes.txt"), &Known::default());
+}
+
+#[test]
+fn what_only_looks_like_those_forms_stays() {
+    check(include_str!("texts/lookalikes.txt"), &Known::default());
+}
+
+#[test]
 fn medicine_stays() {
     check(include_str!("texts/clinical.txt"), &Known::default());
 }

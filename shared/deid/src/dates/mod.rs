@@ -1,5 +1,7 @@
 //! Dates in their many spellings. A year alone identifies nobody, and "3/7" is a date only where the words say so.
 
+mod yearless;
+
 use std::ops::Range;
 
 use jiff::Timestamp;
@@ -7,7 +9,7 @@ use jiff::tz::Offset;
 use regex::Captures;
 
 use crate::cues::Cue;
-use crate::pattern::{Pattern, has_digit, has_unit, is_cue, is_fragment, subject, word_after, words_before};
+use crate::pattern::{Pattern, has_digit, has_unit, is_cue, is_fragment, subject, words_before};
 use crate::span::merge;
 use crate::{Kind, Known, Span};
 
@@ -34,12 +36,12 @@ enum Evidence {
     NoMeasure,
     /// "may", "march" and "dec" are also words.
     MonthWord,
-    /// A word such as "on" or "since" comes before it.
-    Announced,
+    /// Not a score, a count or a strength.
+    NoRatio,
 }
 
 /// The fullest spellings come first.
-static SPELLINGS: [(Evidence, Pattern); 10] = [
+static SPELLINGS: [(Evidence, Pattern); 11] = [
     // 2024-03-14
     (
         Evidence::Shape,
@@ -95,7 +97,9 @@ static SPELLINGS: [(Evidence, Pattern); 10] = [
         Pattern::new(r"\b(?: (?P<m>\d\d?) [-/] (?P<y><yyyy>) | (?P<year><yyyy>) [-/] (?P<mm>[01]\d) )\b"),
     ),
     // 3/14
-    (Evidence::Announced, Pattern::new(r"\b(?P<m>\d\d?) / (?P<d>\d\d?)\b")),
+    (Evidence::NoRatio, Pattern::new(r"\b(?P<m>\d\d?) / (?P<d>\d\d?)\b")),
+    // 3-14
+    (Evidence::NoRatio, Pattern::new(r"\b(?P<m>\d\d?) - (?P<d>1[3-9]|2\d|3[01])\b")),
 ];
 
 /// Dates that can be masked but not moved: spoken ones, ranges of days, holidays.
@@ -216,22 +220,7 @@ impl Evidence {
                     && !is_fragment(text, &bytes, b"./")
                     && (!is_word || is_cue(lead, Cue::DateLead))
             }
-            Self::Announced => {
-                let is_padded = written.len() == 5 && written.starts_with('0');
-                let is_graded = is_cue(word_after(text, bytes.end), Cue::Measure)
-                    || ["1/2", "1/3", "2/3", "1/4", "3/4", "24/7"].contains(&written);
-                // "from 8/10 to 3/10" is pain, and "on 10/5" a ventilator's pressures.
-                let is_scale = matches!(date.day, Some(5 | 6 | 10))
-                    && Some(date.month) <= date.day
-                    && !["on", "since"].contains(&lead);
-                // "after 3/7 of fever" is three days, and "2/12 ago" two months.
-                let noun = word_after(text, bytes.end).to_ascii_lowercase();
-                let is_duration = matches!(date.day, Some(7 | 12))
-                    && matches!(noun.as_str(), "of" | "ago" | "course" | "history" | "hx");
-                let is_setting = words_before(text, bytes.start).take(3).any(|word| is_cue(word, Cue::Measure));
-                (is_padded || (is_cue(lead, Cue::DateLead) && !is_scale && !is_setting))
-                    && !(is_graded || is_duration || is_measured() || is_fragment(text, &bytes, b"/."))
-            }
+            Self::NoRatio => date.day.is_some_and(|day| yearless::is_date(text, &bytes, date.month, day)),
         }
     }
 }
