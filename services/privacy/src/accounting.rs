@@ -128,11 +128,15 @@ pub fn stored_answer(store: &Store, caller: &Caller, sequence: i64) -> Result<St
     let permit = store.chart_permit(caller, Action::ReadAnswer, patient)?;
     store.write(&permit, |transaction| {
         let (event, exchange) = (&entry.event, transaction.exchange(&entry)?);
-        let is_cleared = permit.sight().sees_restricted() || !event.saw_restricted && transaction.shows(&permit, &event.records)?;
+        let is_cleared =
+            permit.sight().sees_restricted() || !event.saw_restricted && transaction.shows(&permit, &event.records)?;
         let withheld = match exchange {
             None => Some("it repeated something that has since been forgotten"),
             Some(_) if is_cleared => None,
-            Some(_) => Some("it rests on records that are restricted or have left this chart: this needs a grant for restricted records"),
+            Some(_) => Some(
+                "it rests on records that are restricted or have left this chart: \
+                 this needs a grant for restricted records",
+            ),
         };
         let (asked, shown) = exchange.filter(|_| is_cleared).unzip();
         transaction.note(Note::about(permit.patient()).concerning(format!("event {sequence}")));

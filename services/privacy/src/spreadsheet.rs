@@ -16,13 +16,3 @@ pub fn write_row<const N: usize>(out: &mut dyn Write, cells: [String; N]) -> Res
     writer.write_record(cells.map(as_text)).map_err(std::io::Error::from)?;
     Ok(out.write_all(&writer.into_inner().map_err(csv::IntoInnerError::into_error)?)?)
 }
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn a_formula_becomes_text_and_a_number_stays_one() {
-        let mut out = Vec::new();
-        super::write_row(&mut out, ["=1+1", "-2.5", "-2+3", "a\nb, c"].map(Into::into)).unwrap();
-        assert_eq!(out, b"'=1+1,-2.5,'-2+3,\"a b, c\"\n");
-    }
-}

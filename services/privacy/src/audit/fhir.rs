@@ -20,6 +20,19 @@ fn dicom(code: &str) -> Value {
     json!({"system": DICOM, "code": code})
 }
 
+fn system(role: &str, name: &str) -> Value {
+    json!({
+        "type": {"coding": [dicom(role)]},
+        "who": {"display": name},
+        "requestor": false,
+        "network": {"address": name, "type": "1"},
+    })
+}
+
+fn entity(what: Value, kind: &str, role: &str) -> Value {
+    json!({"what": what, "type": hl7("audit-entity-type", kind), "role": hl7("object-role", role)})
+}
+
 /// FHIR's action code and RESTful interaction.
 fn interaction(action: Action) -> (&'static str, &'static str) {
     use Action::*;
@@ -42,13 +55,13 @@ pub fn audit_event(tenant: &str, event: &Event) -> Value {
         _ => hl7("audit-event-type", "rest"),
     };
     let (client, server) = if action == "R" { (DESTINATION, SOURCE) } else { (SOURCE, DESTINATION) };
-    let system = |role, name: &str| json!({"type": {"coding": [dicom(role)]}, "who": {"display": name}, "requestor": false, "network": {"address": name, "type": "1"}});
+
     let user = json!({
         "type": {"coding": [hl7("v3-ParticipationType", if matches!(action, "R" | "E") { "IRCP" } else { "AUT" })]},
         "who": {"identifier": {"value": event.subject}},
         "requestor": true,
     });
-    let entity = |what: Value, kind, role| json!({"what": what, "type": hl7("audit-entity-type", kind), "role": hl7("object-role", role)});
+
     let patient = event.patient.map(|id| entity(json!({"reference": format!("Patient/{id}")}), "1", "1"));
     let records = event
         .records

@@ -95,7 +95,7 @@ pub fn forget(platform: &Platform, caller: &Caller, patient: PatientId, what: &W
         .flatten()
         .filter(|text| text.len() >= SHORTEST_TRACE && choice.texts.contains(*text));
     let sentences: BTreeSet<String> = sentences.cloned().collect();
-    // Notes copy each other, so a topic would soon be back. A single memory may have been a mistake, and come true later.
+    // Notes copy each other, so a topic would soon be back. A single memory may be a mistake that later comes true.
     if topic.is_some() && !is_limited {
         forgetting.barred = sentences.clone();
     }

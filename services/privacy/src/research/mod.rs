@@ -106,7 +106,10 @@ fn patient_line(chart: &Chart, request: &Request, veil: &mut Veil<'_>) -> Value 
 }
 
 fn fact_line(fact: &Fact, veil: &mut Veil<'_>) -> Value {
-    let part = |part: &Component| json!({"concept": concept(&part.concept, veil), "value": part.value.as_ref().map(|own| value(own, &part.concept, veil))});
+    let part = |part: &Component| {
+        let measured = part.value.as_ref().map(|own| value(own, &part.concept, veil));
+        json!({"concept": concept(&part.concept, veil), "value": measured})
+    };
     let components: Vec<_> = fact.components.iter().map(part).collect();
     let dosage = fact.dosage.as_deref();
     json!({

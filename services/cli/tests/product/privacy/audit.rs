@@ -90,3 +90,10 @@ fn reads_during_a_wrong_merge_count_for_the_patient_whose_records_they_were() {
     server.client(&product.token("default", "kim", "clinician")).request("GET", &conversation, &Value::Null);
     assert!(product.cli(&["audit", "export", "--user", "kim"]).contains(&format!("refused: not_found,{his}")));
 }
+
+#[test]
+fn in_a_spreadsheet_a_formula_becomes_text_and_a_number_stays_one() {
+    let mut out = Vec::new();
+    anamnesis_privacy::spreadsheet::write_row(&mut out, ["=1+1", "-2.5", "-2+3", "a\nb, c"].map(Into::into)).unwrap();
+    assert_eq!(out, b"'=1+1,-2.5,'-2+3,\"a b, c\"\n");
+}
