@@ -1,4 +1,4 @@
-// Correcting and forgetting a memory.
+// Adding, correcting and forgetting a memory.
 
 import { post } from '../api.js';
 import { button, field } from '../kit/controls.js';
@@ -11,6 +11,14 @@ import { hasRole } from '../session/session.js';
 const PREFIX = 'Correction: ';
 
 /** @typedef {{id: string, text: string, isTold: boolean}} Amendable */
+
+/** @param {Chart} chart @param {string} text @returns {Promise<Remembered[]>} */
+export async function remember(chart, text) {
+  /** @type {{remembered: Remembered[]}} */
+  const { remembered } = await post(`${chart.path}/memories`, { text });
+  if (!remembered.length) throw new Error('this says nothing new, so nothing was changed');
+  return remembered;
+}
 
 /** @param {Chart} chart @param {Amendable} memory @param {() => void} [onDone] @returns {HTMLElement} */
 export function amendButtons(chart, memory, onDone) {
@@ -33,9 +41,7 @@ export function amendButtons(chart, memory, onDone) {
 function correct(chart, { text, isTold }, done) {
   const statement = el('textarea', { required: true, rows: 3, maxlength: 3900 }, isTold && text.replace(PREFIX, ''));
   async function work() {
-    /** @type {{remembered: Remembered[]}} */
-    const { remembered } = await post(`${chart.path}/memories`, { text: PREFIX + statement.value });
-    if (!remembered.length) throw new Error('this says nothing new, so nothing was changed');
+    const remembered = await remember(chart, PREFIX + statement.value);
     const replaced = remembered.some(({ operation }) => operation === 'update' || operation === 'delete');
     done(replaced ? 'Corrected.' : 'Remembered. It did not replace the earlier memory, which still stands.');
   }

@@ -1,12 +1,12 @@
 // What was told in conversation, and how it has changed.
 
-import { get, post } from '../api.js';
+import { get } from '../api.js';
 import { aside, badge, card, table } from '../kit/blocks.js';
 import { field, form, submit } from '../kit/controls.js';
 import { el } from '../kit/dom.js';
 import { dotted, moment } from '../kit/format.js';
 import { empty, loaded } from '../kit/states.js';
-import { amendButtons } from './amend.js';
+import { amendButtons, remember } from './amend.js';
 
 /** @type {Record<Remembered['operation'], [Tone, string]>} */
 const OPERATIONS = {
@@ -26,12 +26,7 @@ export const changeOf = ({ operation, text, before }) => [
 /** @param {Chart} chart @returns {HTMLElement} */
 export function memoryTab(chart) {
   const text = el('input', { required: true, maxlength: 4000, placeholder: 'She prefers morning appointments' });
-  async function remember() {
-    /** @type {{remembered: Remembered[]}} */
-    const { remembered } = await post(`${chart.path}/memories`, { text: text.value });
-    if (!remembered.length) throw new Error('nothing new was kept');
-    chart.changed();
-  }
+  const keep = () => remember(chart, text.value).then(chart.changed);
   const facts = loaded('', async () => {
     /** @type {{facts: ToldFact[]}} */
     const { facts } = await get(`${chart.path}/facts`);
@@ -58,6 +53,6 @@ export function memoryTab(chart) {
       ['By', ({ by }) => by],
     ]);
   });
-  const adding = form('padded fields ruled', remember, field('Something to remember', text), submit('Remember'));
+  const adding = form('padded fields ruled', keep, field('Something to remember', text), submit('Remember'));
   return el('div', 'stack', card('Told in conversation', '', adding, facts), card('History', '', history));
 }

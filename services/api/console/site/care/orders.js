@@ -5,24 +5,25 @@ import { aside, badge, card } from '../kit/blocks.js';
 import { button, field, form, submit } from '../kit/controls.js';
 import { el, icon } from '../kit/dom.js';
 import { capitalised, day, dotted, moment, words } from '../kit/format.js';
-import { empty, loaded } from '../kit/states.js';
+import { emptyCard, loaded } from '../kit/states.js';
 
 /** @type {Record<string, Tone>} */
 const TONES = { proposed: 'warning', cancelled: 'plain', rejected: 'danger', failed: 'danger', sending: 'info' };
 
+/** @param {Chart} chart @returns {Promise<Order[]>} */
+const fetchOrders = async (chart) => /** @type {{orders: Order[]}} */ (await get(`${chart.path}/orders`)).orders;
+
 /** @param {Chart} chart @returns {HTMLElement} */
 export const ordersTab = (chart) =>
   loaded('stack', async (reload) => {
-    /** @type {{orders: Order[]}} */
-    const { orders } = await get(`${chart.path}/orders`);
+    const orders = await fetchOrders(chart);
     const text = el('input', { required: true, maxlength: 4000, placeholder: 'Order a potassium for next week' });
     const propose = () => post(`${chart.path}/orders`, { text: text.value }).then(reload);
     const latestFirst = orders.toSorted((one, other) => other.changed.localeCompare(one.changed));
     return [
       el('div', 'card', form('padded fields', propose, field('New order', text), submit('Propose'))),
       latestFirst.map((order) => orderCard(chart, order)),
-      !orders.length &&
-        el('div', 'card', empty('No orders', 'A proposal is checked, and sent only once you confirm it.')),
+      !orders.length && emptyCard('No orders', 'A proposal is checked, and sent only once you confirm it.'),
     ];
   });
 
@@ -39,9 +40,7 @@ export function orderCard(chart, order) {
       become(await post(`${path}/confirm`, { reason: reason.value || undefined }));
     } catch (error) {
       // The checks run again on confirming, and may have found something new.
-      /** @type {{orders: Order[]}} */
-      const { orders } = await get(`${chart.path}/orders`);
-      const now = orders.find(({ id }) => id === order.id);
+      const now = (await fetchOrders(chart)).find(({ id }) => id === order.id);
       if (!now || JSON.stringify([now.state, now.checks]) === JSON.stringify([order.state, order.checks])) throw error;
       become(now);
     }

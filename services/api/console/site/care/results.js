@@ -8,7 +8,7 @@ import { el, fill } from '../kit/dom.js';
 import { capitalised, clock, counted, day, dotted, figure } from '../kit/format.js';
 import { plot } from '../kit/plot.js';
 import { wallClock } from '../kit/scale.js';
-import { empty, loaded } from '../kit/states.js';
+import { empty, emptyCard, loaded } from '../kit/states.js';
 import { flagOf, sourceButtons } from './entries.js';
 
 const AT_ONCE = 24;
@@ -31,8 +31,7 @@ const fetchSeries = (chart, test) => post(`${chart.path}/results`, { test });
 export const resultsTab = (chart) =>
   loaded('stack', async () => {
     const { series } = await fetchSeries(chart);
-    if (!series.length)
-      return el('div', 'card', empty('No numeric result is recorded', 'The timeline has any others.'));
+    if (!series.length) return emptyCard('No numeric result is recorded', 'The timeline has any others.');
     let [kind, most] = ['All', AT_ONCE];
     const name = el('input', { type: 'search', placeholder: 'Filter by name', 'aria-label': 'Filter by name' });
     const [tiles, more] = [el('div', 'tiles'), button('Show more', () => draw((most += AT_ONCE)))];

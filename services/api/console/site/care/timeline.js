@@ -4,7 +4,7 @@ import { get, query } from '../api.js';
 import { button, choices } from '../kit/controls.js';
 import { add, el } from '../kit/dom.js';
 import { clock, day, figure, words } from '../kit/format.js';
-import { empty, load } from '../kit/states.js';
+import { emptyCard, load } from '../kit/states.js';
 import { entryRow } from './entries.js';
 
 const LANES = ['visits', 'problems', 'drugs', 'results', 'procedures', 'notes'];
@@ -54,5 +54,5 @@ async function days(chart, lane) {
     more.hidden = skip >= total;
   }
   await next();
-  return skip ? [all, el('div', 'row', more, count)] : el('div', 'card', empty('Nothing of this kind is recorded'));
+  return skip ? [all, el('div', 'row', more, count)] : emptyCard('Nothing of this kind is recorded');
 }

@@ -7,7 +7,7 @@ import { confirm } from '../kit/dialog.js';
 import { el, fill } from '../kit/dom.js';
 import { figure, moment, sentence, shortId, words } from '../kit/format.js';
 import { follow } from '../kit/jobs.js';
-import { empty, load, notice, toast } from '../kit/states.js';
+import { emptyCard, load, notice, toast } from '../kit/states.js';
 import { hasRole } from '../session/session.js';
 import { adapterView } from './adapter.js';
 
@@ -26,11 +26,7 @@ export function adaptersPage(id) {
       const { adapters } = await get('/v1/adapters');
       const chosen = adapters.find((adapter) => adapter.id === id) ?? adapters[0];
       if (!chosen)
-        return el(
-          'div',
-          'card',
-          empty('No adapter has been trained', 'Train one with ', el('code', '', 'anamnesis train'), '.'),
-        );
+        return emptyCard('No adapter has been trained', 'Train one with ', el('code', '', 'anamnesis train'), '.');
       const list = table(
         'Adapters',
         adapters,

@@ -5,7 +5,7 @@ import { aside, badge, card, table } from '../kit/blocks.js';
 import { field, form, select, submit } from '../kit/controls.js';
 import { el } from '../kit/dom.js';
 import { counted, words } from '../kit/format.js';
-import { empty, loaded } from '../kit/states.js';
+import { empty, emptyCard, loaded } from '../kit/states.js';
 import { caseList } from './cases.js';
 import { estimate, fetchRuns, intervals, suiteName, titleOf } from './figures.js';
 
@@ -16,7 +16,7 @@ export const comparePage = (one, other) =>
   loaded('stack', async () => {
     const runs = await fetchRuns();
     if (runs.length < 2)
-      return el('div', 'card', empty('Two runs are needed', 'Make them with ', el('code', '', 'anamnesis eval'), '.'));
+      return emptyCard('Two runs are needed', 'Make them with ', el('code', '', 'anamnesis eval'), '.');
     /** @type {[string, string][]} */
     const options = runs.map((run) => [run.id, titleOf(run)]);
     const [before, after] = [select(options, one ?? runs[1].id), select(options, other ?? runs[0].id)];

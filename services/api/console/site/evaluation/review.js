@@ -6,14 +6,14 @@ import { aside, card, padded, terms } from '../kit/blocks.js';
 import { button, field } from '../kit/controls.js';
 import { el } from '../kit/dom.js';
 import { moment } from '../kit/format.js';
-import { empty, loaded, toast } from '../kit/states.js';
+import { emptyCard, loaded, toast } from '../kit/states.js';
 
 /** @returns {HTMLElement} */
 export const reviewPage = () =>
   loaded('stack', async (reload) => {
     /** @type {{feedback: Feedback[]}} */
     const { feedback } = await get('/v1/feedback');
-    const none = () => el('div', 'card', empty('Nothing to review', 'An answer that a clinician flags waits here.'));
+    const none = () => emptyCard('Nothing to review', 'An answer that a clinician flags waits here.');
     return feedback.length ? feedback.map((one) => flagged(one, reload)) : none();
   });
 

@@ -4,7 +4,7 @@ import { aside, badge, card, table } from '../kit/blocks.js';
 import { el } from '../kit/dom.js';
 import { dotted, figure, moment, percent, shortId, words } from '../kit/format.js';
 import { plot } from '../kit/plot.js';
-import { empty, loaded } from '../kit/states.js';
+import { emptyCard, loaded } from '../kit/states.js';
 import { fetchRuns, suiteName, titleOf, wholePercent } from './figures.js';
 import { runView } from './run.js';
 
@@ -15,8 +15,7 @@ export const runsPage = (id) =>
   loaded('stack', async () => {
     if (id) return runView(id);
     const runs = await fetchRuns();
-    if (!runs.length)
-      return el('div', 'card', empty('No run has been kept', 'Make one with ', el('code', '', 'anamnesis eval'), '.'));
+    if (!runs.length) return emptyCard('No run has been kept', 'Make one with ', el('code', '', 'anamnesis eval'), '.');
     const suites = new Set(runs.flatMap((run) => run.suites.map(({ suite }) => suite)));
     /** @param {Run} run @returns {Child} */
     function comparison(run) {

@@ -6,7 +6,7 @@ import { el } from './dom.js';
 const KEPT_MS = 10_000;
 
 /** @param {string} name @param {Blob} content */
-export function save(name, content) {
+function save(name, content) {
   const href = URL.createObjectURL(new Blob([content], { type: 'application/octet-stream' }));
   el('a', { href, download: name }).click();
   setTimeout(() => URL.revokeObjectURL(href), KEPT_MS);

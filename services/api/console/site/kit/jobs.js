@@ -16,7 +16,7 @@ export const isOpen = (job) => job.state === 'queued' || job.state === 'running'
 export const stateOf = (job) => badge(TONES[job.state], words(job.state));
 
 /** @param {Job} job @returns {HTMLElement} */
-export const progressOf = (job) =>
+const progressOf = (job) =>
   el(
     'div',
     'row progress',

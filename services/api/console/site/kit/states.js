@@ -17,6 +17,9 @@ export const notice = (tone, ...children) =>
 /** @param {string} title @param {...Child} advice @returns {HTMLElement} */
 export const empty = (title, ...advice) => el('div', 'empty', el('strong', '', title), el('div', '', advice));
 
+/** For a page or a tab with nothing else on it. @param {string} title @param {...Child} advice @returns {HTMLElement} */
+export const emptyCard = (title, ...advice) => el('div', 'card', empty(title, advice));
+
 /** @returns {HTMLElement} */
 export const loading = () =>
   el('div', { class: 'loading', role: 'status', 'aria-label': 'Loading' }, el('i'), el('i'), el('i'));

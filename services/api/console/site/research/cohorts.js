@@ -6,7 +6,7 @@ import { button } from '../kit/controls.js';
 import { el, fill } from '../kit/dom.js';
 import { capitalised, dotted, moment } from '../kit/format.js';
 import { stateOf } from '../kit/jobs.js';
-import { empty, load } from '../kit/states.js';
+import { empty, emptyCard, load } from '../kit/states.js';
 import { builder } from './builder.js';
 import { jobView } from './job.js';
 
@@ -45,7 +45,7 @@ export function cohortsPage() {
         ({ id }) => id === chosen,
       );
     });
-  fill(outcome, el('div', 'card', empty('No job has been started', 'Its progress and results appear here.')));
+  fill(outcome, emptyCard('No job has been started', 'Its progress and results appear here.'));
   refresh();
   return el('div', 'split', el('div', 'stack', builder(choose), card('Your jobs', '', list)), outcome);
 }

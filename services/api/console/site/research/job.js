@@ -69,7 +69,7 @@ function countsCard({ patients, groups, others, definition, privacy }) {
         'As of': cut && day(cut),
       }),
     ),
-    groups.length > 0 &&
+    cells.length > 0 &&
       table('Counts', cells, [
         ['Answer', ({ answer }) => answer],
         ['Patients', ({ count }) => figure(count), 'number'],
