@@ -18,7 +18,7 @@ pub(super) fn intersection(windows: Vec<Window>) -> Option<Window> {
 }
 
 /// The comparison at the start of the run, and how many pieces it takes.
-fn comparator_at(run: &[Piece]) -> Option<(Comparator, usize)> {
+pub(super) fn comparator_at(run: &[Piece]) -> Option<(Comparator, usize)> {
     match run {
         [Piece::Word(Meaning::Comparator(is)), ..] => Some((*is, 1)),
         [Piece::Word(Meaning::Contrast(Contrast::Greater)), Piece::Word(Meaning::Than), ..] => {

@@ -87,8 +87,7 @@ pub(super) fn is_yes_no(pieces: &Pieces) -> bool {
         [Piece::Word(Meaning::Occasion(_)), subject, ..] | [Piece::Pick(_), Piece::Word(Meaning::Field(Field::Time)), subject, ..]
             if subject.is_subject());
     // The verb of "drugs after it was stopped" opens nothing.
-    let is_tie = |piece: &Piece| matches!(piece, Piece::Reach(_) | Piece::Word(Meaning::After | Meaning::Before));
-    let tie = pieces.0.iter().position(is_tie).filter(|_| pieces.0[0].is_subject());
+    let tie = pieces.0.iter().position(Piece::is_tie).filter(|_| pieces.0[0].is_subject());
     let main = &pieces.0[..tie.unwrap_or(pieces.0.len())];
     let first = main.iter().find(|piece| asks(piece) || opens(piece)).filter(|_| !asks_when);
     let asks_later = pieces
@@ -307,7 +306,8 @@ impl<'a> Clause<'a> {
         // "More than five drugs" bounds no dose.
         let has_doses = select.topic.is_drug() && (!select.names.is_empty() || self.fields.contains(&Field::Dose));
         let has_values = select.value.is_none() || select.topic.is_measured() || has_doses;
-        (select.times.is_none() || select.value.is_none()).then_some(())?;
+        // "Above 5 twice" does not say whether three times would do.
+        (select.times.is_none_or(|times| times.most.is_none()) || select.value.is_none()).then_some(())?;
         settle_unit(&mut select, self.executor)?;
         (is_sound && has_values).then_some(select)
     }

@@ -1,6 +1,8 @@
 //! Questions that hold one thing against another: a change, a difference, "higher than", "new since yesterday".
 
-use anamnesis_memory::query::{Comparison, Contrast, End, Executor, Field, Pick, Plan, Query, Reduce, Topic};
+use anamnesis_memory::query::{
+    Comparison, Contrast, End, Executor, Field, Pick, Plan, Query, Reduce, Selection, Topic,
+};
 
 use super::clause::is_yes_no;
 use super::lexicon::{Act, Ask, Meaning};
@@ -52,6 +54,8 @@ pub(super) fn compose(mut pieces: Pieces, executor: Executor) -> Option<Plan> {
             side.0.push(Piece::Word(Meaning::Ask(Ask::When)));
         }
     }
+    previous_visit(&mut left, &right, executor);
+    previous_visit(&mut right, &left, executor);
     let (left, right) = (borrowing(left.clone(), &right), borrowing(right, &left));
     let (mut left, mut right) = (one(left, executor)?, one(right, executor)?);
     if is_new {
@@ -79,7 +83,8 @@ pub(super) fn compose(mut pieces: Pieces, executor: Executor) -> Option<Plan> {
     let is_ranked = |side: &Query| side.select.pick.iter().any(|pick| matches!(pick.from, End::Highest | End::Lowest));
     let is_one_thing = (left.select.topic, &left.select.names) == (right.select.topic, &right.select.names)
         && !(is_ranked(&left) && is_ranked(&right));
-    if runs_forward {
+    // A rise "between the first and the second" runs from the earlier.
+    if runs_forward || direction.is_some() && pieces.has(&Meaning::Between) && is_earlier(&left, &right) {
         std::mem::swap(&mut left.select, &mut right.select);
     }
     let contrast = match (is_yes_no, told.or(direction)) {
@@ -90,6 +95,32 @@ pub(super) fn compose(mut pieces: Pieces, executor: Executor) -> Option<Plan> {
         (false, _) => Contrast::Minus,
     };
     compared(left, contrast, right)
+}
+
+fn is_earlier(one: &Query, other: &Query) -> bool {
+    let order = |query: &Query| {
+        let visit = query.select.during.as_ref().and_then(|visit| visit.pick.first());
+        let place = |pick: &Pick| match pick.from {
+            End::First => i64::from(pick.skip),
+            _ => i64::MAX - i64::from(pick.skip),
+        };
+        (query.select.window.from.map(|from| from.start), visit.map(place), query.select.pick.first().map(place))
+    };
+    order(one) < order(other)
+}
+
+/// Beside "the last admission", the previous one is the one before it, and not the last that has ended.
+fn previous_visit(side: &mut Pieces, other: &Pieces, executor: Executor) {
+    let is_of_last = other.0.windows(2).any(|pair| {
+        pair[0] == Piece::Pick(End::Last.into()) && (pair[1].is_visit() || pair[1].is(&Meaning::Act(Act::Admitted)))
+    });
+    let is_admitted = || !executor.select(&Selection::of(Topic::Admission).current()).rows.is_empty();
+    let is_of_end = side.has(&Meaning::Act(Act::Discharged));
+    if let Some(at) = side.find(&Meaning::Previous).filter(|_| is_of_last && !(is_of_end && is_admitted())) {
+        side.0[at] = Piece::Pick(Pick { skip: 1, ..End::Last.into() });
+    } else if let Some(at) = side.find(&Meaning::Previous).filter(|_| is_of_last && !has_visit(side)) {
+        side.0[at] = Piece::Pick(End::Last.into());
+    }
 }
 
 /// The two sides, and whether the first is the starting point, as in "from the first to the last".
@@ -128,7 +159,8 @@ fn sides(mut pieces: Pieces, is_difference: bool) -> Option<(Pieces, Pieces, boo
     let mut picks = (from..pieces.0.len()).filter(|&at| matches!(pieces.0[at], Piece::Pick(_)));
     let at = picks.next().filter(|first| *first == from + 1).and(picks.next())?;
     pieces.0.insert(at, Piece::Word(Meaning::Versus));
-    sides_at(pieces, at, true).filter(|(left, right, _)| !has_visit(left) || has_visit(right))
+    let is_of_visit = pieces.0[from..at].iter().any(Piece::is_visit);
+    sides_at(pieces, at, true).filter(|(_, right, _)| !is_of_visit || has_visit(right))
 }
 
 fn sides_at(mut pieces: Pieces, at: usize, runs_forward: bool) -> Option<(Pieces, Pieces, bool)> {
@@ -180,7 +212,9 @@ fn borrowing(mut side: Pieces, other: &Pieces) -> Pieces {
         |side: &Pieces| side.0.iter().filter(|piece| kinds[0](piece) || kinds[1](piece)).cloned().collect::<Vec<_>>();
     let (own, others) = (subject(&side), subject(other));
     let has_verb = side.0.iter().any(|piece| matches!(piece, Piece::Word(Meaning::Act(_))));
-    let is_bare = own.is_empty() && others.is_empty() && !has_verb && !has_visit(&side);
+    let mut picks = (0..other.0.len()).filter(|&at| matches!(other.0[at], Piece::Pick(_))).peekable();
+    let ranks_visits = picks.peek().is_some() && picks.all(|at| other.0.get(at + 1).is_some_and(Piece::is_visit));
+    let is_bare = own.is_empty() && (others.is_empty() || ranks_visits) && !has_verb && !has_visit(&side);
     // "Was output greater than intake yesterday?" is of one day; "is weight higher than in 2020?" is of two times.
     let is_other_thing = has_subject && (!borrowed.is_empty() || !others.is_empty() && own != others);
     if let Some(at) = side.0.iter().rposition(|piece| matches!(piece, Piece::Pick(_))).filter(|_| is_bare) {

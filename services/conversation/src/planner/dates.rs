@@ -188,14 +188,17 @@ impl<'a> Cursor<'a> {
     }
 
     fn bounded(&mut self) -> Option<Window> {
-        let lead = self.one_of(&["between", "from"])?;
+        let lead = self.one_of(&["between", "from"]);
         let from = self.point()?.since;
-        if lead == "from" && self.one_of(&["onward", "onwards"]).is_some() {
+        if lead == Some("from") && self.one_of(&["onward", "onwards"]).is_some() {
             return Some(Window { from, to: None });
         }
-        self.one_of(&["and", "to", "through", "until", "till"])?;
+        let is_joined = self.joined_by(&[" - ", " – ", "–"]).is_some()
+            || self.one_of(&["to", "through", "thru", "until", "till"]).is_some()
+            || lead.and_then(|_| self.one_of(&["and"])).is_some();
+        is_joined.then_some(())?;
         let to = self.one_of(&["now"]).map(|_| Some(self.context.now)).or_else(|| Some(self.point()?.window.to))?;
-        Some(Window { from, to })
+        Some(Window { from, to }).filter(|window| lead.is_some() || !window.is_backwards())
     }
 
     /// "On the date of 3/14", "in the year 2024".

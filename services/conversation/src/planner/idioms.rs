@@ -1,15 +1,18 @@
 //! Turns of phrase in which a word means something else by where it stands.
 
 use anamnesis_core::Comparator;
-use anamnesis_memory::query::{Demographic, End, Field, Fit, Topic};
+use anamnesis_memory::query::{Contrast, Demographic, End, Field, Fit, Topic};
 use itertools::Itertools;
 
+use super::bounds::comparator_at;
 use super::lexicon::{Act, Ask, Edge, Meaning, Tense};
-use super::pieces::Piece;
+use super::pieces::{Name, Piece};
+use super::ties;
 
 /// Puts each into plain pieces, and drops filler.
 pub(super) fn read(pieces: &mut Vec<Piece>) {
     gave(pieces);
+    ties::in_which(pieces);
     those_that(pieces);
     what_for(pieces);
     referred_to(pieces);
@@ -20,9 +23,12 @@ pub(super) fn read(pieces: &mut Vec<Piece>) {
     from_one_to_another(pieces);
     pieces.retain(|piece| !piece.is(&Meaning::Filler) && !piece.is(&Meaning::To));
     nth_time(pieces);
+    so_many(pieces);
     age_of_result(pieces);
     under_service(pieces);
-    how_long_after(pieces);
+    ties::read(pieces);
+    place_of_stay(pieces);
+    signed_comparison(pieces);
     late_question(pieces);
     exceptions(pieces);
     fronted_comparison(pieces);
@@ -50,6 +56,36 @@ fn nth_time(pieces: &mut Vec<Piece>) {
     });
     if let Some((at, end)) = found {
         pieces.splice(at..=at, [Meaning::End(end), Meaning::Field(Field::Time)].map(Piece::Word));
+    }
+}
+
+/// "At least two A1c above 8" and "2 or more admissions" count records, and bound no value.
+fn so_many(pieces: &mut Vec<Piece>) {
+    let found = (0..pieces.len()).find_map(|at| match (comparator_at(&pieces[at..]), &pieces[at..]) {
+        (Some((is, used)), run) => Some((at..at + used + 1, is, run.get(used)?.count()?)),
+        (None, [number, Piece::Word(Meaning::OrMore), ..]) => Some((at..at + 2, Comparator::AtLeast, number.count()?)),
+        _ => None,
+    });
+    let Some((told, is, count)) = found.filter(|_| position(pieces, &Meaning::Ask(Ask::HowMany)).is_none()) else {
+        return;
+    };
+    let Some(noun) = pieces[told.end..].iter().find(|piece| !matches!(piece, Piece::Word(Meaning::Flag(_)))) else {
+        return;
+    };
+    let is_event = |name: &Name| {
+        [Topic::Result, Topic::Procedure, Topic::Vaccine].into_iter().any(|topic| name.fit(topic).is_some())
+    };
+    if pieces[..told.start].iter().any(Piece::is_subject) {
+        return;
+    }
+    if (is, count) == (Comparator::AtLeast, 1) && noun.is_subject() {
+        let is_measured = matches!(noun, Piece::Name(name) if name.fit(Topic::Result).is_some());
+        pieces.splice(
+            at..at + 2,
+            [Meaning::Any].into_iter().chain(is_measured.then_some(Meaning::Ever)).map(Piece::Word),
+        );
+    } else if noun.is_visit() || matches!(noun, Piece::Name(name) if is_event(name)) {
+        pieces.insert(told.end, Piece::Word(Meaning::Times));
     }
 }
 
@@ -87,16 +123,53 @@ fn those_that(pieces: &mut Vec<Piece>) {
     }
 }
 
-/// "How long after the admission was it given?" is the time between them.
-fn how_long_after(pieces: &mut [Piece]) {
-    let is_tie =
-        |pair: &[Piece]| pair[0].is_of_length() && matches!(pair[1], Piece::Word(Meaning::After | Meaning::Before));
-    let Some(tie) = pieces.windows(2).position(is_tie).map(|at| at + 1) else { return };
-    let asks =
-        pieces[..tie].iter().any(|piece| matches!(piece, Piece::Word(Meaning::Ask(Ask::HowLong | Ask::HowMany))));
-    let resumes = pieces[tie..].iter().rposition(|piece| matches!(piece, Piece::Word(Meaning::Aux(_))));
-    if let Some(resumes) = resumes.filter(|_| asks && !pieces[..tie].iter().any(Piece::is_subject)) {
-        (pieces[tie], pieces[tie + resumes]) = (Piece::Word(Meaning::Between), Piece::Word(Meaning::And));
+/// Where a stay was, under whom, and where it led.
+fn place_of_stay(pieces: &mut [Piece]) {
+    if pieces.iter().any(|piece| piece.is_subject() && !piece.is_visit()) {
+        return;
+    }
+    let is_asked = |at: &usize| *at == 0 || pieces[at - 1].is(&Meaning::Ask(Ask::What));
+    let unit = position(pieces, &Meaning::Topic(Topic::Unit)).filter(is_asked);
+    let is_assigned =
+        unit.is_some() || position(pieces, &Meaning::Field(Field::Service)).is_some_and(|at| is_asked(&at));
+    let is_icu_stay = |pair: &[Piece]| pair[0].is(&Meaning::Topic(Topic::IcuStay)) && pair[1].is_visit();
+    if let Some(at) = unit.filter(|_| pieces.windows(2).any(is_icu_stay)) {
+        pieces[at] = Piece::Word(Meaning::Field(Field::Place));
+    }
+    let asks_where = pieces
+        .iter()
+        .any(|piece| matches!(piece, Piece::Word(Meaning::Ask(Ask::Where) | Meaning::Field(Field::Place))));
+    let is_of_admission = pieces.iter().all(|piece| {
+        !matches!(piece, Piece::Word(Meaning::Topic(Topic::IcuStay | Topic::Unit | Topic::EmergencyVisit)))
+    });
+    let leads_on = asks_where && is_of_admission && position(pieces, &Meaning::After).is_some();
+    for piece in pieces {
+        match piece {
+            Piece::Word(Meaning::Act(act @ (Act::Ordered | Act::Treated))) if is_assigned => *act = Act::Stayed,
+            Piece::Word(Meaning::Act(act @ Act::Seen)) if leads_on => *act = Act::Discharged,
+            Piece::Word(after @ Meaning::After) if leads_on => *after = Meaning::During,
+            _ => {}
+        }
+    }
+}
+
+/// "Last glucose < previous?", "weight in May > June?"
+fn signed_comparison(pieces: &mut Vec<Piece>) {
+    let is_order =
+        |piece: &Piece| matches!(piece, Piece::Word(Meaning::End(End::First | End::Last) | Meaning::Previous));
+    let is_time = |piece: &Piece| matches!(piece, Piece::Window(_));
+    let found = (0..pieces.len()).find_map(|at| {
+        let contrast = match pieces[at] {
+            Piece::Word(Meaning::Comparator(Comparator::Above)) => Contrast::Greater,
+            Piece::Word(Meaning::Comparator(Comparator::Below)) => Contrast::Less,
+            _ => return None,
+        };
+        let (left, [right]) = (&pieces[..at], &pieces[at + 1..]) else { return None };
+        let is_alike = is_order(right) && left.iter().any(is_order) || is_time(right) && left.iter().any(is_time);
+        is_alike.then_some((at, contrast))
+    });
+    if let Some((at, contrast)) = found {
+        pieces.splice(at..=at, [Meaning::Whether, Meaning::Contrast(contrast), Meaning::Than].map(Piece::Word));
     }
 }
 
@@ -128,8 +201,23 @@ fn what_for(pieces: &mut Vec<Piece>) {
             ]
         )
     };
-    if asks_what && (ends_so || pieces.windows(3).any(dangles)) {
-        pieces.push(Piece::Word(Meaning::Field(Field::Reason)));
+    let asked = pieces.windows(2).enumerate().find_map(|(at, pair)| match pair {
+        [Piece::Word(Meaning::Ask(Ask::What)), Piece::Word(Meaning::Topic(topic))] => Some((at + 1, *topic)),
+        _ => None,
+    });
+    let is_of_drug =
+        pieces.iter().any(|piece| matches!(piece, Piece::Name(name) if name.fit(Topic::Drug) == Some(Fit::Known)));
+    match asked {
+        // "For what condition was it ordered?"
+        Some((at, Topic::Problem)) if is_of_drug && (ends_so || pieces[0].is(&Meaning::For)) => {
+            pieces[at] = Piece::Word(Meaning::Field(Field::Reason));
+        }
+        // "Which drug did she get a prescription for?"
+        Some((_, Topic::Drug)) => {}
+        _ if asks_what && (ends_so || pieces.windows(3).any(dangles)) => {
+            pieces.push(Piece::Word(Meaning::Field(Field::Reason)));
+        }
+        _ => {}
     }
 }
 
@@ -144,12 +232,6 @@ fn referred_to(pieces: &mut Vec<Piece>) {
 
 /// "Which labs" asks for their names, and "which ICU" for its place.
 fn which_one(pieces: &mut Vec<Piece>) {
-    let is_unit = |pair: &[Piece]| pair[0].is(&Meaning::Ask(Ask::What)) && pair[1].is(&Meaning::Topic(Topic::Unit));
-    let is_stay = |pair: &[Piece]| pair[0].is(&Meaning::Topic(Topic::IcuStay)) && pair[1].is_visit();
-    if let Some(at) = pieces.windows(2).position(is_unit).filter(|_| pieces.windows(2).any(is_stay)) {
-        // "In which unit was the last ICU stay?"
-        pieces[at + 1] = Piece::Word(Meaning::Field(Field::Place));
-    }
     let which = pieces.windows(2).enumerate().find_map(|(at, pair)| match pair {
         [Piece::Word(Meaning::Ask(Ask::What)), Piece::Word(Meaning::Topic(topic))]
             if matches!(pieces.get(at + 2), Some(Piece::Word(Meaning::Aux(_)))) =>

@@ -72,6 +72,7 @@ pub(super) enum Meaning {
     On,
     Or,
     OrMore,
+    Other,
     PastHistory,
     Penultimate,
     Per(Period),

@@ -18,6 +18,7 @@ mod segment;
 mod spelling;
 mod subject;
 mod tense;
+mod ties;
 mod visits;
 mod wanted;
 

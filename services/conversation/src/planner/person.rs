@@ -32,7 +32,8 @@ pub(super) fn demographics(mut pieces: Pieces, executor: Executor) -> Option<Pla
     }
     // "What does he do for a living?"
     (asked != [Demographic::Alive] || !pieces.has(&Meaning::Ask(Ask::What))).then_some(())?;
-    if asked == [Demographic::Sex] || asked == [Demographic::MaritalStatus] {
+    if matches!(asked[..], [Demographic::Sex | Demographic::MaritalStatus | Demographic::Race | Demographic::Ethnicity])
+    {
         pieces.take(&Meaning::Ask(Ask::How));
     }
     pieces.take(&Meaning::And);

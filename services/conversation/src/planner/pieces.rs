@@ -61,6 +61,11 @@ impl Piece {
         matches!(self, Self::Name(_) | Self::Word(Meaning::Topic(_) | Meaning::Test | Meaning::Stay))
     }
 
+    /// Whether it ties what follows to what is asked.
+    pub fn is_tie(&self) -> bool {
+        matches!(self, Self::Reach(_) | Self::Word(Meaning::After | Meaning::Before | Meaning::Same(_)))
+    }
+
     pub fn is_visit(&self) -> bool {
         self.is(&Meaning::Stay) || matches!(self, Self::Word(Meaning::Topic(topic)) if topic.is_visit())
     }

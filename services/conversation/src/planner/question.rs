@@ -1,7 +1,6 @@
 //! A whole question: one clause, or several that are tied, compared or simply listed.
 
 use anamnesis_memory::query::{Executor, Field, Plan, Query, Reach, Reduce, Relation, Selection, Sequence, Topic};
-use itertools::Itertools;
 
 use super::clause::{Clause, is_yes_no};
 use super::lexicon::{Act, Ask, Meaning};
@@ -70,7 +69,12 @@ fn summary(mut pieces: Pieces) -> Option<Plan> {
 /// One clause, with the clause that it is tied to in time.
 pub(super) fn queries(mut pieces: Pieces, is_yes_no: bool, executor: Executor) -> Option<Vec<Query>> {
     // "How many days since the last dose?" has no second clause.
-    if let Some(at) = pieces.find(&Meaning::Since).filter(|&at| !pieces.0[..at].iter().any(Piece::is_subject)) {
+    let is_of_another = |piece: &Piece| piece.is_subject() && !piece.is_visit();
+    let has_subject = |before: &[Piece]| {
+        let asked = before.iter().position(|piece| matches!(piece, Piece::Word(Meaning::Ask(_)))).unwrap_or(0);
+        before.iter().any(is_of_another) || before[asked..].iter().any(Piece::is_subject)
+    };
+    if let Some(at) = pieces.find(&Meaning::Since).filter(|&at| !has_subject(&pieces.0[..at])) {
         // "Since her admission, how many days have passed?"
         let is_asking = |piece: &Piece| matches!(piece, Piece::Word(Meaning::Ask(Ask::HowLong | Ask::HowMany)));
         let closing = pieces.0.iter().position(is_asking).map_or(&[][..], |ask| &pieces.0[ask..]);
@@ -132,18 +136,10 @@ pub(super) fn queries(mut pieces: Pieces, is_yes_no: bool, executor: Executor) -
         }
         (Some(at), _) | (None, Some(at)) => {
             let mut anchor = pieces.split_off(at);
-            // Where it comes first, it runs up to the question itself.
+            // "Since the surgery, what was ordered?"
             if !pieces.0.iter().any(|piece| piece.is_subject() || matches!(piece, Piece::Word(Meaning::Act(_)))) {
                 let opens = |piece: &Piece| matches!(piece, Piece::Word(Meaning::Ask(_) | Meaning::Aux(_)));
-                // "After it was done" is still the tie, if the question opens later.
-                let is_passive = |at: &usize| {
-                    matches!(anchor.0[*at..], [Piece::Word(Meaning::Aux(_)), Piece::Word(Meaning::Act(_)), ..])
-                };
-                let resumes = anchor.0.iter().positions(opens).find_or_last(|at| !is_passive(at))?;
-                pieces.0.extend(anchor.0.split_off(resumes));
-                if sequence == Some(Sequence::After) && pieces.0.last().is_some_and(|last| last.is(&Meaning::After)) {
-                    pieces.0.pop();
-                }
+                pieces.0.extend(anchor.0.split_off(anchor.0.iter().position(opens)?));
             }
             anchor
         }

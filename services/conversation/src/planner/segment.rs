@@ -56,7 +56,9 @@ pub(super) fn readings(question: &str, executor: Executor) -> Result<Vec<Pieces>
         return Err(NotUnderstood::default());
     }
     let own = own_words(executor);
-    let mend = |word: &Word| spelling::mend(&word.text, executor).filter(|_| !own.contains(&word.text));
+    let mend = |word: &Word| {
+        spelling::mend(&word.text, executor).filter(|_| !own.iter().any(|key| words::holds(key, &word.text)))
+    };
     let words = typed
         .iter()
         .map(|word| Word { text: mend(word).unwrap_or_else(|| word.text.clone()), range: word.range.clone() })
@@ -174,6 +176,8 @@ impl Cutter<'_> {
         let is_unit = (before == "in" || before == "many" || before.ends_with(|c: char| c.is_ascii_digit()))
             && self.words[end - 1].text != "in"
             && (self.words[start].text == "10" || !unit.starts_with(|c: char| c.is_ascii_digit()))
+            // "/11/2024" is the rest of a date.
+            && !unit.chars().all(|letter| letter.is_ascii_digit() || letter == '/')
             && self.executor.ontology.measures.is_unit(unit);
         is_unit.then(|| Span { end, cost: NAME, piece: Some(Piece::Unit(unit.into())) })
     }

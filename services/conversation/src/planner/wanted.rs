@@ -4,10 +4,16 @@ use anamnesis_memory::query::{
     Clock, Criterion, Demographic, End, Field, Period, Pick, Query, Reduce, Selection, State, Topic,
 };
 use anamnesis_ontology::measures::Kind;
+use itertools::Itertools;
 
 use super::clause::Clause;
 use super::lexicon::{Act, Ask, Meaning, Tense};
 use super::pieces::{Piece, at_most_one, take};
+
+/// "How often" asks for the schedule of a current drug or of one order, and otherwise for a count.
+fn has_schedule(select: &Selection) -> bool {
+    select.state == Some(State::Current) || select.topic.is_drug() && !select.pick.is_empty()
+}
 
 impl Clause<'_> {
     pub(super) fn wanted(&mut self, select: Selection) -> Option<Query> {
@@ -52,7 +58,7 @@ impl Clause<'_> {
         let counts = self.asks.contains(&Ask::HowMany) && query.unit.is_none()
             || (told == Some(Reduce::Sum) || told.is_none() && query.per.is_some()) && !has_numbers
             || is_distinct && self.speaks_of_amount && query.select.names.is_empty()
-            || self.asks.contains(&Ask::HowOften) && query.select.state != Some(State::Current);
+            || self.asks.contains(&Ask::HowOften) && !has_schedule(&query.select);
         if says_times && !counts {
             self.fields.push(Field::Time);
         }
@@ -149,20 +155,27 @@ impl Clause<'_> {
         let asks_length = self.asks.contains(&Ask::HowLong) || is_of_time && self.asks.contains(&Ask::HowMany);
         // "How much was it when ...?" is never answered with a time.
         (!self.asks.contains(&Ask::When) || !self.asks.contains(&Ask::HowMuch)).then_some(())?;
-        let mut fields = self.fields.clone();
+        let is_from = self.pieces.has(&Meaning::From);
+        // "The place that she came from" is no ward.
+        let place = match select.topic {
+            Topic::Admission if self.did(Act::Discharged) && !is_from => Field::Disposition,
+            _ if self.did(Act::Admitted) && is_from => Field::AdmitSource,
+            _ => Field::Place,
+        };
+        let mut fields =
+            self.fields.iter().map(|field| if *field == Field::Place { place } else { *field }).collect_vec();
         fields.extend(asks_length.then_some(Field::Duration));
         fields.extend(self.asks.iter().filter_map(|ask| match ask {
             Ask::When => Some(Field::Time),
             Ask::Why => Some(Field::Reason),
-            Ask::Who if self.fields.contains(&Field::Performer) => None,
+            Ask::Who if self.fields.contains(&Field::Performer) || self.fields.contains(&Field::Requester) => None,
             Ask::Who if self.did(Act::Ordered) || self.did(Act::Referred) || self.did(Act::Started) => {
                 Some(Field::Requester)
             }
             Ask::Who => Some(Field::Performer),
             Ask::Where if self.did(Act::Discharged) => Some(Field::Disposition),
-            Ask::Where if self.did(Act::Admitted) && self.pieces.has(&Meaning::From) => Some(Field::AdmitSource),
-            Ask::Where => Some(Field::Place),
-            Ask::HowOften if select.state == Some(State::Current) => Some(Field::Frequency),
+            Ask::Where => Some(place),
+            Ask::HowOften if has_schedule(select) => Some(Field::Frequency),
             _ => None,
         }));
         if self.asks.contains(&Ask::How)
@@ -195,6 +208,7 @@ impl Clause<'_> {
         let topic = select.topic;
         Some(match at_most_one(fields)? {
             Some(Field::Reason) if self.did(Act::Stopped) => Some(Field::StopReason),
+            Some(Field::Name) if topic == Topic::IcuStay => Some(Field::Place),
             Some(Field::Dose) if topic == Topic::Intake => Some(Field::Value),
             Some(Field::Specimen) if select.specimen.is_some() => None,
             Some(Field::Value) if !topic.is_measured() => return None,
@@ -254,12 +268,18 @@ impl Clause<'_> {
         let is_of_testing = self.names_a_test || self.has_noun || !self.acts.is_empty() || field.is_some();
         let is_of_presence =
             self.tenses.first() == Some(&Tense::Present) || select.names.iter().any(|name| name.contains(" in "));
-        (select.topic != Topic::Result || select.value.is_some() || is_of_testing || !is_of_presence).then_some(())?;
+        (select.topic != Topic::Result
+            || select.value.is_some()
+            || select.times.is_some()
+            || is_of_testing
+            || !is_of_presence)
+            .then_some(())?;
         let is_of_now = self.is_present
             && !self.is_terse
             && !self.is_ever
             && select.window.is_open()
             && select.during.is_none()
+            && select.times.is_none()
             && select.relation.is_none();
         let is_several = self.is_several_tests(select);
         let is_of_latest = is_of_now && (is_several || !self.wants_all) && select.topic != Topic::Susceptibility;

@@ -275,9 +275,14 @@ impl<'a> Executor<'a> {
             selected.rows.retain(|row| !names.contains(row.identity()));
         }
         if let Some(times) = selection.times {
-            let counts = selected.rows.iter().counts_by(Row::identity);
+            // Visits, and the records of one name that was asked for, are one thing whatever their labels.
+            let is_one = selection.topic.is_visit() && selection.topic != Topic::Unit
+                || selection.names.len() == 1 && !selection.topic.is_drug();
+            let name = |row: Row<'a>| if is_one { "" } else { row.identity() };
+            let counts = selected.rows.iter().copied().counts_by(name);
             let range = times.least as usize..=times.most.map_or(usize::MAX, |most| most as usize);
-            selected.rows.retain(|row| range.contains(&counts[row.identity()]));
+            let others = selected.sift(|row| range.contains(&counts[name(row)]));
+            selected.unmet.extend(others.into_iter().filter(|_| is_one));
         }
     }
 }
