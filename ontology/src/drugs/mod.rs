@@ -6,6 +6,7 @@ mod imported;
 pub mod phrases;
 mod route;
 mod set;
+pub mod sig;
 pub mod table;
 #[cfg(test)]
 mod tests;

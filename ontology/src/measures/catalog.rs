@@ -1,5 +1,6 @@
 //! Every known measure, by code and by name.
 
+use anamnesis_core::Concept;
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -25,12 +26,8 @@ pub(super) struct Catalog {
     everyday: FxHashSet<&'static str>,
 }
 
-fn word_list(kind: &str) -> impl Iterator<Item = &'static str> {
+pub(super) fn word_list(kind: &str) -> impl Iterator<Item = &'static str> {
     rows(WORDS).filter(move |[of, _]| *of == kind).flat_map(|[_, words]| list(words))
-}
-
-pub(super) fn has_one_unit(measure: &Measure) -> bool {
-    word_list("has one unit").contains(&measure.name)
 }
 
 impl Catalog {
@@ -102,6 +99,10 @@ impl Catalog {
             let mut forms = [Some(label.as_str()), without_method].into_iter().flatten();
             forms.find_map(|form| self.named(form).or_else(|| self.named_with_aside(form)))
         })
+    }
+
+    pub fn by_names(&self, test: &Concept) -> Option<&Measure> {
+        test.names().find_map(|label| self.labelled(label))
     }
 
     fn named_with_aside(&self, label: &str) -> Option<&Measure> {

@@ -1,6 +1,7 @@
 //! Lab tests, vital signs and scores, and their units.
 
 mod catalog;
+pub mod specimens;
 #[cfg(test)]
 mod tests;
 mod units;
@@ -107,11 +108,14 @@ impl Measures {
         CATALOG.named(phrase)
     }
 
-    /// What a result measures. A LOINC code or long name decides before the label, which may leave out the specimen.
+    /// What a result measures. A LOINC code, a specimen or a long name decides before the label, which may leave out the specimen.
     pub fn identify(&self, test: &Concept) -> Option<&'static Measure> {
         let loinc = || test.codings.iter().filter(|coding| coding.system == system::LOINC);
         if let Some(measure) = loinc().find_map(|coding| CATALOG.coded(&coding.code)) {
             return Some(measure);
+        }
+        if let Some(specimen) = specimens::of(test) {
+            return specimens::measured_in(test, specimen);
         }
         let long_name = loinc().find_map(|coding| {
             let sent = coding.display.as_deref().filter(|name| name.contains('['));
@@ -119,7 +123,7 @@ impl Measures {
         });
         match long_name {
             Some(name) => CATALOG.labelled(name),
-            None => test.names().find_map(|label| CATALOG.labelled(label)),
+            None => CATALOG.by_names(test),
         }
     }
 
@@ -139,12 +143,16 @@ impl Measures {
     }
 
     /// The quantity's number in another unit. Mass and amount convert only for a measure whose molar mass is known,
-    /// and a number with no unit only for one that is never reported in another.
+    /// and a number with no unit only where its size leaves no doubt of the unit.
     pub fn convert(&self, quantity: &Quantity, to_unit: &str, measure: Option<&Measure>) -> Option<f64> {
-        let only_unit = measure.filter(|measure| quantity.unit.is_empty() && catalog::has_one_unit(measure));
-        let mut units =
-            quantity.ucum.as_deref().into_iter().chain([only_unit.map_or(&*quantity.unit, |measure| measure.unit)]);
+        let mut units = quantity.ucum.as_deref().into_iter().chain([self.unit_of(quantity, measure)]);
         units.find_map(|unit| units::convert(quantity.number, unit, to_unit, measure))
+    }
+
+    /// Its own unit, or for a bare number the one that its size makes plain.
+    pub fn unit_of<'a>(&self, quantity: &'a Quantity, measure: Option<&Measure>) -> &'a str {
+        let bare = measure.filter(|_| quantity.unit.is_empty());
+        bare.and_then(|measure| units::of_bare_number(quantity.number, measure)).unwrap_or(&quantity.unit)
     }
 
     pub fn is_unit(&self, text: &str) -> bool {

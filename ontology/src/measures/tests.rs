@@ -87,6 +87,12 @@ fn units_convert_or_refuse() {
         (120.0, "mm[Hg]", "mm Hg", "", Some(120.0)),
         (1.0, "mg", "mL", "", None),
         (1.0, "", "mg", "", None),
+        (31.0, "", "10*3/uL", "platelets", Some(31.0)),
+        (31000.0, "", "10*3/uL", "platelets", Some(31.0)),
+        (177.0, "", "mg/dL", "creatinine", Some(2.0)),
+        (25.0, "", "mg/dL", "creatinine", None),
+        (22.0, "", "mg/dL", "glucose", None),
+        (80.0, "", "kg", "weight", None),
     ] {
         let converted = measures().convert(&Quantity::new(number, from), to, measures().lookup(measure));
         assert_eq!(converted.map(|number| (number * 100.0).round() / 100.0), expected, "{from} to {to}");
@@ -98,4 +104,37 @@ fn short_names_in_prose_need_a_number() {
     let text = "Pt may lead the way. Takes 5 mg 2 times. Na 140 K 4.1, A1c is high.";
     let found = measures().mentions(text).into_iter().map(|mention| mention.measure.name()).collect_vec();
     assert_eq!(found, ["sodium", "potassium", "hemoglobin A1c"]);
+}
+
+#[test]
+fn every_bare_number_has_a_unit_that_converts() {
+    for [unit, _, _, names] in table::rows(include_str!("../../data/measures/bare.tsv")) {
+        for name in table::list(names) {
+            let measure = measures().lookup(name).filter(|measure| measure.name() == name).expect(name);
+            assert!(units::convert(1.0, unit, measure.unit, Some(measure)).is_some(), "{name}");
+        }
+    }
+}
+
+#[test]
+fn the_specimen_decides_unless_the_test_names_its_own() {
+    for (label, sampled, expected) in [
+        ("Sodium", "Urine, clean catch", "urine sodium"),
+        ("White blood cells", "Urinalysis with microscopy", "urine white cells"),
+        ("pH", "UR", "urine pH"),
+        ("Blood", "Urinalysis", "urine blood"),
+        ("Beta hCG", "Urine", "pregnancy test"),
+        ("Glucose", "Cerebrospinal fluid", "CSF glucose"),
+        ("Neutrophils", "Body fluid, pleural", ""),
+        ("Serum creatinine", "24 hour urine", "creatinine"),
+        ("eGFR", "Urine", "eGFR"),
+        ("Weight", "Urine", "weight"),
+        ("Sodium", "Fluid and electrolytes", "sodium"),
+        ("Sodium", "Venous blood", "sodium"),
+        ("Sodium", "Green top tube", "sodium"),
+    ] {
+        let mut test = Concept::named(label);
+        test.codings.extend(specimens::named(sampled).and_then(|specimen| specimens::mark(&test, specimen)));
+        assert_eq!(measures().identify(&test).map_or("", Measure::name), expected, "{label} in {sampled}");
+    }
 }

@@ -1,5 +1,6 @@
 //! Units, as UCUM and as people write them.
 
+use std::ops::RangeInclusive;
 use std::sync::LazyLock;
 
 use rustc_hash::FxHashMap;
@@ -19,6 +20,21 @@ static ATOMS: LazyLock<FxHashMap<&str, (&str, f64)>> = LazyLock::new(|| {
 
 static WHOLE: LazyLock<FxHashMap<&str, &str>> =
     LazyLock::new(|| rows(SPELLINGS).flat_map(|[unit, names]| list(names).map(move |name| (name, unit))).collect());
+
+type Bounded = (&'static str, RangeInclusive<f64>);
+
+static BARE: LazyLock<FxHashMap<&str, Vec<Bounded>>> = LazyLock::new(|| {
+    let mut known = FxHashMap::<_, Vec<_>>::default();
+    for [unit, least, most, measures] in rows(include_str!("../../data/measures/bare.tsv")) {
+        let within = least.parse().unwrap_or(f64::MIN)..=most.parse().unwrap_or(f64::MAX);
+        list(measures).for_each(|measure| known.entry(measure).or_default().push((unit, within.clone())));
+    }
+    known
+});
+
+pub(super) fn of_bare_number(number: f64, measure: &Measure) -> Option<&'static str> {
+    BARE.get(measure.name)?.iter().find(|(_, within)| within.contains(&number)).map(|(unit, _)| *unit)
+}
 
 /// Dimensions never cancel, so that mg/g is not taken for mmol/mol or a percentage.
 struct Unit {

@@ -39,7 +39,7 @@ mod units;
 mod words;
 
 pub use coding::{CodedMention, Span, code};
-pub use course::course_end;
+pub use course::{after as days_after, course_end};
 pub use note::{dates_in, read};
 pub use paragraphs::{Paragraph, paragraphs};
 pub use personal::{

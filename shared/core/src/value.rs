@@ -56,7 +56,8 @@ impl Quantity {
 impl fmt::Display for Quantity {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}{}", self.comparator.map_or("", Comparator::sign), self.number)?;
-        if self.unit.is_empty() { Ok(()) } else { write!(f, " {}", self.unit) }
+        // "1" is UCUM's way to say that there is no unit.
+        if matches!(&*self.unit, "" | "1") { Ok(()) } else { write!(f, " {}", self.unit) }
     }
 }
 

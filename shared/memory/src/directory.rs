@@ -87,7 +87,10 @@ impl Directory {
                     parts.into_iter().map(|(part, concept)| Link { name: Some(concept.label), ..part.clone() }),
                 );
             } else {
-                let name = Some(entry.concept.label.clone()).filter(|name| !name.is_empty()).or(link.name.clone());
+                // A record names its staff in its own way, often with a title.
+                let own = link.name.clone().filter(|_| matches!(link.role, Role::Performer | Role::Requester));
+                let listed = || Some(entry.concept.label.clone()).filter(|name| !name.is_empty());
+                let name = own.or_else(listed).or(link.name.clone());
                 links.push(Link { name, ..link });
             }
         }

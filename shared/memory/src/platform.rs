@@ -10,6 +10,7 @@ use itertools::Itertools;
 
 use crate::adapters::Loaded;
 use crate::cache::ChartCache;
+use crate::chart::history;
 use crate::embedding::Embeddings;
 use crate::indexing::Outage;
 use crate::{Chart, Directory, Masker};
@@ -88,10 +89,12 @@ impl Platform {
     }
 
     pub(crate) fn load(&self, permit: &ChartPermit) -> Result<Chart> {
-        let records = self.store.chart_records(permit)?;
-        let directory = self
-            .store
-            .read(permit, |transaction| Directory::load(transaction, records.iter().map(|(_, filed)| filed)))?;
+        let mut records = self.store.chart_records(permit)?;
+        let (directory, displaced) = self.store.read(permit, |transaction| {
+            let directory = Directory::load(transaction, records.iter().map(|(_, filed)| filed))?;
+            Ok((directory, history::displaced(transaction, permit.patient(), &records)?))
+        })?;
+        history::unfold(&mut records, displaced);
         let sees_person = permit.sight().sees_person(&records);
         let mut chart = Chart::build(permit.patient().id, records, &directory, |filed| permit.sight().sees(filed));
         if !sees_person {

@@ -7,6 +7,7 @@ mod commands;
 mod console;
 mod deploy;
 mod evaluation;
+mod feeds;
 mod fhir;
 mod harness;
 mod identity;

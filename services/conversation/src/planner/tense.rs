@@ -122,6 +122,7 @@ impl Clause<'_> {
             select.state = Some(State::Current);
         }
         let is_going_on = topic.is_drug() && self.did(Act::Taking)
+            || topic == Topic::Drug && self.acts.is_empty() && self.fields.contains(&Field::Dose) && !adds_up
             || topic == Topic::Problem && self.acts.is_empty() && !select.names.is_empty() && self.is_yes_no;
         if is_going_on
             && !select.window.is_open()

@@ -38,7 +38,8 @@ impl<'a> Draft<'a> {
             ));
         }
         if select.state == Some(State::Current) && select.names.is_empty() {
-            let is_held = |row: &&Row| row.fact.status == Status::OnHold && row.fact.kind == FactKind::DrugOrder;
+            let is_held =
+                |row: &&Row| self.executor.status(**row) == Status::OnHold && row.fact.kind == FactKind::DrugOrder;
             let held = outcome.selected.in_other_state.iter().filter(is_held).copied().collect_vec();
             if !held.is_empty() {
                 self.records("On hold", &held, usize::MAX);

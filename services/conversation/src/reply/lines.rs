@@ -6,6 +6,8 @@ use anamnesis_core::{
     Assertion, ClinicalTime, DetailKind, FactKind, Origin, Precision, Quantity, Role, Status, Subject, Value,
 };
 use anamnesis_memory::query::{Criterion, Dated, Datum, Executor, Row, Topic};
+use anamnesis_ontology::drugs;
+use anamnesis_ontology::measures::specimens;
 use itertools::Itertools;
 
 const LONGEST_QUOTE: usize = 200;
@@ -89,6 +91,7 @@ impl<'a> Line<'a> {
                     .map(|age| format!("onset at {age}"))
                     .chain(details(DetailKind::Comment).map(shortened))
                     .join(", "),
+                FactKind::Procedure => details(DetailKind::Site).join(", "),
                 kind if kind.is_drug() => dosage(row),
                 _ => String::new(),
             },
@@ -144,35 +147,33 @@ fn result(executor: Executor, row: Row) -> String {
     } else {
         Some(organisms.join(" and "))
     };
-    let specimen = executor
-        .specimen(row)
-        .filter(|_| !row.is(Topic::Lab))
-        .map(|specimen| format!("from {}", specimen.to_lowercase()));
-    let tested = executor
-        .above(row)
-        .filter(|_| row.is(Topic::Susceptibility))
-        .map(|organism| format!("for {}", organism.label()));
+    let stated = || executor.specimen(row).filter(|_| !row.is(Topic::Lab)).map(str::to_lowercase);
+    let specimen =
+        specimens::of(row.concept()).map(Into::into).or_else(stated).map(|specimen| format!("from {specimen}"));
+    let is_susceptibility = row.is(Topic::Susceptibility);
+    let is_news =
+        |rating: &&str| is_susceptibility && found.as_ref().is_none_or(|found| !found.eq_ignore_ascii_case(rating));
+    let rating = row.rating().filter(is_news).map(Into::into);
+    let tested = executor.tested_organism(row).filter(|_| is_susceptibility).map(|organism| format!("for {organism}"));
     let flag = [(Criterion::Critical, "critical"), (Criterion::High, "high"), (Criterion::Low, "low")];
     let flag = flag
         .into_iter()
         .find(|(flag, _)| executor.meets(row, flag, None) == Some(true))
         .map(|(_, word)| word.to_owned());
     let kind = if row.normal().is_some() { "range" } else { "usual range" };
-    let range = executor
-        .range(row)
-        .filter(|_| row.quantity().is_some() && row.pressures().is_none())
-        .map(|range| format!("{kind} {range}"));
-    [found, tested, specimen, flag, range].into_iter().flatten().join(", ")
+    let range = executor.range_beside(row).map(|range| format!("{kind} {range}"));
+    [found, rating, tested, specimen, flag, range].into_iter().flatten().join(", ")
 }
 
 fn dosage(row: Row) -> String {
     let Some(dosage) = &row.fact.dosage else { return String::new() };
     let dose = row.dose().map(|dose| {
-        format!(
-            "{}{}",
-            if let Value::Quantity(dose) = dose { measured(dose) } else { dose.to_string() },
-            if row.is_in_mixture() { " (in a mixture)" } else { "" }
-        )
+        let aside = match dosage.dose.as_ref().filter(|count| *count != dose) {
+            _ if row.is_in_mixture() => " (in a mixture)".into(),
+            Some(count) => format!(" ({count} at a time)"),
+            None => String::new(),
+        };
+        format!("{}{aside}", if let Value::Quantity(dose) = dose { measured(dose) } else { dose.to_string() })
     });
     let parts = [
         dose,
@@ -182,7 +183,13 @@ fn dosage(row: Row) -> String {
     ];
     let coded = parts.into_iter().flatten().join(" ");
     // A bare "1" or "1 tablet" beside written instructions says less than they do.
-    dosage.text.as_deref().filter(|_| dosage.frequency.is_none() && dosage.route.is_none()).map_or(coded, shortened)
+    let Some(text) = dosage.text.as_deref().filter(|_| dosage.frequency.is_none() && dosage.route.is_none()) else {
+        return coded;
+    };
+    let is_worked_out =
+        |dose: &&Value| dosage.dose.as_ref() != Some(*dose) && !row.is_in_mixture() && drugs::doses(text).is_empty();
+    let amount = row.dose().filter(is_worked_out).filter(|dose| !drugs::doses(&dose.to_string()).is_empty());
+    shortened(text) + &amount.map(|amount| format!(", {amount} a dose")).unwrap_or_default()
 }
 
 /// A time of day matters for what is measured or given, and for a stay.
@@ -213,7 +220,11 @@ pub(super) fn when(executor: Executor, row: Row) -> String {
     };
     let start = spelled(time, row);
     let end = executor.end(row).map(|end| spelled(end, row)).filter(|end| *end != start);
-    let link = if row.dated() == Dated::Exactly { " to" } else { ", ended" };
+    let link = match (row.dated(), row.fact.status) {
+        (Dated::Exactly, _) => " to",
+        (_, Status::OnHold) => ", until",
+        _ => ", ended",
+    };
     format!("{verb}{start}{}", end.map(|end| format!("{link} {end}")).unwrap_or_default())
 }
 
@@ -223,6 +234,7 @@ fn standing(executor: Executor, row: Row) -> Option<&'static str> {
         (Assertion::Absent, _) => "denied or ruled out",
         (Assertion::Possible, _) => "possible, not confirmed",
         (Assertion::Hypothetical, _) => "named only as a precaution",
+        _ if executor.context.doubts(row.fact) => "its status then is not known",
         (_, Status::Preliminary) => "preliminary",
         (_, Status::Planned) => "planned",
         (_, Status::OnHold) => "on hold",
@@ -231,14 +243,15 @@ fn standing(executor: Executor, row: Row) -> Option<&'static str> {
         (_, Status::Cancelled) => "cancelled",
         (_, Status::NotDone) => "not done",
         (_, Status::Prohibited) => "ordered not to be given or done",
-        _ if !row.affirms() => "not given",
+        (_, status) if !row.affirms() && status == row.fact.status => "not given",
+        (_, Status::Completed) if row.is_earlier_stretch() => "then changed or held",
         (_, Status::Completed) if row.fact.kind == FactKind::DrugOrder => "completed",
         (_, Status::Active) if row.fact.kind == FactKind::Encounter => "in progress",
         _ => return None,
     })
 }
 
-fn source(row: Row) -> Option<String> {
+pub(super) fn source(row: Row) -> Option<String> {
     match &row.fact.origin {
         Origin::Note { quote, .. } => Some(format!("from a note: \"{}\"", shortened(quote))),
         Origin::Chat { quote } => Some(format!("told in chat: \"{}\"", shortened(quote))),

@@ -1,7 +1,7 @@
 //! Who the patient is, and the scores that are computed for them.
 
 use anamnesis_core::{AnswerValue, ClinicalTime, Sex};
-use anamnesis_memory::query::{Demographic, Input, Score, Threshold};
+use anamnesis_memory::query::{Computed, Demographic, Input, Score, Threshold};
 use itertools::Itertools;
 
 use super::draft::Draft;
@@ -101,9 +101,9 @@ impl Draft<'_> {
         let (executor, name) = (self.executor, capitalised(understood::score(score)));
         let computed = executor.score(score);
         let dated = |input: &Input| {
-            input
-                .row
-                .map_or_else(|| input.text.clone(), |row| format!("{} ({})", input.text, lines::when(executor, row)))
+            let Some(row) = input.row else { return input.text.clone() };
+            let about = [lines::when(executor, row)].into_iter().chain(lines::source(row)).join("; ");
+            format!("{} ({about})", input.text)
         };
         let inputs = computed.inputs.iter().map(dated).join(", ");
         self.say(match &computed.value {
@@ -113,6 +113,13 @@ impl Draft<'_> {
             }
             None => format!("{name} cannot be computed. Missing: {}. Recorded: {inputs}.", computed.missing.join(", ")),
         });
+        if let Some(Computed { value: Some(value), inputs, .. }) = executor.score_without_notes(score, &computed) {
+            self.say(format!(
+                "By the last structured results it is {value}, from {}.",
+                inputs.iter().map(dated).join(", ")
+            ));
+            self.cite(&inputs.iter().filter_map(|input| input.row).collect_vec());
+        }
         if !computed.unrecorded.is_empty() {
             self.say(format!("Not recorded, and so not scored: {}.", computed.unrecorded.join(", ")));
         }

@@ -8,6 +8,7 @@ use super::draft::Draft;
 use super::lines::{capitalised, counted};
 use super::understood;
 use crate::planner::habits::{self, SMOKING_STATUS};
+use crate::safety::PREGNANCY_TESTS;
 
 pub(super) const MOST_SHOWN: usize = 3;
 
@@ -125,14 +126,20 @@ impl<'a> Draft<'a> {
                 self.records("Allergies that are recorded", &others, usize::MAX);
             }
         }
+        if let ([name], true) = (&select.names[..], select.topic.is_measured() && selected.rows.is_empty()) {
+            let others = self.executor.in_other_specimens(name);
+            if !others.is_empty() {
+                self.records("Measured in another specimen", &others, MOST_SHOWN);
+            }
+        }
         if select.topic.is_drug() {
             self.drug_remarks(query, outcome);
         }
         if outcome.is_empty() && !select.names.is_empty() && select.topic == Topic::Problem {
-            let tested = self
-                .executor
-                .select(&Selection { names: select.names.clone(), ..Selection::of(Topic::Result) }.picking(End::Last))
-                .rows;
+            let is_of_pregnancy = select.names.iter().any(|name| name.to_lowercase().starts_with("pregnan"));
+            let names = if is_of_pregnancy { PREGNANCY_TESTS.map(Into::into).into() } else { select.names.clone() };
+            let tested =
+                self.executor.select(&Selection { names, ..Selection::of(Topic::Result) }.picking(End::Last)).rows;
             if !tested.is_empty() {
                 self.records("Related result", &tested, MOST_SHOWN);
             }
@@ -205,6 +212,7 @@ impl<'a> Draft<'a> {
             )
         };
         self.say(match why {
+            Omission::StatusUnknown => return self.records("Perhaps taken at that time", rows, MOST_SHOWN),
             Omission::Excepted if habits::in_a_word(&query.select).is_some() => format!("In the past: {}.", labels()),
             Omission::Excepted => format!("Left out, as asked: {}.", labels()),
             Omission::OtherProducts => format!("Left out, as other products of the drug: {}.", labels()),

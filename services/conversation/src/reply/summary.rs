@@ -2,7 +2,7 @@
 
 use anamnesis_core::{ClinicalTime, Precision};
 use anamnesis_memory::query::{
-    Criterion, Demographic, End, Field, Omission, Pick, Query, Reduce, Row, Selection, Topic, Window,
+    Criterion, Demographic, End, Field, Latest, Omission, Query, Reduce, Row, Selection, Topic, Window,
 };
 use itertools::Itertools;
 use jiff::ToSpan;
@@ -70,9 +70,19 @@ impl<'a> Draft<'a> {
         let Some(last) = executor.last_time(Topic::Result) else { return self.say("Results: none recorded.") };
         let from = ClinicalTime::new(last.start.saturating_sub(1.year()), Precision::Day, None);
         let recent = Selection { window: Window { from: Some(from), to: None }, ..Selection::of(Topic::Result) };
-        let mut latest = executor.select(&recent.picking(Pick { each: true, ..End::Last.into() })).rows;
-        latest.retain(|row| executor.meets(*row, &Criterion::Abnormal, None) == Some(true));
-        let heading = format!("Abnormal at last measurement, in the year to {}", last.day().spelled());
+        let is_abnormal = |row: &Row<'a>| executor.meets(*row, &Criterion::Abnormal, None) == Some(true);
+        // A note's value is shown where it is abnormal, and beside an abnormal result that it would hide.
+        let shown = |Latest { recorded, noted }| {
+            let recorded = recorded.filter(is_abnormal);
+            [recorded, noted.filter(|noted| recorded.is_some() || is_abnormal(noted))]
+        };
+        let latest = executor.latest(&recent).into_iter().flat_map(shown).flatten().collect_vec();
+        let heading = match latest.iter().filter_map(Row::time).max_by_key(ClinicalTime::instant) {
+            Some(noted) if noted.day().start > last.start => {
+                format!("Abnormal at last measurement, from {} to {}", from.spelled(), noted.day().spelled())
+            }
+            _ => format!("Abnormal at last measurement, in the year to {}", last.day().spelled()),
+        };
         if latest.is_empty() {
             return self.say(format!("{heading}: none among those with a range."));
         }

@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 
 use anamnesis_core::{Assertion, ClinicalTime, Concept, Fact, FactKind, Memory, Status, Subject, Value};
 use anamnesis_memory::Chart;
-use anamnesis_memory::query::{Context, DRUG_LISTS, Executor, Score, current_among, drug_conflicts};
+use anamnesis_memory::query::{Context, DRUG_LISTS, Executor, current_among, drug_conflicts};
 use anamnesis_ontology::Ontology;
 use anamnesis_ontology::measures::Measure;
 use itertools::Itertools;
@@ -13,6 +13,7 @@ use rustc_hash::FxHashMap;
 use super::Proposal;
 use super::drug::Drug;
 use super::finding::Entry;
+use super::readings::Reading;
 
 const DAY: f64 = 86_400_000.0;
 /// A drug given within this many days may still be at work.
@@ -26,17 +27,8 @@ pub(super) struct Case<'a> {
     /// With those that are denied or resolved, which the checks tell apart.
     pub allergies: Vec<Entry<'a>>,
     pub problems: Vec<Entry<'a>>,
-    supposed_results: Vec<Entry<'a>>,
-    readings: OnceCell<FxHashMap<&'static str, Reading<'a>>>,
-}
-
-/// The latest value of one measure.
-#[derive(Clone)]
-pub(super) struct Reading<'a> {
-    pub entry: Entry<'a>,
-    pub value: Value,
-    /// "eGFR 22 mL/min"
-    pub text: String,
+    pub supposed_results: Vec<Entry<'a>>,
+    pub readings: OnceCell<FxHashMap<&'static str, Vec<Reading<'a>>>>,
 }
 
 pub(super) fn when(fact: &Fact) -> Option<ClinicalTime> {
@@ -110,7 +102,7 @@ impl<'a> Case<'a> {
         self.hidden(kinds).chain(shown.map(Entry::Shown))
     }
 
-    fn hidden(&self, kinds: &'static [FactKind]) -> impl Iterator<Item = Entry<'a>> + use<'a> {
+    pub fn hidden(&self, kinds: &'static [FactKind]) -> impl Iterator<Item = Entry<'a>> + use<'a> {
         let context = self.context;
         self.chart
             .hidden
@@ -172,44 +164,5 @@ impl<'a> Case<'a> {
 
     pub fn age(&self) -> Option<i16> {
         Executor::new(self.chart, self.ontology, self.context).age_at(self.context.present())
-    }
-
-    pub fn latest(&self, measure: &str) -> Option<&Reading<'a>> {
-        self.readings.get_or_init(|| self.read_results()).get(measure)
-    }
-
-    fn read_results(&self) -> FxHashMap<&'static str, Reading<'a>> {
-        let shown = self.chart.last_results(|fact| is_known(fact, self.context)).into_iter().map(Entry::Shown);
-        let entries = self.hidden(&[FactKind::Result]).chain(shown).chain(self.supposed_results.clone()).collect_vec();
-        let order = |entry: &Entry| (matches!(entry, Entry::Supposed(_)), when(entry).map(|time| time.instant()));
-        let (mut known, mut latest) = (KnownMeasures::default(), FxHashMap::<_, (&Entry, &Value)>::default());
-        for entry in &entries {
-            for (concept, value) in values(entry) {
-                let Some(name) = known.of(concept, self.ontology).map(Measure::name) else { continue };
-                if latest.get(name).is_none_or(|(before, _)| order(before) <= order(entry)) {
-                    latest.insert(name, (entry, value));
-                }
-            }
-        }
-        let reading = |name, (entry, value): (&Entry<'a>, &Value)| Reading {
-            entry: entry.clone(),
-            value: value.clone(),
-            text: format!("{name} {value}"),
-        };
-        let mut readings: FxHashMap<_, _> =
-            latest.into_iter().map(|(name, found)| (name, reading(name, found))).collect();
-        let newer =
-            |computed: &Reading| readings.get("eGFR").is_none_or(|egfr| order(&egfr.entry) < order(&computed.entry));
-        if let Some(computed) = self.computed_egfr().filter(newer) {
-            readings.insert("eGFR", computed);
-        }
-        readings
-    }
-
-    fn computed_egfr(&self) -> Option<Reading<'a>> {
-        let computed = Executor::new(self.chart, self.ontology, self.context).score(Score::Egfr);
-        let (egfr, creatinine) = (computed.value?, computed.inputs.iter().find(|input| input.row.is_some())?);
-        let text = format!("eGFR {:.0} {}, computed from {}", egfr.number, egfr.unit, creatinine.text);
-        Some(Reading { entry: Entry::Shown(creatinine.row?.fact), value: Value::Quantity(egfr), text })
     }
 }

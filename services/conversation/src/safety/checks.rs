@@ -1,13 +1,14 @@
 //! Holds drugs against allergies, each other, conditions and results.
 
-use anamnesis_core::{AlertKind, Assertion, DetailKind, Fact, Origin, Status, Value};
+use anamnesis_core::{AlertKind, Assertion, DetailKind, Fact, Origin, Status};
 use anamnesis_ontology::drugs::Ingredient;
 use anamnesis_ontology::safety::{ConditionRule, Level, ResultRule};
 use itertools::Itertools;
 
-use super::case::{Case, Reading, days_old, when};
+use super::case::{Case, days_old, when};
 use super::drug::Drug;
 use super::finding::{Entry, Finding, Party, explained};
+use super::readings::PREGNANCY_TESTS;
 
 /// Ingredients that are often rightly in several orders at once.
 const REPEATABLE: &str = "drug often ordered in several forms";
@@ -152,11 +153,12 @@ impl<'a> Case<'a> {
         let problem =
             self.problems.iter().rev().filter(counts).find(|entry| rule.covers(&self.ontology.terms, &entry.concept));
         problem.map(|entry| (entry.concept.label.clone(), entry)).or_else(|| {
-            let tests = ["pregnancy test", "pregnancy status", "hCG"].into_iter().filter(|_| pregnancy.is_some());
+            let tests = PREGNANCY_TESTS.into_iter().filter(|_| pregnancy.is_some());
             let latest = tests
-                .filter_map(|test| self.latest(test))
+                .flat_map(|test| self.latest(test))
+                .filter(|test| test.shows_pregnancy().is_some())
                 .max_by_key(|test| when(&test.entry).map(|time| time.instant()))?;
-            (shows_pregnancy(latest) && is_fresh(&latest.entry)).then(|| (latest.text.clone(), &latest.entry))
+            (latest.shows_pregnancy()? && is_fresh(&latest.entry)).then(|| (latest.text.clone(), &latest.entry))
         })
     }
 
@@ -191,21 +193,10 @@ impl<'a> Case<'a> {
                 .filter(|age| rule.is_met_by(f64::from(*age), None))
                 .map(|age| (format!("age {age}"), None));
         };
-        let reading = self.latest(measure.name())?;
-        let (number, comparator) = super::cited::number_in(&reading.value, &rule.limit.unit, measure, self.ontology)?;
-        rule.is_met_by(number, comparator).then(|| (reading.text.clone(), Some(&reading.entry)))
-    }
-}
-
-fn shows_pregnancy(test: &Reading) -> bool {
-    /// In mIU/mL: the usual cut-off of a positive test.
-    const POSITIVE_HCG: f64 = 25.0;
-    match &test.value {
-        Value::Quantity(hcg) => hcg.number >= POSITIVE_HCG,
-        Value::Boolean(is_positive) => *is_positive,
-        other => {
-            let words = other.to_string().to_lowercase();
-            ["positive", "pregnant", "detected"].iter().any(|word| words.contains(word)) && !words.contains("not ")
-        }
+        self.latest(measure.name()).iter().find_map(|reading| {
+            let (number, comparator) =
+                super::cited::number_in(&reading.value, &rule.limit.unit, measure, self.ontology)?;
+            rule.is_met_by(number, comparator).then(|| (reading.text.clone(), Some(&reading.entry)))
+        })
     }
 }

@@ -6,7 +6,7 @@ use anamnesis_core::{AlertKind, Comparator, DetailKind, Fact, Found, Memory, Qua
 use anamnesis_memory::Chart;
 use anamnesis_memory::query::{Context, Executor};
 use anamnesis_ontology::Ontology;
-use anamnesis_ontology::measures::{Kind, Measure};
+use anamnesis_ontology::measures::{Kind, Measure, specimens};
 use itertools::Itertools;
 
 use super::case::{KnownMeasures, days_old, is_known, values, when};
@@ -39,12 +39,19 @@ pub(super) fn findings<'a>(
     let mut known = KnownMeasures::default();
     let readings =
         cited.iter().rev().flat_map(|&fact| values(fact).map(move |(concept, value)| (fact, concept, value)));
-    let readings = readings.map(|(fact, concept, value)| (fact, known.of(concept, ontology), &concept.label, value));
-    let latest = readings.unique_by(|(_, measure, label, _)| measure.map(Measure::name).ok_or(*label)).collect_vec();
+    let readings = readings.map(|(fact, concept, value)| (fact, known.of(concept, ontology), concept, value));
+    // A sample that gave no number does not take the place of the last that did.
+    let latest = readings.unique_by(|(_, measure, test, value)| {
+        (
+            measure.map(Measure::name).ok_or((&test.label, specimens::of(test))),
+            measure.is_some() && matches!(value, Value::Quantity(_)),
+        )
+    });
+    let latest = latest.collect_vec();
     let last_results = LazyCell::new(|| chart.last_results(|fact| is_known(fact, context)));
     let mut findings = Vec::new();
-    for (fact, measure, label, value) in latest {
-        let reading = format!("{label} {value}{}", Entry::Shown(fact).dated());
+    for (fact, measure, test, value) in latest {
+        let reading = format!("{} {value}{}", specimens::label(test), Entry::Shown(fact).dated());
         let is_child = || {
             when(fact)
                 .and_then(|time| Executor::new(chart, ontology, context).age_at(time))

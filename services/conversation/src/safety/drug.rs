@@ -2,7 +2,7 @@
 
 use anamnesis_core::{Fact, Quantity, Value};
 use anamnesis_ontology::Ontology;
-use anamnesis_ontology::drugs::{self, Ingredient, Route};
+use anamnesis_ontology::drugs::{self, Ingredient, Route, sig};
 
 use super::Proposed;
 use super::finding::{Entry, Party};
@@ -100,16 +100,8 @@ impl<'a> Drug<'a> {
 
 /// "500 mg" or "2 tablets", from an instruction.
 fn written_dose(text: &str) -> Option<Quantity> {
-    let words: Vec<_> = text.split_whitespace().collect();
-    let count = words
-        .windows(2)
-        .find_map(|pair| Some(Quantity::new(pair[0].parse().ok().filter(|_| is_piece(pair[1]))?, pair[1])));
+    let count = sig::counts(text).into_iter().next().map(|[_, most]| most);
     count.or_else(|| drugs::doses(text).into_iter().next().map(|(_, dose)| dose))
-}
-
-fn is_piece(unit: &str) -> bool {
-    let unit = unit.trim_start_matches('{').to_lowercase();
-    unit.is_empty() || unit == "1" || ["cap", "pill", "tab", "tbl"].iter().any(|piece| unit.starts_with(piece))
 }
 
 /// A dose by weight is of a lone ingredient. A count of tablets, or no dose at all, goes by the strengths in the label.
@@ -118,7 +110,7 @@ fn amounts(label: &str, dose: Option<&Quantity>, ingredients: &[Ingredient], ont
     if let (Some(milligrams), [only]) = (dose.and_then(milligrams), ingredients) {
         return vec![Amount { ingredient: only.clone(), milligrams, is_stated: true }];
     }
-    if dose.is_some_and(|dose| !is_piece(&dose.unit)) {
+    if dose.is_some_and(|dose| !sig::is_piece(&dose.unit)) {
         return Vec::new();
     }
     let strengths = drugs::doses(label);

@@ -1,13 +1,13 @@
 //! What drugs that are not current say about a new one: orders not to give it, why it was stopped, and what may return.
 
-use anamnesis_core::{AlertKind, DetailKind, Fact, FactKind, Status};
+use anamnesis_core::{AlertKind, DetailKind, FactKind, Status};
 use anamnesis_memory::query::{DRUG_LISTS, words};
 use anamnesis_ontology::safety::Level;
 use itertools::Itertools;
 
 use super::case::{Case, days_since};
 use super::drug::Drug;
-use super::finding::{Finding, explained};
+use super::finding::{Entry, Finding, explained};
 
 /// In days: fluoxetine's washout, the longest in common use.
 const WASHOUT: f64 = 35.0;
@@ -25,9 +25,13 @@ impl<'a> Case<'a> {
             .collect()
     }
 
-    fn state_of(&self, fact: &Fact) -> Option<&'static str> {
+    fn state_of(&self, fact: &Entry) -> Option<&'static str> {
+        let status = match fact {
+            Entry::Shown(fact) | Entry::Hidden(fact) => self.context.status(fact),
+            Entry::Supposed(fact) => fact.status,
+        };
         let is_recent = fact.end.is_some_and(|end| (0.0..=WASHOUT).contains(&days_since(end, self.context)));
-        match (fact.kind, fact.status) {
+        match (fact.kind, status) {
             (FactKind::DrugOrder, Status::Prohibited) => Some("has an order not to give it"),
             (FactKind::DrugOrder | FactKind::DrugReported, Status::OnHold) => Some("is on hold"),
             (FactKind::DrugOrder | FactKind::DrugReported, Status::Stopped) if is_recent => Some(STOPPED_LATELY),

@@ -12,6 +12,7 @@ mod drug;
 mod earlier;
 mod finding;
 mod proposal;
+mod readings;
 mod report;
 #[cfg(test)]
 mod tests;
@@ -28,6 +29,7 @@ use case::Case;
 pub(crate) use case::is_known;
 use finding::alerts;
 pub use proposal::{Proposal, Proposed, proposal};
+pub(crate) use readings::PREGNANCY_TESTS;
 
 /// Answers "Can I start X?". It says what was and was not checked, and never yes or no.
 pub fn can_start(chart: &Chart, ontology: &Ontology, proposal: &Proposal, context: &Context) -> Answer {

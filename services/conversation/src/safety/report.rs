@@ -1,10 +1,11 @@
 //! Words the answer to "Can I start X?": what was found, what was checked, and what was not.
 
 use anamnesis_core::{Answer, AnswerStatus, Assertion, Fact, Memory, Status};
+use anamnesis_memory::query::DRUG_LISTS;
 use anamnesis_ontology::safety::{ConditionRule, Level};
 use itertools::Itertools;
 
-use super::case::{Case, days_old};
+use super::case::{Case, days_old, is_known};
 use super::drug::Drug;
 use super::finding::{Entry, Finding, alerts};
 use super::{Proposal, cited};
@@ -106,6 +107,12 @@ impl<'a> Scope<'a> {
         if !unknown.is_empty() {
             self.unchecked.push(format!("current drugs that are not known here ({})", names(&unknown)));
         }
+        let doubted =
+            case.chart.of_kinds(&DRUG_LISTS).filter(|fact| is_known(fact, case.context) && case.context.doubts(fact));
+        let doubted = listed(doubted.map(|fact| fact.concept.label.as_str()));
+        if !doubted.is_empty() {
+            self.unchecked.push(format!("drugs that may have been taken at that time ({doubted})"));
+        }
         for drug in proposed {
             if !drug.is_systemic() {
                 self.unchecked
@@ -132,19 +139,23 @@ impl<'a> Scope<'a> {
         for (measure, unit) in
             rules.filter_map(|rule| Some((rule.measure?, &rule.limit.unit))).unique_by(|(measure, _)| measure.name())
         {
-            let Some(reading) = case.latest(measure.name()).filter(|reading| !reading.entry.is_hidden()) else {
-                missing.push(measure.name());
-                continue;
-            };
-            self.evidence.extend(reading.entry.shown());
-            let is_stale = days_old(&reading.entry, case.context)
-                .zip(book.result_stale_after(measure))
-                .is_some_and(|(days, limit)| days > limit);
-            let text =
-                format!("{}{}{}", reading.text, reading.entry.dated(), if is_stale { ", which is old" } else { "" });
-            match cited::number_in(&reading.value, unit, measure, case.ontology) {
-                Some(_) => self.checked.push(text),
-                None => self.unchecked.push(format!("{text}, which is not a number in a known unit")),
+            let shown = case.latest(measure.name()).iter().filter(|reading| !reading.entry.is_hidden()).collect_vec();
+            missing.extend(shown.is_empty().then_some(measure.name()));
+            for reading in shown {
+                self.evidence.extend(reading.entry.shown());
+                let is_stale = days_old(&reading.entry, case.context)
+                    .zip(book.result_stale_after(measure))
+                    .is_some_and(|(days, limit)| days > limit);
+                let text = format!(
+                    "{}{}{}",
+                    reading.text,
+                    reading.entry.dated(),
+                    if is_stale { ", which is old" } else { "" }
+                );
+                match cited::number_in(&reading.value, unit, measure, case.ontology) {
+                    Some(_) => self.checked.push(text),
+                    None => self.unchecked.push(format!("{text}, which is not a number in a known unit")),
+                }
             }
         }
         if !missing.is_empty() {

@@ -356,3 +356,38 @@ fn a_drug_that_was_stopped_for_harm_alerts_with_its_kin() {
         (stopped("Cost"), "Can I restart lisinopril?", &[]),
     ]);
 }
+
+#[test]
+fn no_later_entry_hides_a_dangerous_result() {
+    let later = |fact| at("2026-01-10", fact);
+    let worded = |label, text: &str| Fact { value: Some(Value::Text(text.into())), ..result(label, 0.0, "") };
+    let noted = |label, number| Fact {
+        origin: Origin::Chat { quote: "So she says.".into() },
+        ..later(result(label, number, ""))
+    };
+    let high = || result("Potassium", 5.7, "mmol/L");
+    assert_traps(vec![
+        (
+            vec![high(), later(worded("Potassium", "Specimen hemolyzed"))],
+            "Can I start spironolactone?",
+            &[Contraindication],
+        ),
+        (vec![high(), noted("Potassium", 4.0)], "Can I start spironolactone?", &[Contraindication]),
+        (vec![high(), later(result("Potassium", 4.0, "mmol/L"))], "Can I start spironolactone?", &[]),
+        (vec![noted("Platelets", 31.0)], "Can I start apixaban?", &[Contraindication]),
+        (vec![noted("Platelets", 310.0)], "Can I start apixaban?", &[]),
+        (
+            vec![result("Creatinine", 0.7, "mg/dL"), noted("Creatinine", 4.1)],
+            "Can I start metformin?",
+            &[Contraindication],
+        ),
+        (
+            vec![result("hCG, quantitative", 900.0, "mIU/mL"), later(worded("hCG", "Pending"))],
+            "Can I start ramipril?",
+            &[Contraindication],
+        ),
+        (vec![worded("Beta-hCG quant", "3,400")], "Can I start ramipril?", &[Contraindication]),
+        (vec![worded("hCG qual", "POS")], "Can I start ramipril?", &[Contraindication]),
+        (vec![worded("hCG qual", "Not detected")], "Can I start ramipril?", &[]),
+    ]);
+}

@@ -4,6 +4,7 @@ use anamnesis_core::{
     Concept, Content, Detail, DetailKind, Digest, Fact, FactKind, Identifier, Label, Link, Note, Person, Record,
     Reference, Role, SourceId, Standing, Version,
 };
+use anamnesis_ontology::measures::specimens;
 use rustc_hash::FxHashMap;
 
 use super::original::Context;
@@ -152,4 +153,12 @@ pub fn add_details(fact: &mut Fact, kind: DetailKind, values: impl IntoIterator<
 
 pub fn add_names(fact: &mut Fact, role: Role, names: impl IntoIterator<Item = String>) {
     fact.links.extend(names.into_iter().map(|name| Link::new(role, None, Some(name))));
+}
+
+/// The specimen that the source states, or else the one that its panel's name tells of, if that is not blood.
+pub fn add_specimen(fact: &mut Fact, stated: Option<String>, panel: Option<Concept>) {
+    let implied = panel.and_then(|panel| panel.names().find_map(specimens::named));
+    let is_plain = stated.as_deref().and_then(specimens::named).is_some();
+    let implied = implied.filter(|specimen| *specimen != specimens::BLOOD && !is_plain).map(String::from);
+    add_names(fact, Role::Specimen, stated.into_iter().chain(implied));
 }

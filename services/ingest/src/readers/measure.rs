@@ -13,7 +13,16 @@ const SIGNS: &[(&str, Option<Comparator>)] = &[
 ];
 
 pub fn number(text: &str) -> Option<f64> {
-    text.trim().parse().ok().filter(|number: &f64| number.is_finite())
+    text.trim().parse().ok().or_else(|| grouped(text.trim())).filter(|number: &f64| number.is_finite())
+}
+
+/// `45,210`. Not `1,020`, whose comma may be a decimal one; no laboratory gives five digits with three decimals.
+fn grouped(text: &str) -> Option<f64> {
+    let (first, rest) = text.split('.').next()?.split_once(',')?;
+    let is_grouped = (1..=3).contains(&first.len())
+        && first.starts_with(|c| matches!(c, '1'..='9'))
+        && rest.split(',').all(|group| group.len() == 3);
+    (is_grouped && text.len() > "1,020".len()).then(|| text.replace(',', "").parse().ok())?
 }
 
 /// `4.2` or `<0.04`.

@@ -3,6 +3,7 @@
 mod absence;
 mod cda;
 mod compact_time;
+mod course;
 mod description;
 mod draft;
 mod fhir;

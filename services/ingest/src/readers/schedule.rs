@@ -21,3 +21,10 @@ pub fn every(times: f64, period: f64, unit: &str) -> Option<(String, f64)> {
     let per_day = times * 24.0 / (period * hours);
     (per_day.is_finite() && per_day > 0.0).then_some((words, per_day))
 }
+
+/// A length of time in days, by its unit's code or name.
+pub fn days(length: f64, unit: &str) -> Option<f64> {
+    let unit = unit.to_lowercase();
+    let (.., hours) = UNITS.iter().find(|(code, name, _)| *code == unit || *name == unit.trim_end_matches('s'))?;
+    Some(length * hours / 24.0)
+}

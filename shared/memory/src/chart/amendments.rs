@@ -13,6 +13,11 @@ pub fn amendment_of(record: &SourceId, is_hold: bool) -> SourceId {
     SourceId(format!("{record}{}", if is_hold { HELD } else { AMENDED }))
 }
 
+/// The id of the record that this one amends, or else its own.
+pub(super) fn amended_id(record: &SourceId) -> &str {
+    [AMENDED, HELD].into_iter().find_map(|suffix| record.0.strip_suffix(suffix)).unwrap_or(&record.0)
+}
+
 pub(super) fn join(records: &mut Vec<(RecordId, Filed)>) {
     [AMENDED, HELD].into_iter().for_each(|suffix| join_by(records, suffix));
 }

@@ -9,7 +9,7 @@ use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::consolidate::{Entry, join_facts, join_passages};
-use super::{Chart, amendments, labels};
+use super::{Chart, amendments, labels, specimens};
 use crate::Directory;
 
 /// What is left of a record once its memories have been taken out.
@@ -31,6 +31,7 @@ impl Chart {
         labels::inherit(&mut records, directory);
         labels::drop_hidden_reasons(&mut records, &sees);
         drop_replaced(&mut records);
+        specimens::join(&mut records);
         // A label on the patient covers the whole chart.
         let is_open = records.iter().all(|(_, filed)| filed.person.is_none() || sees(filed));
         let (mut facts, mut passages, mut hidden, mut incomplete) = (

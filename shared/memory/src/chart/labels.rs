@@ -5,7 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::Directory;
 
-fn keys(filed: &Filed) -> Vec<String> {
+pub(super) fn keys(filed: &Filed) -> Vec<String> {
     filed.aliases.iter().chain([&Reference::from(&filed.source)]).map(|name| name.key(&filed.feed)).collect()
 }
 

@@ -3,9 +3,11 @@
 mod amendments;
 mod build;
 mod consolidate;
+pub(crate) mod history;
 mod labels;
 mod nameless;
 mod shelves;
+mod specimens;
 
 use std::sync::OnceLock;
 

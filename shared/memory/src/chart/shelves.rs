@@ -23,7 +23,8 @@ impl Shelves {
                 && fact.status != Status::Cancelled;
             if fact.kind == FactKind::Result && stands {
                 let parts = fact.components.iter().filter(|part| part.value.is_some()).map(|part| &part.concept);
-                series.entry((&fact.concept, fact.value.is_some(), parts.collect_vec())).or_default().push(at);
+                let form = (fact.value.as_ref().map(std::mem::discriminant), fact.origin.quote().is_some());
+                series.entry((&fact.concept, form, parts.collect_vec())).or_default().push(at);
             }
         }
         Self { by_kind, ids: facts.iter().map(|fact| fact.id).collect(), series: series.into_values().collect() }
@@ -46,6 +47,7 @@ impl Chart {
     }
 
     /// Of the patient's results that are `known`, the last of each test and those without a time, in the chart's order.
+    /// Numbers and words, and records and notes, each have a last of their own.
     pub fn last_results(&self, known: impl Fn(&Memory<Fact>) -> bool) -> Vec<&Memory<Fact>> {
         let fact = |at: &u32| &self.facts[*at as usize];
         let ends = self.shelves().series.iter().flat_map(|series| {

@@ -1,10 +1,11 @@
 //! Narrowing a selection by route, specimen, reason and the like.
 
 use anamnesis_core::{Concept, DetailKind, Role, Side, Subject};
+use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::catalog::specimen_of;
-use super::{Executor, Row, Selected, Selection, Topic, names, words};
+use super::{Executor, Row, Selected, Selection, Topic, markers, names, words};
 
 impl<'a> Executor<'a> {
     pub(super) fn filter_by_attributes(&self, selected: &mut Selected<'a>, selection: &Selection) {
@@ -36,7 +37,7 @@ impl<'a> Executor<'a> {
         }
         if let Some(organism) = &selection.organism {
             let mut is_meant = once_per_label(|label| has_words(label, &words::key(organism)));
-            selected.rows.retain(|&row| self.above(row).is_some_and(|tested| is_meant(tested.label())));
+            selected.rows.retain(|&row| self.tested_organism(row).is_some_and(&mut is_meant));
         }
         if let Some(source) = &selection.admitted_from {
             let key = words::key(source);
@@ -59,14 +60,15 @@ impl<'a> Executor<'a> {
             selected.rows.retain(|row| matches!(&row.fact.subject, Subject::Relative(own) if is_meant(own)));
         }
         if let Some(side) = selection.side {
-            let word = match side {
-                Side::Left => "left",
-                Side::Right => "right",
-                Side::Both => "bilateral",
-            };
-            let says = |row: &Row| [word, "bilateral"].iter().any(|word| words::holds(&row.group.key, word));
-            selected.rows.retain(|row| row.fact.side.map_or_else(|| says(row), |own| own == side || own == Side::Both));
+            selected.rows.retain(|row| side_of(*row).is_some_and(|own| own == side || own == Side::Both));
         }
+    }
+
+    /// The organism of a susceptibility: the record above it, what that found, or the name that came with it.
+    pub fn tested_organism(&self, row: Row<'a>) -> Option<&'a str> {
+        let named = || row.fact.body.links(Role::DerivedFrom).find_map(|link| link.name.as_deref());
+        let Some(above) = self.above(row) else { return named() };
+        Some(if let [found] = self.organisms(above)[..] { found } else { above.label() })
     }
 
     /// A dose that does not state its route went by that of its order.
@@ -89,6 +91,17 @@ impl<'a> Executor<'a> {
         let linked = chart.linked(row.position(), Role::Reason).map(|reason| &chart.facts[reason].concept);
         row.fact.body.details(DetailKind::Reason).chain(linked)
     }
+}
+
+/// As it was read from a note, or by the label, or else by the body sites.
+fn side_of(row: Row) -> Option<Side> {
+    let named = |key: &str| match ["side both", "side left", "side right"].map(|side| markers::in_key(side, key)) {
+        [true, ..] | [_, true, true] => Some(Side::Both),
+        [_, true, _] => Some(Side::Left),
+        [.., is_right] => is_right.then_some(Side::Right),
+    };
+    let sites = || row.fact.details(DetailKind::Site).flat_map(Concept::names).map(words::key).join(" ");
+    row.fact.side.or_else(|| named(&row.group.key)).or_else(|| named(&sites()))
 }
 
 /// Remembers a test's verdict on each label.

@@ -6,7 +6,8 @@ use anamnesis_core::{
     Assertion, Citation, ClinicalTime, Component, Concept, DetailKind, Fact, FactKind, Role, Status, Subject, Value,
 };
 use anamnesis_ontology::Ontology;
-use anamnesis_ontology::measures::Measure;
+use anamnesis_ontology::drugs::sig;
+use anamnesis_ontology::measures::{Measure, specimens};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::topics::{self, Topics};
@@ -49,7 +50,7 @@ pub(super) struct Item {
     pub affirms: bool,
     pub is_prose: bool,
     pub pair: Option<Box<Pair>>,
-    /// For a drug of a mixture: its own dose.
+    /// For a drug of a mixture: its own dose. For another: the amount that its directions or its count of tablets come to.
     pub share: Option<Box<Value>>,
 }
 
@@ -66,6 +67,8 @@ pub(super) enum Part {
     Component(u32),
     /// A systolic result, joined with the diastolic of the same time.
     Pair,
+    /// The organism that is a culture's value.
+    Isolate,
     /// One drug of a mixture, counted from its first.
     Ingredient(u32),
     /// The stay at the place in this link.
@@ -75,7 +78,7 @@ pub(super) enum Part {
 pub(super) struct Group {
     pub topics: Topics,
     pub concept: Concept,
-    /// The key of its label, less a tag such as "(disorder)".
+    /// The key of its label, less a tag such as "(disorder)", and after a specimen that makes it another test.
     pub key: String,
     pub measure: Option<&'static Measure>,
     pub items: Vec<u32>,
@@ -92,6 +95,7 @@ impl Catalog {
         for (at, &topics) in topics.iter().enumerate().filter(|(_, topics)| **topics != Topics::default()) {
             builder.add_fact(at, topics, with_icu_stay.contains(&at));
         }
+        builder.add_isolates();
         builder.pair_pressures();
         let Builder { mut items, mut groups, .. } = builder;
         items.sort_by_key(|item| item.moment.map(Moment::instant));
@@ -162,7 +166,9 @@ fn classify(chart: &Chart, ontology: &Ontology, parents: &FxHashMap<u32, u32>) -
     let mut all = Vec::with_capacity(chart.facts.len());
     for (at, fact) in chart.facts.iter().enumerate() {
         let of_kind = topics::of_kind(fact);
-        all.push(if of_kind.has(Topic::Result) {
+        all.push(if of_kind.has(Topic::Result) && topics::is_susceptibility(fact, ontology) {
+            Topics::of(&[Topic::Susceptibility])
+        } else if of_kind.has(Topic::Result) {
             let named = of_results.entry((&fact.concept, category(at)));
             *named.or_insert_with(|| topics::of_result(&fact.concept, category(at), ontology))
         } else if of_kind.has(Topic::Visit) {
@@ -251,6 +257,22 @@ impl<'a> Builder<'a> {
         }
     }
 
+    /// An organism that a susceptibility names can be asked for, though it is only the value of a result.
+    fn add_isolates(&mut self) {
+        let facts = &self.chart.facts;
+        let tested = facts.iter().flat_map(|fact| fact.links(Role::DerivedFrom)).filter(|link| link.target.is_none());
+        let tested: FxHashSet<&str> = tested.filter_map(|link| link.name.as_deref()).collect();
+        for (at, fact) in
+            facts.iter().enumerate().filter(|(_, fact)| !tested.is_empty() && fact.subject == Subject::Patient)
+        {
+            if let Some(Value::Concept(Concept { label: name, .. }) | Value::Text(name)) = &fact.value
+                && tested.contains(name.as_str())
+            {
+                self.add(at, Part::Isolate, Topics::of(&[Topic::Organism]), Cow::Owned(Concept::named(name)));
+            }
+        }
+    }
+
     fn pair_pressures(&mut self) {
         let measuring = |name| {
             let (measure, groups) = (self.ontology.measures.lookup(name), &self.groups);
@@ -292,11 +314,19 @@ impl<'a> Builder<'a> {
         order.map_or(fact, |order| &self.chart.facts[order])
     }
 
+    fn written_amount(&self, fact: &Fact, group: u32) -> Option<Value> {
+        let dosage = fact.dosage.as_deref().filter(|_| fact.kind.is_drug() && fact.origin.quote().is_none())?;
+        let written = dosage.text.as_deref().filter(|_| dosage.dose.is_none()).and_then(sig::dose);
+        let product = &self.groups[group as usize].concept;
+        let amount = sig::amount_of(dosage.dose.as_ref().or(written.as_ref())?, &product.label);
+        amount.filter(|_| self.ontology.drugs.identify(product).len() == 1).or(written)
+    }
+
     fn add(&mut self, at: usize, part: Part, topics: Topics, concept: Cow<'a, Concept>) {
         let (chart, fact) = (self.chart, &self.chart.facts[at]);
         let group = *self.known.entry((topics, concept)).or_insert_with_key(|(_, concept)| {
             let measure = self.ontology.measures.identify(concept).filter(|_| topics.has(Topic::Result));
-            let key = words::key(untagged(&concept.label));
+            let key = words::key(&[specimens::of(concept).unwrap_or_default(), untagged(&concept.label)].join(" "));
             self.groups.push(Group { topics, concept: concept.as_ref().clone(), key, measure, items: Vec::new() });
             self.groups.len() as u32 - 1
         });
@@ -313,7 +343,10 @@ impl<'a> Builder<'a> {
             (visit.and_then(|visit| chart.facts[visit].time), Dated::ByVisit),
         ];
         let (time, dated) = dates.into_iter().find(|(time, _)| time.is_some()).unwrap_or((None, Dated::Exactly));
-        let share = if let Part::Ingredient(index) = part { doses::share_of_mixture(fact, index) } else { None };
+        let share = match part {
+            Part::Ingredient(index) => doses::share_of_mixture(fact, index),
+            _ => self.written_amount(fact, group),
+        };
         self.items.push(Item {
             fact: at as u32,
             part,

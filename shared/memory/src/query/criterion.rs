@@ -66,8 +66,8 @@ impl<'a> Executor<'a> {
             }
             Criterion::Positive => self.is_positive(row),
             Criterion::Negative => self.is_positive(row).map(|positive| !positive),
-            Criterion::Susceptible => row.value().map(|_| flagged("flag susceptible")),
-            Criterion::Resistant => row.value().map(|_| flagged("flag resistant")),
+            Criterion::Susceptible => row.rating().map(|rating| rating == "susceptible"),
+            Criterion::Resistant => row.rating().map(|rating| rating == "resistant"),
             Criterion::Smoker | Criterion::FormerSmoker | Criterion::EverSmoker => {
                 let (now, ever) = smoking(&row.value()?.to_string());
                 match criterion {
@@ -82,6 +82,23 @@ impl<'a> Executor<'a> {
     /// The source's range, or failing that the usual one for adults.
     pub fn range(&self, row: Row<'a>) -> Option<Range> {
         row.normal().cloned().or_else(|| self.usual_range(row.group.measure))
+    }
+
+    /// That range in the unit of the value. A usual range that does not convert says nothing of it.
+    pub fn range_beside(&self, row: Row<'a>) -> Option<Range> {
+        let (range, measures) = (self.range(row)?, &self.ontology.measures);
+        let quantity = row.quantity().filter(|_| row.pressures().is_none())?;
+        let unit = measures.unit_of(quantity, row.group.measure);
+        let restated = |limit: &Option<Quantity>| match limit {
+            Some(limit) if !limit.unit.is_empty() && !unit.is_empty() => {
+                let number = self.number_in(row, limit, unit)?;
+                let rounded = if number == limit.number { number } else { format!("{number:.2e}").parse().ok()? };
+                Some(Some(Quantity::new(rounded, unit)))
+            }
+            _ => Some(limit.clone()),
+        };
+        let converted = restated(&range.low).zip(restated(&range.high)).map(|(low, high)| Range { low, high });
+        converted.or_else(|| row.normal().cloned())
     }
 
     fn usual_range(&self, measure: Option<&Measure>) -> Option<Range> {
@@ -126,6 +143,14 @@ impl<'a> Executor<'a> {
             found.extend(is_named.then_some(value.label.as_str()));
         }
         found
+    }
+}
+
+impl Row<'_> {
+    /// What the laboratory made of a susceptibility test.
+    pub fn rating(&self) -> Option<&'static str> {
+        let flags = ["flag resistant", "flag intermediate", "flag susceptible"];
+        flags.into_iter().find(|flag| markers::flags(flag, self.fact))?.strip_prefix("flag ")
     }
 }
 

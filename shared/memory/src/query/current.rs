@@ -49,7 +49,7 @@ pub fn drug_conflicts<'a>(chart: &'a Chart, ontology: &Ontology, context: &Conte
         let decided = if is_ordered { order.time } else { order.end.or(order.time) };
         let is_newer = decided.zip(said(report)).is_none_or(|(decided, said)| !is_after(decided, said));
         // A course that ran out, as every inpatient order does, says nothing against taking the drug at home.
-        let is_firm = is_ordered || order.status != Status::Completed;
+        let is_firm = is_ordered || order.status != Status::Completed && !context.doubts(order);
         (is_newer && is_firm && is_taken(report, context) != is_ordered).then_some(DrugConflict {
             order,
             report,

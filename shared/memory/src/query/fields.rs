@@ -147,7 +147,11 @@ impl<'a> Executor<'a> {
                     .map(Datum::text)
                     .collect()
             }
-            Field::StopReason if row.end().is_some_and(|end| self.context.hides(end)) => Vec::new(),
+            Field::StopReason
+                if row.end().is_some_and(|end| self.context.hides(end)) || self.context.doubts(row.fact) =>
+            {
+                Vec::new()
+            }
             // A note gives the reason for a change of dose, or for a stop that is only supposed, in the same way.
             Field::StopReason if row.item.is_prose && !tells_of_stop(fact) => Vec::new(),
             Field::StopReason => details(DetailKind::StatusReason),

@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use anamnesis_core::Concept;
+use anamnesis_core::{Concept, DetailKind, Fact, Value};
 use rustc_hash::FxHashMap;
 
 use super::words;
@@ -28,4 +28,14 @@ pub(super) fn is(marker: &str, concept: &Concept) -> bool {
     let codes = concept.codings.iter().map(|coding| coding.code.as_str());
     let mut names = codes.chain([concept.label.as_str()]);
     names.any(|name| phrases(marker).iter().any(|phrase| phrase.eq_ignore_ascii_case(name.trim())))
+}
+
+/// Whether a result has the marker as its flag, or in place of a value.
+pub(super) fn flags(marker: &str, result: &Fact) -> bool {
+    let is_value = match &result.value {
+        Some(Value::Concept(concept)) => is(marker, concept),
+        Some(Value::Text(text)) => phrases(marker).iter().any(|phrase| phrase.eq_ignore_ascii_case(text.trim())),
+        _ => false,
+    };
+    is_value || result.details(DetailKind::Interpretation).any(|flag| is(marker, flag))
 }

@@ -10,6 +10,7 @@ mod current;
 mod doses;
 mod echoes;
 mod fields;
+mod latest;
 mod markers;
 mod names;
 mod plan;
@@ -26,13 +27,14 @@ mod verdict;
 mod window;
 pub mod words;
 
-use anamnesis_core::ClinicalTime;
+use anamnesis_core::{ClinicalTime, Fact, Memory, Status};
 use anamnesis_ontology::Ontology;
 
 pub use catalog::Catalog;
 pub use compare::Compared;
 pub use current::{DRUG_LISTS, DrugConflict, current_among, current_drugs, drug_conflicts};
 pub use fields::Datum;
+pub use latest::Latest;
 pub use names::{Fit, Naming};
 pub use plan::{
     Clock, Comparison, Contrast, Criterion, Demographic, End, Field, Period, Pick, Plan, Query, Reach, Reduce,
@@ -73,6 +75,25 @@ impl Context {
     /// Whether something that happened at `time` lies past the cut.
     pub fn hides(&self, time: ClinicalTime) -> bool {
         self.as_of.is_some_and(|cut| window::is_after(time, cut))
+    }
+
+    /// Whether a drug was stopped or held on no known day, which may lie past the cut.
+    pub fn doubts(&self, fact: &Memory<Fact>) -> bool {
+        self.as_of.is_some()
+            && DRUG_LISTS.contains(&fact.kind)
+            && matches!(fact.status, Status::Cancelled | Status::Completed | Status::OnHold | Status::Stopped)
+            && fact.end.is_none()
+            && fact.origin.quote().is_none()
+            && self.hides(fact.documented.unwrap_or(fact.recorded.into()))
+    }
+
+    /// A fact's status at the cut: active where it ended later, and unknown where it may have.
+    pub fn status(&self, fact: &Memory<Fact>) -> Status {
+        match fact.end {
+            Some(end) if self.hides(end) => Status::Active,
+            _ if self.doubts(fact) => Status::Unknown,
+            _ => fact.status,
+        }
     }
 }
 

@@ -3,10 +3,11 @@
 use std::sync::LazyLock;
 
 use anamnesis_core::{Concept, DetailKind, Found, system};
+use anamnesis_ontology::measures::specimens;
 use itertools::Itertools;
 
 use super::catalog::Group;
-use super::{Executor, Topic, markers, words};
+use super::{Executor, Row, Topic, markers, words};
 
 /// A label of this many words names one procedure exactly, and nothing is gained by reading it loosely.
 const FULL_TITLE_WORDS: usize = 4;
@@ -128,9 +129,13 @@ impl<'a> Executor<'a> {
     pub(super) fn named(&self, topic: Topic, name: &str, exact: bool) -> (Vec<u32>, Vec<u32>) {
         let key = words::key(name);
         let within = |groups: Vec<u32>| groups.into_iter().filter(|&at| self.group(at).topics.has(topic)).collect_vec();
-        let labelled = within(self.catalog.by_key.get(&key).cloned().unwrap_or_default());
+        let mut labelled = within(self.catalog.by_key.get(&key).cloned().unwrap_or_default());
         let loose = || within(self.having_words(&key));
         let test = self.known_as(topic, name);
+        if let Some(test) = &test {
+            // "Creatinine" does not mean a urine result that has this label.
+            labelled.retain(|&at| specimens::of(&self.group(at).concept).is_none() || test(self.group(at)));
+        }
         let known = test.iter().flat_map(|test| self.in_topic(topic).filter(|&at| test(self.group(at)))).collect_vec();
         let others = match topic {
             Topic::Procedure | Topic::Unit | Topic::Output | Topic::Intake
@@ -160,6 +165,18 @@ impl<'a> Executor<'a> {
         };
         let (apart, meant): (Vec<u32>, Vec<u32>) = others.into_iter().partition(is_other_entry);
         (meant.into_iter().chain(labelled).sorted().dedup().collect(), apart)
+    }
+
+    /// The results that have this label, but measure something else for their specimen.
+    pub fn in_other_specimens(&self, name: &str) -> Vec<Row<'a>> {
+        let Some(measure) = self.ontology.measures.lookup(name) else { return Vec::new() };
+        let is_namesake = |group: &&Group| {
+            specimens::of(&group.concept).is_some()
+                && group.measure != Some(measure)
+                && self.ontology.measures.identify(&Concept::named(&*group.concept.label)) == Some(measure)
+        };
+        let items = self.catalog.groups.iter().filter(is_namesake).flat_map(|group| &group.items).sorted();
+        items.map(|item| self.row(*item)).filter(|row| row.affirms() && self.shows(*row)).collect()
     }
 
     fn is_full_title(&self, topic: Topic, key: &str, labelled: &[u32]) -> bool {

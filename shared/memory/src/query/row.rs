@@ -82,9 +82,13 @@ impl<'a> Executor<'a> {
         row.end().filter(|end| !self.context.hides(*end))
     }
 
-    /// Its status, or that it was still active where it ended past the cut.
+    /// Its status at the cut.
     pub fn status(&self, row: Row) -> Status {
-        if row.end().is_some_and(|end| self.context.hides(end)) { Status::Active } else { row.fact.status }
+        match row.item.part {
+            Part::Place(_) if row.end().is_some_and(|end| self.context.hides(end)) => Status::Active,
+            Part::Place(_) => row.fact.status,
+            _ => self.context.status(row.fact),
+        }
     }
 
     pub fn time_by(&self, row: Row, clock: Clock) -> Option<ClinicalTime> {
@@ -178,7 +182,7 @@ impl<'a> Row<'a> {
         match self.component() {
             Some(component) => component.value.as_ref(),
             None if self.fact.kind.is_drug() => self.dose(),
-            None if self.item.part == Part::Pair => None,
+            None if matches!(self.item.part, Part::Isolate | Part::Pair) => None,
             None => self.fact.value.as_ref(),
         }
     }
@@ -220,7 +224,13 @@ impl<'a> Row<'a> {
     }
 
     pub fn dose(&self) -> Option<&'a Value> {
-        if self.is_in_mixture() { self.item.share.as_deref() } else { self.fact.dosage.as_ref()?.dose.as_ref() }
+        let stated = || self.fact.dosage.as_ref()?.dose.as_ref().filter(|_| !self.is_in_mixture());
+        self.item.share.as_deref().or_else(stated)
+    }
+
+    /// Whether it is the time before an order was changed or held.
+    pub fn is_earlier_stretch(&self) -> bool {
+        crate::chart::history::is_earlier_stretch(self.fact)
     }
 
     pub fn is_in_mixture(&self) -> bool {

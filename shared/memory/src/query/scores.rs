@@ -4,7 +4,7 @@ use anamnesis_core::{Quantity, Sex};
 use anamnesis_ontology::Ontology;
 
 use super::criterion::passes;
-use super::{End, Executor, Field, Query, Reduce, Row, Score, Selection, Threshold, Topic, words};
+use super::{Executor, Row, Score, Selection, Threshold, Topic, words};
 
 const ADULT_YEARS: f64 = 18.0;
 
@@ -53,8 +53,20 @@ pub struct Input<'a> {
 }
 
 impl<'a> Executor<'a> {
+    /// From the latest values, also where only a note gives them.
     pub fn score(&self, score: Score) -> Computed<'a> {
-        let mut sheet = Sheet { executor: *self, computed: Computed::default() };
+        self.score_from(score, true)
+    }
+
+    /// From structured results alone, where that gives another score.
+    pub fn score_without_notes(&self, score: Score, with: &Computed) -> Option<Computed<'a>> {
+        let is_noted = |input: &Input| input.row.is_some_and(|row| row.item.is_prose);
+        let without = with.inputs.iter().any(is_noted).then(|| self.score_from(score, false));
+        without.filter(|without| without.value.is_some() && without.value != with.value)
+    }
+
+    fn score_from(&self, score: Score, heeds_notes: bool) -> Computed<'a> {
+        let mut sheet = Sheet { executor: *self, heeds_notes, computed: Computed::default() };
         let value = match score {
             Score::Egfr => sheet.egfr(),
             Score::CreatinineClearance => sheet.creatinine_clearance(),
@@ -68,6 +80,7 @@ impl<'a> Executor<'a> {
 
 struct Sheet<'a> {
     executor: Executor<'a>,
+    heeds_notes: bool,
     computed: Computed<'a>,
 }
 
@@ -120,8 +133,9 @@ impl<'a> Sheet<'a> {
     }
 
     fn measured(&mut self, name: &'static str, unit: &str) -> Option<f64> {
-        let query = Query::new(Selection::named(Topic::Result, name).picking(End::Last), Field::Value, Reduce::List);
-        let found = self.executor.run(&query).selected.rows.pop().and_then(|row| {
+        let latest = self.executor.latest(&Selection::named(Topic::Result, name)).pop();
+        let rows = latest.into_iter().flat_map(|latest| [latest.noted.filter(|_| self.heeds_notes), latest.recorded]);
+        let found = rows.flatten().find_map(|row| {
             let quantity = row.quantity().filter(|quantity| quantity.comparator.is_none())?;
             let number = self.executor.number_in(row, quantity, unit).filter(|number| *number > 0.0)?;
             Some((number, format!("{name} {quantity}"), Some(row)))

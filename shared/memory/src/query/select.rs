@@ -40,6 +40,8 @@ pub enum Omission {
     OtherProducts,
     /// Its time is missing or too loose to tell.
     Undated,
+    /// A drug that was stopped or held on no known day, which may lie past the cut.
+    StatusUnknown,
     /// An order with no start, among orders that have one.
     NoStart,
     /// An order that was stopped without ever having a dose, a route or a start, among orders that have them.

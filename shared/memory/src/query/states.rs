@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::catalog::Part;
 use super::echoes::sameness;
 use super::window::is_after;
-use super::{DRUG_LISTS, Executor, Row, Selected, Selection, State, Topic, current_among};
+use super::{DRUG_LISTS, Executor, Omission, Row, Selected, Selection, State, Topic, current_among};
 
 impl<'a> Executor<'a> {
     pub fn is_ongoing(&self, row: Row) -> bool {
@@ -20,6 +20,7 @@ impl<'a> Executor<'a> {
             (FactKind::Encounter, status, None) => status == Status::Active,
             (_, Status::Active, _) => true,
             (FactKind::Request | FactKind::CarePlan, Status::Planned, _) => true,
+            (_, Status::Unknown, _) if self.context.doubts(row.fact) => false,
             (_, Status::Unknown, end) => end.is_none_or(|end| !is_after(present, end)),
             _ => false,
         }
@@ -58,17 +59,21 @@ impl<'a> Executor<'a> {
             known.entry(row.item.group).or_insert_with(|| self.ontology.drugs.identify(row.concept())).clone()
         };
         selected.in_other_state = match state {
-            State::Current => selected.sift(is_taken),
+            State::Current => {
+                selected.require(Omission::StatusUnknown, |row| !self.context.doubts(row.fact));
+                selected.sift(is_taken)
+            }
             State::Ended => {
                 // An order that gave way to another of the same drug is a change of dose, and no stop.
                 let going_on = selected.rows.iter().filter(|row| !selection.names.is_empty() && is_taken(**row));
                 let going_on: FxHashSet<_> = going_on.map(|row| drug(*row)).filter(|drug| !drug.is_empty()).collect();
-                selected.sift(|row| has_ended(row) && !going_on.contains(&drug(row)))
+                selected.sift(|row| has_ended(row) && !row.is_earlier_stretch() && !going_on.contains(&drug(row)))
             }
             State::Off => {
                 let current = selected.rows.iter().copied().filter(|row| is_taken(*row)).collect_vec();
                 let labels: FxHashSet<_> = current.iter().map(Row::identity).collect();
                 let ingredients: FxHashSet<_> = current.iter().flat_map(|row| drug(*row)).collect();
+                selected.require(Omission::StatusUnknown, |row| !self.context.doubts(row.fact));
                 selected.rows.retain(|&row| {
                     let own = drug(row);
                     let goes_on = !own.is_empty() && own.iter().all(|ingredient| ingredients.contains(ingredient));

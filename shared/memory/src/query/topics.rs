@@ -58,15 +58,24 @@ pub(super) fn of_result(concept: &Concept, category: Option<&Concept>, ontology:
         .with(Topic::Intake, filed_as("intake") && !is_output)
 }
 
+fn is_rated(fact: &Fact) -> bool {
+    ["flag intermediate", "flag resistant", "flag susceptible"].iter().any(|flag| markers::flags(flag, fact))
+}
+
+/// A drug that is rated susceptible or resistant, whether or not it is linked to its organism.
+pub(super) fn is_susceptibility(fact: &Fact, ontology: &Ontology) -> bool {
+    is_rated(fact)
+        && !ontology.drugs.identify(&fact.concept).is_empty()
+        && ontology.measures.identify(&fact.concept).is_none()
+}
+
 /// An organism hangs below a microbiology test, and a susceptibility below an organism.
 pub(super) fn below(parent: Topics, fact: &Fact) -> Option<Topics> {
-    let rated =
-        |concept: &Concept| ["flag susceptible", "flag resistant"].iter().any(|flag| markers::is(flag, concept));
     if parent.has(Topic::Organism) {
         Some(Topics::of(&[Topic::Susceptibility]))
     } else if !parent.has(Topic::Microbiology) {
         None
-    } else if fact.details(DetailKind::Interpretation).any(rated) {
+    } else if is_rated(fact) {
         Some(Topics::of(&[Topic::Susceptibility]))
     } else {
         let is_test =

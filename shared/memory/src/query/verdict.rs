@@ -31,8 +31,10 @@ impl<'a> Executor<'a> {
                 selected.echoes.append(&mut selected.rows);
             }
         }
-        let is_in_doubt =
-            selected.omissions.iter().any(|(why, _)| matches!(why, Omission::NotComparable | Omission::Undated));
+        let is_in_doubt = selected
+            .omissions
+            .iter()
+            .any(|(why, _)| matches!(why, Omission::NotComparable | Omission::StatusUnknown | Omission::Undated));
         let may_be_unnamed = selection.topic.is_drug() && self.has_unnamed_drugs();
         // To be off a class of drugs is to be off each of them.
         if query.every || selection.state == Some(State::Off) {

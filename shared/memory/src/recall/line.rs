@@ -1,6 +1,7 @@
 //! A fact as one line of text. Whatever changes its sense (a denial, a relative, a status) stands before its name.
 
 use anamnesis_core::{Assertion, DetailKind, Dosage, Fact, FactKind, Role, Side, Status, Subject, Value};
+use anamnesis_ontology::measures::specimens;
 use itertools::Itertools;
 
 /// "14 March 2024. Result (completed): Creatinine 1.4 mg/dL; High".
@@ -36,7 +37,7 @@ fn describe(fact: &Fact, show: impl Fn(&Value) -> Option<String>) -> String {
         Some(value) => format!("{label} {value}"),
         None => label.to_owned(),
     };
-    let mut parts = vec![valued(&fact.concept.label, &fact.value)];
+    let mut parts = vec![valued(&specimens::label(&fact.concept), &fact.value)];
     parts.extend(fact.side.map(|side| side_name(side).to_owned()));
     parts.extend(fact.components.iter().map(|part| valued(&part.concept.label, &part.value)));
     parts.extend(fact.dosage.as_deref().map(|dosage| dose(dosage, &show)));

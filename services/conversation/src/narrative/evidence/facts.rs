@@ -30,6 +30,10 @@ pub fn fact(executor: Executor, at: usize) -> Option<Evidence> {
             (fact.status, fact.details) = (Status::Active, Vec::new());
             String::new()
         }
+        None if executor.context.doubts(memory) => {
+            (fact.status, fact.details) = (Status::Unknown, Vec::new());
+            String::new()
+        }
         end => end.map(|end| format!("; until {}", end.day().spelled())).unwrap_or_default(),
     };
     let line = recall::line(&fact);

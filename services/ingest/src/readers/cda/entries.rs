@@ -5,7 +5,8 @@ use anamnesis_core::{
 };
 
 use super::element::Element;
-use crate::readers::draft::{add_details, add_names};
+use crate::readers::course::{self, Prescribed};
+use crate::readers::draft::{add_details, add_names, add_specimen};
 use crate::readers::{look_up, measure, relatives, schedule, systems};
 
 /// What an entry is, by the number of its template.
@@ -107,6 +108,7 @@ pub fn fact(statement: Element, outer: &[Element], section: &Section) -> Option<
     let comments = statement.all("entryRelationship/act").into_iter().filter(|act| act.code("code") == "48767-8");
     add_details(&mut fact, DetailKind::Comment, comments.filter_map(|act| act.text("text")).map(Concept::named));
     add_details(&mut fact, DetailKind::Site, statement.concept("targetSiteCode"));
+    add_details(&mut fact, DetailKind::Site, statement.concept("targetSiteCode/qualifier/value"));
     let reason_kind = if statement.is_negated() { DetailKind::StatusReason } else { DetailKind::Reason };
     let reasons = related(statement, "RSON").filter_map(|reason| reason.concept("value").or(reason.concept("code")));
     add_details(&mut fact, reason_kind, reasons);
@@ -234,6 +236,12 @@ fn result(observation: Element, parent: Option<Element>, section: &Section, fact
     fact.normal = ranges.filter(|range| matches!(range.code("interpretationCode"), "" | "N")).find_map(|range| {
         range.first("value").and_then(Element::as_range).or_else(|| measure::range(&range.text("text")?, unit))
     });
+    let panel = parent.filter(|parent| parent.name() == "organizer");
+    let specimen = [Some(observation), panel].into_iter().flatten().find_map(|statement| {
+        let sampled = statement.first("specimen/specimenRole/specimenPlayingEntity")?;
+        sampled.concept("code").map(|kind| kind.label).or_else(|| sampled.text("name"))
+    });
+    add_specimen(fact, specimen, panel.and_then(|panel| panel.concept("code")));
     add_details(fact, DetailKind::Interpretation, observation.concept("interpretationCode"));
     add_details(fact, DetailKind::Category, look_up(CATEGORIES, section.code).map(Concept::named));
     Some(())
@@ -296,6 +304,11 @@ fn drug(statement: Element, section: &Section, fact: &mut Fact) -> Option<()> {
         start: None,
     };
     fact.dosage = (dosage != Dosage::default()).then(|| Box::new(dosage));
+    // The number counts the first fill too.
+    let fills = statement.all("entryRelationship/supply").into_iter().chain([statement]);
+    let fills =
+        fills.filter_map(|order| measure::number(order.first("repeatNumber")?.attribute("value")?)).reduce(f64::max);
+    course::end(fact, Prescribed { refills: fills.map(|fills| (fills - 1.0).max(0.0)), ..Prescribed::default() });
     Some(())
 }
 

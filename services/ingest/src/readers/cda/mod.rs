@@ -226,8 +226,10 @@ impl Chart {
         }
         let is_link = |child: &Element| matches!(child.name(), "component" | "entryRelationship");
         // A container is cut down to what its statements read from it, so that their originals stay small.
-        let shell =
-            statement.children().filter(|child| matches!(child.name(), "effectiveTime" | "statusCode" | "subject"));
+        let shell = statement.children().filter(|child| match child.name() {
+            "code" | "specimen" => statement.name() == "organizer",
+            name => matches!(name, "effectiveTime" | "statusCode" | "subject"),
+        });
         let shell = shell.collect_vec();
         let opening =
             format!("{}{}{}<component>", around.opening, statement.tag(), shell.iter().map(|e| e.xml()).format(""));

@@ -4,6 +4,7 @@ use anamnesis_core::Dosage;
 use itertools::Itertools;
 
 use super::element::Element;
+use crate::readers::course::Prescribed;
 use crate::readers::schedule;
 
 /// Of a course in several steps, such as a taper, no one dose is the dose: each step is written out instead.
@@ -20,6 +21,17 @@ pub fn of(resource: Element) -> Option<Box<Dosage>> {
     }
     dosage.start = dosage.start.or_else(|| resource.time("dispenseRequest.validityPeriod.start"));
     (dosage != Dosage::default()).then(|| Box::new(dosage))
+}
+
+pub fn prescribed(resource: Element) -> Prescribed {
+    let days = |length: Element| schedule::days(length.number("value")?, length.text("code unit")?);
+    let steps = resource.all("dosageInstruction dosage").into_iter();
+    let steps = steps.map(|step| days(step.first("timing.repeat.boundsDuration")?));
+    Prescribed {
+        duration: steps.sum::<Option<f64>>().filter(|days| *days > 0.0),
+        supply: resource.first("dispenseRequest.expectedSupplyDuration").and_then(days),
+        refills: resource.number("dispenseRequest.numberOfRepeatsAllowed"),
+    }
 }
 
 fn step(step: Element, is_resource: bool) -> Dosage {

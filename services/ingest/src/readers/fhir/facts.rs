@@ -11,7 +11,7 @@ use super::element::Element;
 use super::layouts::{self, Layout, SHARED_DETAILS, SHARED_LINKS, STATUSES};
 use super::references::type_and_id;
 use super::{directory, dosage};
-use crate::readers::{absence, relatives, systems};
+use crate::readers::{absence, course, relatives, systems};
 
 /// The types that, as the focus of an observation, leave it a result of the patient's own.
 const OWN_FOCUS: &[&str] = &[
@@ -89,6 +89,9 @@ fn fact(resource: Element, layout: &Layout) -> Fact {
     }
     if matches!(layout.kind, FactKind::DrugOrder | FactKind::Request) {
         request(resource, &mut fact);
+    }
+    if fact.kind.is_drug() {
+        course::end(&mut fact, dosage::prescribed(resource));
     }
     if fact.concept.label.is_empty() && fact.links(Role::Drug).next().is_none() {
         match layout.kind {

@@ -6,8 +6,9 @@ use anamnesis_core::{
 
 use super::field::{Field, Segment};
 use super::{Chart, find, order_number};
+use crate::readers::course::{self, Prescribed};
 use crate::readers::draft::{add_details, add_names, key_of, type_of};
-use crate::readers::{look_up, measure};
+use crate::readers::{look_up, measure, schedule};
 
 /// ORC-1, where it changes the order's status.
 const CONTROLS: &[(&str, Status)] =
@@ -85,6 +86,11 @@ fn order(chart: &mut Chart, group: &[Segment]) {
         _ => (dosage.start, planned_end),
     };
     (fact.status, fact.dosage) = (status, boxed(dosage));
+    if status == Status::OnHold {
+        fact.documented = orc.field(15).time().or(transaction);
+    }
+    let refills = measure::number(rxe.field(12).or(rxo.field(13)).raw());
+    course::end(&mut fact, Prescribed { duration: duration(tq1, timing), supply: None, refills });
     let reason_kind = if status == Status::Active { DetailKind::Reason } else { DetailKind::StatusReason };
     add_details(&mut fact, reason_kind, orc.field(16).concept());
     add_details(&mut fact, DetailKind::Reason, rxe.field(27).or(rxo.field(20)).concepts());
@@ -103,6 +109,16 @@ fn order(chart: &mut Chart, group: &[Segment]) {
         draft.amend(is_hold);
     }
     chart.keep(draft, &segments);
+}
+
+/// In days: TQ1-6, or the older "D7" and "W2".
+fn duration(tq1: Segment, timing: Field) -> Option<f64> {
+    let stated = tq1.field(6);
+    let stated = measure::number(stated.code()).zip(stated.component(2).subcomponent(1).text());
+    stated.and_then(|(length, unit)| schedule::days(length, &unit)).or_else(|| {
+        let (unit, length) = timing.component(3).raw().split_at_checked(1)?;
+        schedule::days(measure::number(length)?, look_up(&[("D", "d"), ("H", "h"), ("W", "wk")], unit)?)
+    })
 }
 
 fn administration(chart: &mut Chart, segments: [Segment; 3]) {

@@ -3,6 +3,7 @@
 mod drugs;
 mod field;
 mod history;
+mod isolates;
 mod labels;
 pub mod message;
 mod person;

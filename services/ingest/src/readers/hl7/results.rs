@@ -7,9 +7,10 @@ use anamnesis_core::{
 use itertools::Itertools;
 
 use super::field::{Field, Segment};
+use super::isolates::Isolates;
 use super::succession::{self, Occasion, moment};
 use super::{Chart, drugs, find, order_number};
-use crate::readers::draft::{Ids, add_details, add_names, alias, source_id, type_of};
+use crate::readers::draft::{Ids, add_details, add_names, add_specimen, alias, source_id, type_of};
 use crate::readers::{look_up, measure, systems, text};
 
 /// OBX-11 and OBR-25.
@@ -42,7 +43,9 @@ pub fn read<'a>(chart: &mut Chart<'a>, segments: &[Segment<'a>]) {
         |name| name == "OBR" || if is_by_specimen { name == "SPM" } else { name == "ORC" && chart.kind() != "OUL" };
     let groups =
         segments.chunk_by(|_, next| !(leads(next.name()) || is_document && next.name() == "TXA")).collect_vec();
+    let mut isolates = Isolates::default();
     for group in groups {
+        isolates.read(group);
         match group[0].name() {
             "ORC" => order = Order { orc: group[0], obr: absent, spm: absent },
             "SPM" => order = Order { orc: absent, obr: absent, spm: group[0] },
@@ -53,7 +56,7 @@ pub fn read<'a>(chart: &mut Chart<'a>, segments: &[Segment<'a>]) {
             }
             _ => {}
         }
-        let (members, prose) = observations(chart, order, group);
+        let (members, prose) = observations(chart, order, group, &isolates);
         match group[0].name() {
             "TXA" => document(chart, group, prose),
             "OBR" => report(chart, order, group, members, prose),
@@ -96,14 +99,20 @@ impl Order<'_> {
         let mut fact = Fact { time, documented: self.obr.field(22).time(), ..Fact::new(kind, concept) };
         let old_specimen = self.obr.field(15).component(1);
         let old_specimen = old_specimen.subcomponent(2).or(old_specimen.subcomponent(1)).text();
-        add_names(&mut fact, Role::Specimen, self.spm.field(4).concept().map(|kind| kind.label).or(old_specimen));
+        let specimen = self.spm.field(4).concept().map(|kind| kind.label).or(old_specimen);
+        add_specimen(&mut fact, specimen, self.obr.field(4).concept().filter(|_| kind == FactKind::Result));
         add_names(&mut fact, Role::Requester, self.obr.field(16).or(self.orc.field(12)).staff().take(4));
         fact
     }
 }
 
 /// Keeps each result, and returns their ids and the group's prose.
-fn observations<'a>(chart: &mut Chart, order: Order, group: &[Segment<'a>]) -> (Vec<SourceId>, String) {
+fn observations<'a>(
+    chart: &mut Chart,
+    order: Order<'a>,
+    group: &[Segment<'a>],
+    isolates: &Isolates<'a>,
+) -> (Vec<SourceId>, String) {
     let commented = group.chunk_by(|_, next| matches!(next.name(), "NTE" | "PRT" | "SID" | "TCD"));
     let commented = commented.filter(|segments| segments[0].name() == "OBX").collect_vec();
     let key = |obx: Segment| {
@@ -131,7 +140,7 @@ fn observations<'a>(chart: &mut Chart, order: Order, group: &[Segment<'a>]) -> (
             _ => (None, true),
         };
         if is_result {
-            members.extend(result(chart, order, segments, times[&test(obx)] > 1));
+            members.extend(result(chart, order, segments, times[&test(obx)] > 1, isolates));
         }
         if let Some(prose) = prose.filter(|_| !is_withdrawn) {
             // A short answer means little without its question.
@@ -147,7 +156,13 @@ fn comments<'a>(segments: &'a [Segment]) -> impl Iterator<Item = String> + 'a {
     segments.iter().filter(|segment| segment.name() == "NTE").filter_map(|nte| nte.field(3).text())
 }
 
-fn result(chart: &mut Chart, order: Order, segments: &[Segment], is_one_of_series: bool) -> Option<SourceId> {
+fn result<'a>(
+    chart: &mut Chart,
+    order: Order<'a>,
+    segments: &[Segment<'a>],
+    is_one_of_series: bool,
+    isolates: &Isolates<'a>,
+) -> Option<SourceId> {
     let obx = segments[0];
     let Some(concept) = obx.field(3).concept() else {
         chart.reject("OBX-3: the result does not say what was observed");
@@ -173,6 +188,8 @@ fn result(chart: &mut Chart, order: Order, segments: &[Segment], is_one_of_serie
     add_details(&mut fact, DetailKind::Method, obx.field(17).concept());
     let comment = Some(comments(segments).join("\n")).filter(|text| !text.is_empty());
     add_details(&mut fact, DetailKind::Comment, comment.map(Concept::named));
+    let (organism, isolate) = isolates.tested(order.obr, obx).unzip();
+    add_names(&mut fact, Role::DerivedFrom, organism);
 
     let occasion = Occasion { observed: fact.time, collected: order.obr.field(7).time(), is_one_of_series };
     let key = [&order.filled_key(chart), obx.field(3).code(), obx.field(4).raw()].join("\0");
@@ -191,7 +208,7 @@ fn result(chart: &mut Chart, order: Order, segments: &[Segment], is_one_of_serie
         "OUL" => [order.obr, order.orc, order.spm],
         _ => [order.orc, order.obr, order.spm],
     };
-    chart.keep(draft, &[&context, segments].concat());
+    chart.keep(draft, &[&context, isolate.flatten().as_slice(), segments].concat());
     Some(source)
 }
 

@@ -18,7 +18,10 @@ static FIELDS: LazyLock<FxHashMap<String, &str>> = LazyLock::new(|| {
 });
 
 /// The fields that several columns may hold at once.
-const REPEATABLE: &[&str] = &["address", "code", "comment", "other_id", "phone", "reaction", "severity", "state"];
+const REPEATABLE: &[&str] = &[
+    "address", "code", "comment", "other_id", "panel", "phone", "reaction", "refills", "severity", "specimen", "state",
+    "supply",
+];
 
 const NO_KIND: &str = "no heading says what the rows are; map one to test, drug, problem, allergen, procedure or \
                        vaccine (--column drug=HEADING)";

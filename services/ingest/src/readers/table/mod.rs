@@ -8,7 +8,8 @@ mod sheet;
 
 use std::fmt;
 
-use anamnesis_core::{Error, FactKind, Precision, Result, SourceId, Standing, Value, Version};
+use anamnesis_core::{Error, FactKind, Precision, Result, Role, SourceId, Standing, Value, Version};
+use anamnesis_ontology::measures::specimens;
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 use serde::Serialize;
@@ -228,9 +229,11 @@ impl Table<'_> {
         let (patient, (fact, standing)) = (cells.patient()?, cells.fact(kind)?);
         let order = cells.get("order").unwrap_or_default();
         let is_pinned = !order.is_empty() || fact.time.is_some_and(|time| time.precision > Precision::Day);
-        let key = |value: Option<&Value>| {
-            serde_json::to_string(&(&patient, order, plain(draft::key_of(&fact.concept)), fact.time, value))
-        };
+        // Blood and urine that were taken together give two results of one name.
+        let specimen = fact.links(Role::Specimen).find_map(|link| specimens::named(link.name.as_deref()?));
+        let specimen = specimen.filter(|specimen| *specimen != specimens::BLOOD).unwrap_or_default();
+        let test = plain(draft::key_of(&fact.concept)) + specimen;
+        let key = |value: Option<&Value>| serde_json::to_string(&(&patient, order, &test, fact.time, value));
         let (bare, valued) = (key(None).map_err(Error::internal)?, key(fact.value.as_ref()).map_err(Error::internal)?);
         // Two results of one day are two results, unless a time, an order number or a status shows a correction.
         let by_value = !is_pinned && fact.value.is_some() && matches!(standing, Standing::Final | Standing::Withdrawn);

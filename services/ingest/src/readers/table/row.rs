@@ -4,13 +4,15 @@ use anamnesis_core::{
     Assertion, ClinicalTime, Coding, Concept, DetailKind, Dosage, Error, Fact, FactKind, Identifier, Link, Name,
     Person, Quantity, Range, Reference, Result, Role, SourceId, Standing, Status, Value,
 };
+use anamnesis_ontology::measures::specimens;
 use itertools::Itertools;
 
 use super::layout::plain;
 use super::numbers::Written;
 use super::sheet::Row;
 use super::{Table, dates};
-use crate::readers::draft::add_details;
+use crate::readers::course::{self, Prescribed};
+use crate::readers::draft::{add_details, add_specimen};
 use crate::readers::{look_up, measure, systems};
 
 /// The words of a status column, without their capitals and spaces.
@@ -106,9 +108,18 @@ impl<'a> Cells<'a> {
         Ok(written.plain(convention.unwrap_or(false)).map(|number| (number, written.rest)))
     }
 
+    /// The "L" of "6.1 L", which is no litre where the unit has a column of its own.
+    fn trailing_flag(&self) -> Option<&'a str> {
+        let (number, flag) = self.get("value")?.rsplit_once(' ')?;
+        let has_unit = self.get("unit").is_some_and(|unit| unit != flag);
+        (has_unit && number.ends_with(char::is_numeric) && ["H", "HH", "L", "LL"].contains(&flag)).then_some(flag)
+    }
+
     /// A quantity, with its unit beside it or in the unit column, or else the cell's text.
     fn value(&self, field: &'a str) -> Result<Option<Value>> {
         let Some(cell) = self.get(field) else { return Ok(None) };
+        let flag = self.trailing_flag().filter(|_| field == "value");
+        let cell = flag.and_then(|flag| cell.strip_suffix(flag)).map_or(cell, str::trim_end);
         let unit = self.get("unit").unwrap_or_default();
         let quantity = self.number(field, cell)?.and_then(|(number, rest)| {
             let own = rest.trim();
@@ -231,7 +242,14 @@ impl<'a> Cells<'a> {
                 codings: vec![Coding::sent(systems::INTERPRETATION, flag, None)],
             };
             let flag = |text: &str| if text.len() <= 2 { flag(&text.to_uppercase()) } else { Concept::named(text) };
-            add_details(&mut fact, DetailKind::Interpretation, self.get("flag").map(flag));
+            add_details(&mut fact, DetailKind::Interpretation, self.get("flag").or(self.trailing_flag()).map(flag));
+            // Such a column may as well hold a tube's number or the sending system.
+            let specimen = self.all("specimen").find(|cell| specimens::named(cell).is_some());
+            add_specimen(
+                &mut fact,
+                specimen.map(Into::into),
+                self.get("panel").or(self.get("procedure")).map(Concept::named),
+            );
         } else {
             let frequency = self.get("frequency").map(String::from);
             let dosage = Dosage {
@@ -245,6 +263,8 @@ impl<'a> Cells<'a> {
                 ..Dosage::default()
             };
             fact.dosage = (dosage != Dosage::default()).then(|| Box::new(dosage));
+            let [supply, refills] = ["supply", "refills"].map(|field| self.get(field).and_then(measure::number));
+            course::end(&mut fact, Prescribed { duration: None, supply, refills });
         }
         Ok((fact, standing))
     }

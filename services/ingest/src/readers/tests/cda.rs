@@ -169,3 +169,20 @@ fn a_later_version_of_a_set_replaces_the_earlier_in_any_order() {
     let chart = Outcome { records, ..Outcome::default() }.current();
     assert_eq!(chart.facts().iter().map(|fact| &fact.concept.label).collect::<Vec<_>>(), ["Acne", "Mumps"]);
 }
+
+#[test]
+fn a_result_takes_the_specimen_of_its_panel() {
+    let panel = |head: &str, test: &str| {
+        format!(
+            r#"<entry><organizer>{head}<component><observation><code code="1" displayName="{test}"/>
+            <value xsi:type="PQ" value="6"/></observation></component></organizer></entry>"#
+        )
+    };
+    let sampled = r#"<specimen><specimenRole><specimenPlayingEntity><code code="2" displayName="CSF"/>
+        </specimenPlayingEntity></specimenRole></specimen>"#;
+    let panels = panel(r#"<code code="3" displayName="Urinalysis"/>"#, "pH") + &panel(sampled, "Protein");
+    let outcome = accepted("d.xml", document(&[("30954-2", panels)]));
+    let specimen =
+        |test| outcome.fact(test).links(anamnesis_core::Role::Specimen).find_map(|link| link.name.as_deref());
+    assert_eq!([specimen("pH"), specimen("Protein")], [Some("urine"), Some("CSF")]);
+}

@@ -232,3 +232,26 @@ fn a_merge_that_is_asked_for_again_is_not_a_replay() {
     let merge = |minute| accepted("m.hl7", message("ADT^A40", minute, &["MRG|0043"])).record("PatientLink").fingerprint;
     assert!(merge(1) == merge(1) && merge(1) != merge(2));
 }
+
+#[test]
+fn a_comma_divides_thousands_only_where_it_can_mean_nothing_else() {
+    let values =
+        ["52,300", "1,200.5", "1,020"].map(|value| accepted("m.hl7", result(1, "NM", value, "F")).values().concat());
+    assert_eq!(values, ["52300 mmol/L", "1200.5 mmol/L", "1,020"]);
+}
+
+#[test]
+fn a_susceptibility_panel_names_the_organism_of_its_parent_result() {
+    let child = format!("OBR|2||A9|M^MIC panel^L|||202402010730{}ORG^2", "|".repeat(19));
+    let segments = [
+        "OBR|1||A9|C^Culture^L|||202402010730",
+        "OBX|1|CE|ORG^Organism^L|1|^Proteus||||||F",
+        "OBX|2|CE|ORG^Organism^L|2|^Serratia||||||F",
+        &child,
+        "OBX|1|ST|G^Gentamicin^L||<=1|||S|||F",
+    ];
+    let outcome = accepted("m.hl7", message("ORU^R01", 1, &segments));
+    let organism =
+        outcome.fact("Gentamicin").links(anamnesis_core::Role::DerivedFrom).find_map(|link| link.name.as_deref());
+    assert_eq!(organism, Some("Serratia"));
+}
