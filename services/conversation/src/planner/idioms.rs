@@ -81,7 +81,7 @@ fn so_many(pieces: &mut Vec<Piece>) {
     if (is, count) == (Comparator::AtLeast, 1) && noun.is_subject() {
         let is_measured = matches!(noun, Piece::Name(name) if name.fit(Topic::Result).is_some());
         pieces.splice(
-            at..at + 2,
+            told,
             [Meaning::Any].into_iter().chain(is_measured.then_some(Meaning::Ever)).map(Piece::Word),
         );
     } else if noun.is_visit() || matches!(noun, Piece::Name(name) if is_event(name)) {
