@@ -39,8 +39,15 @@ pub(super) fn compose(mut pieces: Pieces, executor: Executor) -> Option<Plan> {
         return moved(pieces, direction, is_difference, is_yes_no, executor).filter(|_| !is_new);
     };
     // "More than a year ago" compares nothing.
-    (is_yes_no || !pieces.has(&Meaning::Than) || !matches!(right.0.first(), Some(Piece::Window(_)))).then_some(())?;
+    let is_time = |piece: &Piece| matches!(piece, Piece::Window(_));
+    let is_of_age = right.0.first().is_some_and(is_time) && !left.0.iter().any(is_time);
+    (is_yes_no || !pieces.has(&Meaning::Than) || !is_of_age).then_some(())?;
     let told = at_most_one(take!(left, Piece::Word(Meaning::Contrast(contrast)) => *contrast))?;
+    // "Sodium lower than before?"
+    let is_yes_no = is_yes_no
+        || told.is_some()
+            && !is_difference
+            && !pieces.0.iter().any(|piece| matches!(piece, Piece::Word(Meaning::Ask(_) | Meaning::Calculate)));
     let is_interval =
         left.0.iter().any(|piece| matches!(piece, Piece::Word(Meaning::Ask(Ask::HowLong) | Meaning::TimeUnit(_))))
             && pieces.has(&Meaning::Between);

@@ -18,7 +18,6 @@ mod segment;
 mod spelling;
 mod subject;
 mod tense;
-mod ties;
 mod visits;
 mod wanted;
 

@@ -1,7 +1,7 @@
 //! Questions about who the patient is, and about the scores that are computed for them.
 
 use anamnesis_memory::query::{
-    Criterion, Demographic, End, Executor, Field, Plan, Score, Selection, Threshold, Topic, words,
+    Criterion, Demographic, End, Executor, Field, Plan, Score, Selection, Threshold, Topic, Window, words,
 };
 
 use super::bounds::bound_at;
@@ -35,6 +35,11 @@ pub(super) fn demographics(mut pieces: Pieces, executor: Executor) -> Option<Pla
     if matches!(asked[..], [Demographic::Sex | Demographic::MaritalStatus | Demographic::Race | Demographic::Ethnicity])
     {
         pieces.take(&Meaning::Ask(Ask::How));
+    }
+    if asked == [Demographic::Age] {
+        pieces.take(&Meaning::TimeUnit("years".into()));
+        let today = Window::covering(executor.context.now.day());
+        take!(pieces, Piece::Window(window) if *window == today => ());
     }
     pieces.take(&Meaning::And);
     pieces.take(&Meaning::Current);

@@ -181,7 +181,9 @@ impl Clause<'_> {
             || !of_drugs && select.pick.iter().any(|pick| !pick.from.is_by_time());
         let is_handed = did(&[Act::Given, Act::Received, Act::Started, Act::Stopped, Act::Treated])
             || self.asks.contains(&Ask::Why);
+        let is_held = |topic: Topic| names.iter().any(|name| self.executor.holds(topic, &name.text));
         let cued: &[(bool, &[Topic])] = &[
+            (did(&[Act::Found]) && is_held(Topic::Organism), &[Topic::Organism]),
             (did(&[Act::Diagnosed]), &[Topic::Problem]),
             (self.fields.contains(&Field::Reaction), &[Topic::Allergy, Topic::Drug]),
             (
@@ -196,7 +198,6 @@ impl Clause<'_> {
             (self.speaks_of_amount, &[Topic::Output, Topic::Intake]),
         ];
         let is_sure = |topic: Topic| names.iter().all(|name| name.fit(topic).is_some_and(|fit| fit != Fit::Loose));
-        let is_held = |topic: Topic| names.iter().any(|name| self.executor.holds(topic, &name.text));
         let is_measure = names.iter().any(|name| self.executor.ontology.measures.lookup(&name.text).is_some());
         let is_fluid = is_sure(Topic::Output) && !is_test && !did(&[Act::Found]) && noun.is_none();
         let is_otherwise = is_measure || is_fluid || of_drugs && is_sure(Topic::Drug);

@@ -82,7 +82,8 @@ impl Clause<'_> {
             && !self.is_ever
             && !asks_of_past
             && !adds_up
-            && !(self.wants_all && (topic == Topic::Problem || self.names_orders && !select.names.is_empty()));
+            && !(self.wants_all && topic == Topic::Problem)
+            && !(self.names_orders && self.is_terse && !select.names.is_empty());
         let asks_of_stop = self.asks.iter().any(|ask| matches!(ask, Ask::When | Ask::Why));
         if self.is_off && (self.is_negated || !asks_of_stop) {
             let is_yes_no = self.is_yes_no || self.is_terse && !select.names.is_empty();

@@ -245,7 +245,7 @@ impl Clause<'_> {
                 (!self.is_current || self.did(Act::Taking))
                     && (!self.acts.is_empty() || !select.names.iter().all(|name| self.is_class(name)))
             }
-            topic if topic.is_measured() => select.value.is_some(),
+            topic if topic.is_measured() => select.value.is_some() || self.did(Act::Performed),
             Topic::Allergy => !matches!(select.names[0].to_lowercase().as_str(), "medication" | "food"),
             Topic::Problem | Topic::FamilyHistory | Topic::Organism => true,
             _ => self.is_ever || self.did(Act::Performed),
@@ -264,6 +264,13 @@ impl Clause<'_> {
             None | Some(Field::Name | Field::Value | Field::Dose | Field::Reaction) => {}
             Some(_) => return None,
         }
+        // "Any susceptibility to ampicillin?" may ask for the test or for its result.
+        (select.topic != Topic::Susceptibility
+            || select.value.is_some()
+            || select.names.is_empty()
+            || self.names_a_test
+            || self.did(Act::Measured))
+        .then_some(())?;
         // "Does she have protein in the urine?" does not ask whether that was measured.
         let is_of_testing = self.names_a_test || self.has_noun || !self.acts.is_empty() || field.is_some();
         let is_of_presence =

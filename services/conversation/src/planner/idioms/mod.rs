@@ -1,13 +1,15 @@
 //! Turns of phrase in which a word means something else by where it stands.
 
+mod comparisons;
+mod stays;
+mod ties;
+
 use anamnesis_core::Comparator;
-use anamnesis_memory::query::{Contrast, Demographic, End, Field, Fit, Topic};
-use itertools::Itertools;
+use anamnesis_memory::query::{Demographic, End, Field, Fit, Topic};
 
 use super::bounds::comparator_at;
-use super::lexicon::{Act, Ask, Edge, Meaning, Tense};
+use super::lexicon::{Act, Ask, Meaning, Tense};
 use super::pieces::{Name, Piece};
-use super::ties;
 
 /// Puts each into plain pieces, and drops filler.
 pub(super) fn read(pieces: &mut Vec<Piece>) {
@@ -18,24 +20,23 @@ pub(super) fn read(pieces: &mut Vec<Piece>) {
     referred_to(pieces);
     which_one(pieces);
     ever_before(pieces);
-    at_admission(pieces);
+    stays::at_admission(pieces);
     inner_when(pieces);
     from_one_to_another(pieces);
     pieces.retain(|piece| !piece.is(&Meaning::Filler) && !piece.is(&Meaning::To));
+    is_it_current(pieces);
     nth_time(pieces);
     so_many(pieces);
     age_of_result(pieces);
-    under_service(pieces);
+    stays::under_service(pieces);
     ties::read(pieces);
-    place_of_stay(pieces);
-    signed_comparison(pieces);
+    stays::place_of_stay(pieces);
     late_question(pieces);
     exceptions(pieces);
-    fronted_comparison(pieces);
-    since_last_time(pieces);
+    comparisons::read(pieces);
     stayed_so(pieces);
     took_in(pieces);
-    lasted(pieces);
+    stays::lasted(pieces);
 }
 
 /// After "did", to give is to give a dose.
@@ -45,6 +46,14 @@ fn gave(pieces: &mut [Piece]) {
             !pieces[did..at].iter().any(|piece| piece.is_subject() || matches!(piece, Piece::Word(Meaning::Act(_))))
         });
         pieces[at] = Piece::Word(if is_past { Meaning::Act(Act::Given) } else { Meaning::Ask(Ask::Tell) });
+    }
+}
+
+/// "Warfarin active?"
+fn is_it_current(pieces: &mut Vec<Piece>) {
+    if matches!(&pieces[..], [Piece::Name(name), Piece::Word(Meaning::Current)] if name.topics().next() == Some(Topic::Drug))
+    {
+        pieces.insert(0, Piece::Word(Meaning::Whether));
     }
 }
 
@@ -80,10 +89,7 @@ fn so_many(pieces: &mut Vec<Piece>) {
     }
     if (is, count) == (Comparator::AtLeast, 1) && noun.is_subject() {
         let is_measured = matches!(noun, Piece::Name(name) if name.fit(Topic::Result).is_some());
-        pieces.splice(
-            told,
-            [Meaning::Any].into_iter().chain(is_measured.then_some(Meaning::Ever)).map(Piece::Word),
-        );
+        pieces.splice(told, [Meaning::Any].into_iter().chain(is_measured.then_some(Meaning::Ever)).map(Piece::Word));
     } else if noun.is_visit() || matches!(noun, Piece::Name(name) if is_event(name)) {
         pieces.insert(told.end, Piece::Word(Meaning::Times));
     }
@@ -96,14 +102,6 @@ fn age_of_result(pieces: &mut Vec<Piece>) {
         pieces[..]
     {
         pieces.splice(..1, [Meaning::Ask(Ask::HowLong), Meaning::Elapsed].map(Piece::Word));
-    }
-}
-
-/// "Which service was she under?" sets no bound.
-fn under_service(pieces: &mut Vec<Piece>) {
-    let is_heading = |piece: &Piece| matches!(piece, Piece::Word(Meaning::Field(Field::Service | Field::Priority)));
-    if pieces.iter().any(is_heading) && !pieces.iter().any(|piece| matches!(piece, Piece::Number(_))) {
-        pieces.retain(|piece| !piece.is(&Meaning::Comparator(Comparator::Below)));
     }
 }
 
@@ -120,56 +118,6 @@ fn those_that(pieces: &mut Vec<Piece>) {
     let is_relative = noun.last().is_some_and(|last| last.is(&Meaning::Filler)) && noun.iter().any(Piece::is_subject);
     if is_relative && noun.iter().all(is_part) && !has_more_verbs && !asks {
         pieces.insert(0, Piece::Word(Meaning::Ask(Ask::What)));
-    }
-}
-
-/// Where a stay was, under whom, and where it led.
-fn place_of_stay(pieces: &mut [Piece]) {
-    if pieces.iter().any(|piece| piece.is_subject() && !piece.is_visit()) {
-        return;
-    }
-    let is_asked = |at: &usize| *at == 0 || pieces[at - 1].is(&Meaning::Ask(Ask::What));
-    let unit = position(pieces, &Meaning::Topic(Topic::Unit)).filter(is_asked);
-    let is_assigned =
-        unit.is_some() || position(pieces, &Meaning::Field(Field::Service)).is_some_and(|at| is_asked(&at));
-    let is_icu_stay = |pair: &[Piece]| pair[0].is(&Meaning::Topic(Topic::IcuStay)) && pair[1].is_visit();
-    if let Some(at) = unit.filter(|_| pieces.windows(2).any(is_icu_stay)) {
-        pieces[at] = Piece::Word(Meaning::Field(Field::Place));
-    }
-    let asks_where = pieces
-        .iter()
-        .any(|piece| matches!(piece, Piece::Word(Meaning::Ask(Ask::Where) | Meaning::Field(Field::Place))));
-    let is_of_admission = pieces.iter().all(|piece| {
-        !matches!(piece, Piece::Word(Meaning::Topic(Topic::IcuStay | Topic::Unit | Topic::EmergencyVisit)))
-    });
-    let leads_on = asks_where && is_of_admission && position(pieces, &Meaning::After).is_some();
-    for piece in pieces {
-        match piece {
-            Piece::Word(Meaning::Act(act @ (Act::Ordered | Act::Treated))) if is_assigned => *act = Act::Stayed,
-            Piece::Word(Meaning::Act(act @ Act::Seen)) if leads_on => *act = Act::Discharged,
-            Piece::Word(after @ Meaning::After) if leads_on => *after = Meaning::During,
-            _ => {}
-        }
-    }
-}
-
-/// "Last glucose < previous?", "weight in May > June?"
-fn signed_comparison(pieces: &mut Vec<Piece>) {
-    let is_order =
-        |piece: &Piece| matches!(piece, Piece::Word(Meaning::End(End::First | End::Last) | Meaning::Previous));
-    let is_time = |piece: &Piece| matches!(piece, Piece::Window(_));
-    let found = (0..pieces.len()).find_map(|at| {
-        let contrast = match pieces[at] {
-            Piece::Word(Meaning::Comparator(Comparator::Above)) => Contrast::Greater,
-            Piece::Word(Meaning::Comparator(Comparator::Below)) => Contrast::Less,
-            _ => return None,
-        };
-        let (left, [right]) = (&pieces[..at], &pieces[at + 1..]) else { return None };
-        let is_alike = is_order(right) && left.iter().any(is_order) || is_time(right) && left.iter().any(is_time);
-        is_alike.then_some((at, contrast))
-    });
-    if let Some((at, contrast)) = found {
-        pieces.splice(at..=at, [Meaning::Whether, Meaning::Contrast(contrast), Meaning::Than].map(Piece::Word));
     }
 }
 
@@ -233,12 +181,13 @@ fn referred_to(pieces: &mut Vec<Piece>) {
 /// "Which labs" asks for their names, and "which ICU" for its place.
 fn which_one(pieces: &mut Vec<Piece>) {
     let which = pieces.windows(2).enumerate().find_map(|(at, pair)| match pair {
-        [Piece::Word(Meaning::Ask(Ask::What)), Piece::Word(Meaning::Topic(topic))]
-            if matches!(pieces.get(at + 2), Some(Piece::Word(Meaning::Aux(_)))) =>
-        {
-            match topic {
-                Topic::Lab | Topic::Output | Topic::Intake => Some(Field::Name),
-                Topic::IcuStay => Some(Field::Place),
+        [Piece::Word(Meaning::Ask(Ask::What)), Piece::Word(Meaning::Topic(topic))] => {
+            match (topic, pieces.get(at + 2)) {
+                (Topic::Lab | Topic::Output | Topic::Intake, Some(Piece::Word(Meaning::Aux(_)))) => Some(Field::Name),
+                (
+                    Topic::IcuStay,
+                    Some(Piece::Word(Meaning::Aux(_) | Meaning::Act(_) | Meaning::Occasion(_))) | None,
+                ) => Some(Field::Place),
                 _ => None,
             }
         }
@@ -258,28 +207,6 @@ fn ever_before(pieces: &mut [Piece]) {
     }
 }
 
-/// "Admission creatinine", "discharge weight".
-fn at_admission(pieces: &mut [Piece]) {
-    for at in 1..pieces.len() {
-        let is_test = matches!(&pieces[at], Piece::Name(name) if name.fit(Topic::Result).is_some());
-        let is_ordered = pieces[..at].iter().any(|piece| {
-            matches!(
-                piece,
-                Piece::Word(Meaning::End(_) | Meaning::Nth(_) | Meaning::This | Meaning::Current | Meaning::During)
-            )
-        });
-        match pieces[at - 1] {
-            Piece::Word(Meaning::Topic(Topic::Admission)) if is_test && !is_ordered => {
-                pieces[at - 1] = Piece::Word(Meaning::At(Edge::Start))
-            }
-            Piece::Word(Meaning::Act(Act::Discharged)) if is_test && !is_ordered => {
-                pieces[at - 1] = Piece::Word(Meaning::At(Edge::End))
-            }
-            _ => {}
-        }
-    }
-}
-
 fn position(pieces: &[Piece], meaning: &Meaning) -> Option<usize> {
     pieces.iter().position(|piece| piece.is(meaning))
 }
@@ -287,6 +214,15 @@ fn position(pieces: &[Piece], meaning: &Meaning) -> Option<usize> {
 /// "What was the sodium when it was first measured?" asks for no time.
 fn inner_when(pieces: &mut [Piece]) {
     let Some(at) = position(pieces, &Meaning::Ask(Ask::When)) else { return };
+    let is_named = |piece: &Piece| matches!(piece, Piece::Name(_));
+    // "The pulse when she was last weighed" speaks of two things, and "when was she" would have the verb first.
+    if pieces[..at].iter().any(is_named)
+        && pieces[at..].iter().any(is_named)
+        && pieces.get(at + 1).is_some_and(|next| next.is(&Meaning::Filler))
+    {
+        pieces[at] = Piece::Word(Meaning::Qualifier);
+        return;
+    }
     let asks_otherwise =
         pieces.iter().any(|piece| matches!(piece, Piece::Word(Meaning::Ask(Ask::What | Ask::HowMuch))));
     let speaks_of_time =
@@ -305,14 +241,14 @@ fn inner_when(pieces: &mut [Piece]) {
     let has_object = pieces[..at].iter().any(Piece::is_subject)
         || pieces.iter().any(|piece| matches!(piece, Piece::Word(Meaning::Field(Field::Value | Field::Dose))));
     let says_which = pieces[at..].iter().any(|piece| matches!(piece, Piece::Word(Meaning::End(_) | Meaning::Nth(_))));
+    // "When first recorded".
+    let is_clipped = matches!(pieces[at + 1..], [Piece::Word(Meaning::End(_)), Piece::Word(Meaning::Filler), ..]);
     if asks_otherwise
         && !speaks_of_time
         && !is_inverted
         && is_one_thing
-        && is_one_event
         && has_object
-        && tells_of_it
-        && says_which
+        && (is_clipped || is_one_event && tells_of_it && says_which)
     {
         pieces[at] = Piece::Word(Meaning::During);
     }
@@ -358,41 +294,6 @@ fn exceptions(pieces: &mut Vec<Piece>) {
     }
 }
 
-/// "Compared with yesterday, what is new?"
-fn fronted_comparison(pieces: &mut [Piece]) {
-    let resumes = pieces.iter().position(|piece| matches!(piece, Piece::Word(Meaning::Ask(_) | Meaning::Aux(_))));
-    if let (Some(0), Some(resumes)) = (position(pieces, &Meaning::Versus), resumes) {
-        pieces.rotate_left(resumes);
-    }
-}
-
-/// "Has it risen since the last test?" holds the last value against the one before.
-fn since_last_time(pieces: &mut Vec<Piece>) {
-    let moves =
-        pieces.iter().any(|piece| matches!(piece, Piece::Word(Meaning::Change | Meaning::Rose | Meaning::Fell)));
-    let is_lead = |piece: &Piece| matches!(piece, Piece::Word(Meaning::Since | Meaning::From | Meaning::Versus));
-    let Some(at) = pieces.iter().rposition(is_lead).filter(|_| moves) else { return };
-    let is_noun = |piece: &Piece| {
-        matches!(
-            piece,
-            Piece::Word(
-                Meaning::Test
-                    | Meaning::Field(Field::Value)
-                    | Meaning::Topic(Topic::Result)
-                    | Meaning::Act(Act::Measured)
-            )
-        )
-    };
-    let is_ordered = pieces[..at].iter().any(|piece| matches!(piece, Piece::Word(Meaning::End(_) | Meaning::Nth(_))));
-    let earlier = match pieces[at + 1..].iter().filter(|piece| !is_noun(piece)).exactly_one().ok() {
-        Some(Piece::Word(Meaning::End(End::First) | Meaning::Occasion(End::First))) => Meaning::End(End::First),
-        Some(Piece::Word(Meaning::Previous)) => Meaning::Previous,
-        Some(Piece::Word(Meaning::End(End::Last) | Meaning::Occasion(End::Last))) if !is_ordered => Meaning::Previous,
-        _ => return,
-    };
-    pieces.splice(at.., [Meaning::Versus, earlier].map(Piece::Word));
-}
-
 /// "Has it stayed below 2?"
 fn stayed_so(pieces: &mut [Piece]) {
     for at in 1..pieces.len() {
@@ -422,18 +323,5 @@ fn took_in(pieces: &mut Vec<Piece>) {
     };
     if dangles && !pieces.iter().any(is_of_drugs) {
         pieces.splice(at..at + 2, [Piece::Word(Meaning::Topic(Topic::Intake))]);
-    }
-}
-
-/// "How long did the first stay last?"
-fn lasted(pieces: &mut Vec<Piece>) {
-    if let [rest @ .., noun, Piece::Word(Meaning::End(End::Last) | Meaning::Act(Act::Taking))] = pieces.as_slice()
-        && noun.is_visit()
-        && rest.iter().any(|piece| matches!(piece, Piece::Word(Meaning::Ask(Ask::HowLong) | Meaning::TimeUnit(_))))
-        && rest.iter().any(|piece| matches!(piece, Piece::Word(Meaning::Aux(_))))
-        && rest.iter().any(|piece| matches!(piece, Piece::Word(Meaning::End(_) | Meaning::Nth(_) | Meaning::Reduce(_))))
-        && !rest.iter().any(|piece| matches!(piece, Piece::Word(Meaning::During | Meaning::On | Meaning::Since)))
-    {
-        pieces.pop();
     }
 }

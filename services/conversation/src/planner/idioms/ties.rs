@@ -3,8 +3,8 @@
 use anamnesis_memory::query::{Field, Reach};
 use itertools::Itertools;
 
-use super::lexicon::{Ask, Meaning};
-use super::pieces::Piece;
+use crate::planner::lexicon::{Ask, Meaning};
+use crate::planner::pieces::Piece;
 
 /// "The visit in which it was diagnosed" and "the last time at which" ask nothing. It needs the filler still in place.
 pub(super) fn in_which(pieces: &mut Vec<Piece>) {
