@@ -13,6 +13,7 @@ mod hub;
 mod int8;
 mod lora;
 mod models;
+mod peft;
 mod source;
 mod tasks;
 mod tokens;

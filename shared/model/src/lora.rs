@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use candle_core::safetensors::SliceSafetensors;
 use candle_core::{DType, Device, Error, Result, Tensor, bail};
 
-use crate::DecoderConfig;
 use crate::int8::numbers::Numbers;
+use crate::{DecoderConfig, peft};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Projection {
@@ -53,7 +53,7 @@ pub struct Lora {
 }
 
 fn names(layer: usize, projection: Projection) -> [String; 2] {
-    ["A", "B"].map(|half| format!("base_model.model.{}.lora_{half}.weight", projection.module(layer)))
+    peft::halves(&peft::rooted(&projection.module(layer)))
 }
 
 impl Lora {

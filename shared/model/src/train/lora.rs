@@ -1,16 +1,14 @@
 //! A new adapter, and the settings file that PEFT wants beside a trained one.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use anamnesis_core::{Error, Result};
 use candle_core::{DType, Device, Tensor, Var};
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
-use safetensors::SafeTensors;
 use serde::{Deserialize, Serialize};
-use serde_json::json;
 
-use crate::{DecoderConfig, Lora, Pair, Projection};
+use crate::{DecoderConfig, Lora, Pair, Projection, peft};
 
 const HIGHEST_RANK: usize = 256;
 
@@ -91,24 +89,5 @@ pub(super) fn detached(lora: &Lora) -> Lora {
 
 /// The `adapter_config.json` for an adapter of the model named `base`.
 pub fn peft_config(base: &str, safetensors: &[u8]) -> Result<String> {
-    let file = SafeTensors::deserialize(safetensors).map_err(|error| Error::invalid(error).at("the adapter"))?;
-    let halves = file.iter().filter_map(|(name, tensor)| {
-        Some((name.strip_prefix("base_model.model.")?.strip_suffix(".lora_A.weight")?, *tensor.shape().first()?))
-    });
-    let (modules, ranks): (BTreeSet<_>, BTreeSet<_>) = halves.unzip();
-    let Some(rank) = ranks.first().filter(|_| ranks.len() == 1) else {
-        return Err(Error::invalid("these are not LoRA weights of one rank"));
-    };
-    let config = json!({
-        "peft_type": "LORA",
-        "task_type": "CAUSAL_LM",
-        "base_model_name_or_path": base,
-        "r": rank,
-        "lora_alpha": rank,
-        "lora_dropout": 0.0,
-        "bias": "none",
-        "inference_mode": true,
-        "target_modules": modules,
-    });
-    Ok(format!("{config:#}\n"))
+    peft::config(base, "CAUSAL_LM", &[], safetensors)
 }

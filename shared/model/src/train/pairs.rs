@@ -14,7 +14,7 @@ use safetensors::SafeTensors;
 use super::classifier::cross_entropy;
 use super::fast::{Fast, Tuned};
 use super::{Outcome, Schedule, Task, Watch, gradients_of, run};
-use crate::{Config, CrossEncoder, Int8, Pair, Tokenizer, Tokens, hub};
+use crate::{Config, CrossEncoder, Int8, Pair, Tokenizer, Tokens, hub, peft};
 
 const RANK: usize = 8;
 /// In tokens: room for the longest sentence that is checked, and its evidence.
@@ -36,7 +36,7 @@ pub fn train(
     let outcome = run(&lessons, schedule, None, watch)?;
     let half = |(name, variable): &(String, Var)| {
         let half = if name.contains(".lora_B.") { variable.t()? } else { variable.as_tensor().clone() };
-        Ok((format!("base_model.model.{name}"), half.to_dtype(DType::BF16)?.contiguous()?))
+        Ok((peft::rooted(name), half.to_dtype(DType::BF16)?.contiguous()?))
     };
     let halves: Vec<_> =
         lessons.variables.iter().map(half).collect::<candle_core::Result<_>>().map_err(Error::internal)?;
@@ -48,8 +48,9 @@ pub(crate) fn tuned(base: Int8, safetensors: &[u8]) -> candle_core::Result<Tuned
     let halves: HashMap<_, _> = load_buffer(safetensors, &Device::Cpu)?;
     let mut pairs = BTreeMap::new();
     for (name, down) in &halves {
-        let matrix = name.strip_prefix("base_model.model.").and_then(|name| name.strip_suffix(".lora_A.weight"));
-        if let Some((matrix, up)) = matrix.zip(halves.get(&name.replace(".lora_A.", ".lora_B."))) {
+        if let Some(matrix) = peft::module(name)
+            && let Some(up) = halves.get(&peft::halves(&peft::rooted(matrix))[1])
+        {
             let (down, up) = (down.to_dtype(DType::F32)?, up.t()?.contiguous()?.to_dtype(DType::F32)?);
             pairs.insert(matrix.to_owned(), Pair { down, up });
         }
@@ -104,7 +105,7 @@ fn student(weights: &Path, config: &Config, seed: u64) -> candle_core::Result<St
         let blank = Pair::blank(RANK, widths, &mut random, &Device::Cpu)?;
         let (down, up) = (Var::from_tensor(&blank.down)?, Var::from_tensor(&blank.up)?);
         pairs.insert(name.to_owned(), Pair { down: down.as_tensor().clone(), up: up.as_tensor().clone() });
-        variables.extend([(format!("{name}.lora_A.weight"), down), (format!("{name}.lora_B.weight"), up)]);
+        variables.extend(peft::halves(name).into_iter().zip([down, up]));
     }
     Ok((variables, CrossEncoder::load(&Tuned { base: Fast(Int8::open(weights)?), pairs }, config)?))
 }

@@ -8,10 +8,9 @@ use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
 
 use super::{PREFIX, Pretrained, TRAINED_LAYERS};
-use crate::{Arithmetic, Exact, Layers, Names};
+use crate::{Arithmetic, Exact, Layers, Names, peft};
 
-pub const RANK: usize = 8;
-const PEFT: &str = "base_model.model";
+const RANK: usize = 8;
 
 /// [`Exact`], with a change of low rank added to each matrix.
 struct Adapted {
@@ -82,7 +81,7 @@ impl Upper {
     pub fn new(pretrained: &Pretrained, trained: HashMap<String, Tensor>, device: &Device) -> Result<Self> {
         let [base, trained] =
             [pretrained.upper.clone(), trained].map(|all| VarBuilder::from_tensors(all, DType::F32, device));
-        let (weights, config) = (Adapted { base: Exact(base), trained: trained.pp(PEFT) }, &pretrained.config);
+        let (weights, config) = (Adapted { base: Exact(base), trained: trained.pp(peft::ROOT) }, &pretrained.config);
         let (width, depth) = (config.hidden_size, config.num_hidden_layers);
         Ok(Self {
             layers: Layers::load(&weights, PREFIX, &Names::DISTILBERT, config, depth - TRAINED_LAYERS..depth)?,
@@ -106,8 +105,7 @@ pub fn variables(pretrained: &Pretrained, seed: u64, device: &Device) -> Result<
     let mut shapes = Vec::new();
     for (name, tensor) in &pretrained.upper {
         if let (Some(name), &[outputs, inputs]) = (name.strip_suffix(".weight"), tensor.dims()) {
-            shapes.push((format!("{name}.lora_A.weight"), vec![RANK, inputs]));
-            shapes.push((format!("{name}.lora_B.weight"), vec![outputs, RANK]));
+            shapes.extend(peft::halves(name).into_iter().zip([vec![RANK, inputs], vec![outputs, RANK]]));
         }
     }
     for (name, outputs) in [("pre_classifier", width), ("classifier", 1)] {
@@ -118,7 +116,7 @@ pub fn variables(pretrained: &Pretrained, seed: u64, device: &Device) -> Result<
     let variable = |(name, shape): (String, Vec<usize>)| {
         let bound = if shape.len() == 1 || name.contains("lora_B") { 0.0 } else { (shape[1] as f32).sqrt().recip() };
         let values = (0..shape.iter().product()).map(|_| bound * random.random_range(-1.0f32..1.0)).collect();
-        Ok((format!("{PEFT}.{name}"), Var::from_vec(values, shape, device)?))
+        Ok((peft::rooted(&name), Var::from_vec(values, shape, device)?))
     };
     shapes.into_iter().map(variable).collect()
 }

@@ -1,14 +1,12 @@
 //! Training the classifier on labelled texts.
 
-use std::collections::BTreeSet;
-
 use anamnesis_core::{Deidentified, Digest, Error, Result};
 use candle_core::{DType, Device, Tensor, Var};
-use safetensors::SafeTensors;
 use serde_json::json;
 
-use super::adapted::{self, RANK, Upper};
-use super::{PREFIX, Pretrained};
+use super::Pretrained;
+use super::adapted::{self, Upper};
+use crate::peft;
 use crate::train::{Outcome, Schedule, Task, Watch, gradients_of, run};
 
 /// A label is never quite certain, which keeps the chances apart enough for a threshold to mean something.
@@ -107,16 +105,5 @@ impl Pretrained {
 
 /// PEFT's `adapter_config.json`, for a model with one label.
 pub fn peft_config(base: &str, safetensors: &[u8]) -> Result<String> {
-    let file = SafeTensors::deserialize(safetensors).map_err(Error::invalid)?;
-    let modules = file.names().into_iter().filter_map(|name| name.split_once(PREFIX)?.1.strip_suffix(".lora_A.weight"));
-    let config = json!({
-        "peft_type": "LORA",
-        "task_type": "SEQ_CLS",
-        "base_model_name_or_path": base,
-        "r": RANK,
-        "lora_alpha": RANK,
-        "target_modules": BTreeSet::from_iter(modules),
-        "modules_to_save": ["pre_classifier", "classifier"],
-    });
-    Ok(format!("{config:#}"))
+    peft::config(base, "SEQ_CLS", &["pre_classifier", "classifier"], safetensors)
 }
