@@ -223,7 +223,7 @@ impl Store {
         let rows = if self.pool.is_sqlite() {
             // In the order of the file. That of the random ids would read each page several times.
             let own = diesel::dsl::sql::<Bool>("rowid IN (SELECT rowid FROM records WHERE patient = ")
-                .bind::<Binary, _>(&patient.id.as_bytes()[..])
+                .bind::<Binary, _>(patient.id.as_bytes())
                 .sql(")");
             let query = records::table.filter(own).filter(records::is_current).select(CHART_ROW);
             sql!(self.pool.get()?, |c| query.load(c))

@@ -1,10 +1,12 @@
 //! Code status, living situation and the like. The best-worded sentence may be the outdated one, so nothing is judged or
 //! generated: every sentence on the matter is quoted, the latest first.
 
-use anamnesis_core::{Answer, AnswerStatus, ClinicalTime, Memory, Passage, Result};
+use anamnesis_core::{Answer, AnswerStatus, Assertion, ClinicalTime, Fact, FactKind, Memory, Origin, Passage, Result};
+use anamnesis_memory::profiles::PersonalFacts;
 use anamnesis_memory::query::words;
 use anamnesis_ontology::drugs::table;
 use itertools::Itertools;
+use rustc_hash::FxHashSet;
 
 use super::evidence::quotes;
 use super::names::Names;
@@ -65,9 +67,16 @@ fn sentences(consultation: &Consultation, matter: &str) -> Vec<(Evidence, Option
     let Consultation { chart, context, platform, .. } = consultation;
     let (told, own) = (phrases(matter, "told"), phrases(matter, "own"));
     let is_known = |time: &ClinicalTime| !context.hides(*time);
+    // What was told in chat and has since been replaced or denied.
+    let current = PersonalFacts::of(chart, context).current;
+    let stands =
+        |fact: &Memory<Fact>| fact.assertion == Assertion::Present && current.iter().any(|own| own.id == fact.id);
+    let personal = chart.of_kinds(&[FactKind::Personal]).filter(|fact| matches!(fact.origin, Origin::Chat { .. }));
+    let unsaid: FxHashSet<_> = personal.filter(|fact| !stands(fact)).map(|fact| fact.id.record).collect();
     let may_tell = |passage: &&Memory<Passage>| {
         let key = words::key(passage.text.text.as_str());
         (context.as_of.is_none() || passage.time.as_ref().is_some_and(is_known))
+            && !unsaid.contains(&passage.id.record)
             && told.iter().chain(&own).any(|phrase| words::holds(&key, phrase))
     };
     let tells = |line: &Evidence| {
@@ -80,8 +89,7 @@ fn sentences(consultation: &Consultation, matter: &str) -> Vec<(Evidence, Option
             || own.iter().filter_map(|phrase| request::place(&words, phrase)).any(|found| is_of_patient(found.start))
     };
     let lines = |passage: &Memory<Passage>| {
-        let repeats = chart.repeats.get(&passage.id).into_iter().flatten().copied();
-        let repeated = repeats.filter(is_known).next_back();
+        let repeated = chart.repeats.get(&passage.id).into_iter().flatten().copied().rfind(is_known);
         let quotes = quotes::of(passage, 0.0, &mut Names::default(), &platform.ontology);
         quotes.into_iter().filter(tells).map(move |line| (line, repeated))
     };

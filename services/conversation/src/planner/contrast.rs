@@ -221,7 +221,11 @@ fn borrowing(mut side: Pieces, other: &Pieces) -> Pieces {
     let has_verb = side.0.iter().any(|piece| matches!(piece, Piece::Word(Meaning::Act(_))));
     let mut picks = (0..other.0.len()).filter(|&at| matches!(other.0[at], Piece::Pick(_))).peekable();
     let ranks_visits = picks.peek().is_some() && picks.all(|at| other.0.get(at + 1).is_some_and(Piece::is_visit));
-    let is_bare = own.is_empty() && (others.is_empty() || ranks_visits) && !has_verb && !has_visit(&side);
+    let ranks_visits = ranks_visits && !other.has(&Meaning::Previous);
+    // "Than the first", or "... in the last".
+    let is_bare = !has_visit(&side)
+        && (own.is_empty() && (others.is_empty() || ranks_visits) && !has_verb
+            || ranks_visits && matches!(side.0[..], [.., Piece::Word(Meaning::During | Meaning::On), Piece::Pick(_)]));
     // "Was output greater than intake yesterday?" is of one day; "is weight higher than in 2020?" is of two times.
     let is_other_thing = has_subject && (!borrowed.is_empty() || !others.is_empty() && own != others);
     if let Some(at) = side.0.iter().rposition(|piece| matches!(piece, Piece::Pick(_))).filter(|_| is_bare) {

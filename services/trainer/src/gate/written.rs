@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 use std::ops::{ControlFlow, RangeInclusive};
+use std::sync::LazyLock;
 
 use anamnesis_core::{Deidentified, Error, Generator, Prompt, Result};
 use anamnesis_deid::{Deidentifier, Known, Policy, has_secret, without_placeholders};
@@ -84,6 +85,7 @@ fn message(line: &str, is_worth_it: bool) -> Option<Deidentified> {
     let is_markup = text.contains(|c: char| c.is_control() || "{}[]|`*".contains(c)) || text.starts_with(['#', '<']);
     let is_unfit = is_markup || text.ends_with(':') || is_worth_it && text.ends_with('?') || has_secret(text);
     let is_sound = CHARACTERS.contains(&text.chars().count()) && text.contains(char::is_alphabetic) && !is_unfit;
-    let deidentifier = Deidentifier::new(&Policy::default().for_care()).ok().filter(|_| is_sound)?;
-    Some(without_placeholders(&deidentifier.mask(text, &Known::default(), &[0; 32])))
+    static MASKER: LazyLock<Deidentifier> =
+        LazyLock::new(|| Deidentifier::new(&Policy::default().for_care()).expect("the default policy is valid"));
+    is_sound.then(|| without_placeholders(&MASKER.mask(text, &Known::default(), &[0; 32])))
 }

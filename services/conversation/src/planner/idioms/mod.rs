@@ -31,6 +31,7 @@ pub(super) fn read(pieces: &mut Vec<Piece>) {
     stays::under_service(pieces);
     ties::read(pieces);
     stays::place_of_stay(pieces);
+    stays::admitted_from(pieces);
     late_question(pieces);
     exceptions(pieces);
     comparisons::read(pieces);
@@ -153,8 +154,9 @@ fn what_for(pieces: &mut Vec<Piece>) {
         [Piece::Word(Meaning::Ask(Ask::What)), Piece::Word(Meaning::Topic(topic))] => Some((at + 1, *topic)),
         _ => None,
     });
-    let is_of_drug =
-        pieces.iter().any(|piece| matches!(piece, Piece::Name(name) if name.fit(Topic::Drug) == Some(Fit::Known)));
+    let is_of_drug = pieces
+        .iter()
+        .any(|piece| matches!(piece, Piece::Name(name) if name.fit(Topic::Drug).is_some_and(|fit| fit != Fit::Loose)));
     match asked {
         // "For what condition was it ordered?"
         Some((at, Topic::Problem)) if is_of_drug && (ends_so || pieces[0].is(&Meaning::For)) => {

@@ -37,6 +37,14 @@ pub(super) fn under_service(pieces: &mut Vec<Piece>) {
     }
 }
 
+/// "Last admission, admitted from?"
+pub(super) fn admitted_from(pieces: &mut [Piece]) {
+    let asks = pieces.iter().any(|piece| matches!(piece, Piece::Word(Meaning::Ask(_))));
+    if let (false, [.., Piece::Word(Meaning::Act(Act::Admitted)), from @ Piece::Word(Meaning::From)]) = (asks, pieces) {
+        *from = Piece::Word(Meaning::Field(Field::AdmitSource));
+    }
+}
+
 /// Where a stay was, under whom, and where it led.
 pub(super) fn place_of_stay(pieces: &mut [Piece]) {
     if pieces.iter().any(|piece| piece.is_subject() && !piece.is_visit()) {
