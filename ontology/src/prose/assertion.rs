@@ -99,6 +99,16 @@ pub fn of_finding(context: &Context, span: &Span) -> Stance {
 pub fn of_act(context: &Context, span: &Span) -> Stance {
     match from_before(context, span) {
         Stance::Present if predicate(context, span) == Some(Predicate::Absent) => Stance::Absent,
+        // "Has not had her flu shot".
+        Stance::Present
+            if scope(context, span).is_some_and(|Scope { cue, .. }| {
+                cue.meaning == Sign::Denial
+                    && matches!(context.word(cue.start), "not" | "never")
+                    && cue.end + 1 == span.start
+            }) =>
+        {
+            Stance::Absent
+        }
         Stance::Topic => Stance::Present,
         stance => stance,
     }
@@ -113,7 +123,7 @@ pub fn is_conditional(context: &Context, span: &Span) -> bool {
 /// Whether an "if" follows within the clause that goes on at word `end`: "stop it if the rash spreads".
 pub fn is_conditional_on(context: &Context, end: usize) -> bool {
     let mut clause =
-        (end..context.words.len()).take_while(|&index| !matches!(context.word(index), "," | ";" | "and" | "but"));
+        (end..context.words.len()).take_while(|&index| !matches!(context.word(index), "," | ";" | "(" | "and" | "but"));
     clause.any(|index| {
         matches!(context.word(index), "if" | "should")
             && !matches!(context.word(index + 1), "needed" | "be" | "tolerated")
@@ -148,8 +158,21 @@ fn from_before(context: &Context, span: &Span) -> Stance {
         Some(Sign::Doubt) => Stance::Possible,
         Some(Sign::Topic) => Stance::Topic,
         _ if is_queried => Stance::Possible,
+        _ if has_minus(context, start) => Stance::Absent,
         _ => Stance::Present,
     }
+}
+
+/// "-fever, +cough". With no other sign in the sentence, a dash is a bullet.
+fn has_minus(context: &Context, start: usize) -> bool {
+    let is_sign = |at: usize| {
+        matches!(context.word(at), "-" | "+")
+            && context.touches_previous(at + 1)
+            && !context.touches_previous(at)
+            && context.words[at + 1].is_alphabetic()
+    };
+    let is_item = |at: usize| is_sign(at) && (context.word(at) == "+" || context.word_before(at) == ",");
+    context.word_before(start) == "-" && is_sign(start - 1) && (context.first + 1..context.words.len()).any(is_item)
 }
 
 /// "Should fever or a rash develop" puts its condition around the finding.
@@ -181,11 +204,20 @@ fn scope(context: &Context, span: &Span) -> Option<Scope> {
             _ if index < cue_end => {}
             "(" => outer = Some(open),
             ")" => open = outer.take().unwrap_or(open),
+            // "Possible pneumonia:" casts no doubt on the lines under it.
+            ":" if index + 1 == context.first && !announces(context, index) => {
+                open = open.filter(|scope| scope.cue.end >= index || scope.cue.meaning != Sign::Doubt)
+            }
             ":" if ends_label(context, index) => open = open.filter(|scope| scope.cue.end == index),
             _ => {}
         }
     }
     open.filter(|scope| reaches(context, scope, span))
+}
+
+fn announces(context: &Context, colon: usize) -> bool {
+    context.class(colon.wrapping_sub(1)).is_some()
+        || matches!(context.word_before(colon), "following" | "include" | "includes" | "including")
 }
 
 /// "No JVD Lungs: wheezes" starts afresh at the colon.
@@ -299,8 +331,10 @@ fn predicate(context: &Context, span: &Span) -> Option<Predicate> {
             Some((meaning, end)) if meaning != Predicate::Ongoing => {
                 let is_tag = passed == [","] && context.is_border(end) && meaning != Predicate::Negative;
                 let is_list = is_plural && passed.iter().any(|word| matches!(*word, "and" | "or"));
-                let has_object =
-                    meaning == Predicate::Possible && !context.is_border(end) && !is_circumstance(context, end);
+                let has_object = meaning == Predicate::Possible
+                    && !matches!(context.word(next), "vs" | "versus")
+                    && !context.is_border(end)
+                    && !is_circumstance(context, end);
                 let is_treatment = context.word(end) == "by" && !is_direct;
                 return ((is_direct || is_tag || is_list) && !has_object && !is_treatment).then_some(meaning);
             }

@@ -8,8 +8,11 @@ use anamnesis_core::{ClinicalTime, Concept, Fact, FactKind, Origin, Subject};
 
 use super::assertion::{self, Sign, Stance};
 use super::dates::{self, When};
+use super::drug_lists::List;
 use super::grammar::{self, Class, WordSet};
+use super::lists::Place;
 use super::phrases::Cue;
+use super::pronouns::Cast;
 use super::sections::Section;
 use super::sentences;
 use super::subject;
@@ -37,6 +40,9 @@ pub struct Context<'a> {
     /// The first word of its own.
     pub first: usize,
     pub section: Section,
+    pub list: Option<List>,
+    /// An earlier sentence told of a birth, so "the baby" is not the patient.
+    pub follows_birth: bool,
     pub written: Option<ClinicalTime>,
     /// Whom its opening pronoun means, if not the patient.
     pub antecedent: Option<Subject>,
@@ -47,14 +53,14 @@ pub struct Context<'a> {
 
 /// The sentences of `text`. `lower` is `text` in ASCII lower case.
 pub fn contexts<'a>(text: &'a str, lower: &'a str, written: Option<ClinicalTime>) -> impl Iterator<Item = Context<'a>> {
-    let (mut lead, mut last_person) = (Vec::new(), None);
+    let (mut lead, mut cast) = (Vec::new(), Cast::default());
     let (mut counted, mut offset) = (0, 0);
     sentences::split(text).map(move |sentence| {
         let body = sentence.body..sentence.range.end;
         let mut words = words::split(lower, body.clone());
-        if sentence.is_continuation {
+        if sentence.place == Place::Item {
             words.splice(..0, lead.iter().copied());
-        } else {
+        } else if sentence.place == Place::Outside {
             lead.clear();
             lead.extend(words.iter().take(LONGEST_LEAD));
         }
@@ -67,15 +73,17 @@ pub fn contexts<'a>(text: &'a str, lower: &'a str, written: Option<ClinicalTime>
             body,
             offset,
             words,
-            first: if sentence.is_continuation { lead.len() } else { 0 },
+            first: if sentence.place == Place::Item { lead.len() } else { 0 },
             section: sentence.section,
+            list: sentence.list,
+            follows_birth: false,
             written,
             antecedent: None,
             signs: OnceCell::new(),
             dates: OnceCell::new(),
             owners: OnceCell::new(),
         };
-        context.antecedent = subject::follow(&context, &mut last_person, sentence.opens_line);
+        cast.follow(&mut context, sentence.opens_line);
         context
     })
 }

@@ -117,6 +117,9 @@ impl Reader<'_> {
             return None;
         }
         let Some(third) = self.integer(at + 4).filter(|_| self.text(at + 3) == mark) else {
+            if let Some(day) = self.without_year(at, first, second).filter(|_| mark == "/") {
+                return Some((self.dated(day, Precision::Day), at + 3));
+            }
             let (year, month) =
                 if mark == "/" { (self.full_year(at + 2)?, first) } else { (self.full_year(at)?, second) };
             let is_dose = super::units::at(self.words, at + 3).is_some();
@@ -132,6 +135,23 @@ impl Reader<'_> {
             date(year, first, second).or_else(|| date(year, second, first))?
         };
         Some((self.dated(day, Precision::Day), at + 5))
+    }
+
+    /// "On 3/2", but not "on 1/2 tablet" or "on 2/3 occasions".
+    fn without_year(&self, at: usize, month: i16, day: i16) -> Option<Date> {
+        let is_last = self.words.get(at + 3).is_none_or(Word::is_mark)
+            || super::grammar::is_function_word(self.words, at + 3) && !matches!(self.text(at + 3), "of" | "a" | "the");
+        let is_label = at == 0 && self.text(at + 3) == ":";
+        let today = self.today.filter(|_| {
+            is_last
+                && (is_label
+                    || text_before(self.words, at) == "on"
+                    || (1..3).any(|back| is_in(self.words, at.wrapping_sub(back), WordSet::LastDay)))
+        })?;
+        // A note dates what is near it, before or after.
+        let years = (today.year() - 1..=today.year() + 1).filter_map(|year| date(year, month, day));
+        let limit = today.checked_add(Span::new().months(if self.looks_ahead(at) { 11 } else { 2 })).ok()?;
+        years.rev().find(|day| *day <= limit)
     }
 
     /// A day of the month, and the word after it and its "th".

@@ -116,8 +116,9 @@ impl<'a> Directions<'a> {
                 && numbers::at(&context.words, span.end + 1).is_some()
             || context.word(span.end) == "/" && units::at(&context.words, span.end + 1).is_some();
         let other = at.checked_sub(2).and_then(|index| context.words[index].number());
-        let is_change =
-            context.word_before(at) == "to" && (other.is_none() || context.word_before(at.saturating_sub(2)) == "from");
+        let is_change = matches!(context.word_before(at), ">" | "→")
+            || context.word_before(at) == "to"
+                && (other.is_none() || context.word_before(at.saturating_sub(2)) == "from");
         let value = match (other, context.word_before(at)) {
             _ if is_change => Some(Value::Quantity(dose.clone())),
             (_, "from" | "by") => None,
@@ -141,7 +142,7 @@ impl<'a> Directions<'a> {
         if is_date {
             return None;
         }
-        let is_change = (at.saturating_sub(4)..at).any(|index| self.context.word(index) == "to");
+        let is_change = (at.saturating_sub(4)..at).any(|index| matches!(self.context.word(index), "to" | ">" | "→"));
         if dosage.frequency.is_none() || is_change {
             (dosage.frequency, dosage.times_per_day) = (Some(self.context.phrase(span)), Some(*times));
         }

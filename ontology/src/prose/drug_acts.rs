@@ -8,7 +8,7 @@ use super::dosage::Directions;
 use super::grammar::{Class, WordSet};
 use super::named::Names;
 use super::phrases::{Cue, Table, table};
-use super::{assertion, reasons};
+use super::{assertion, provisos, reasons};
 
 static ACTS: Table<Act> = table!("drug_acts.tsv");
 
@@ -32,6 +32,8 @@ pub enum Act {
     NotTaking,
     Avoid,
     Discussed,
+    Exposed,
+    Proviso,
     Inert,
 }
 
@@ -46,17 +48,34 @@ pub struct Entry {
     pub stop: Option<Cue<Act>>,
     /// The end of the last drug that a switch joins it to, whose date it shares.
     pub switch_end: Option<usize>,
+    /// An order to hold or stop it on some condition follows it.
+    pub has_proviso: bool,
+    /// The "if" before it belongs to such an order for an earlier drug.
+    pub follows_proviso: bool,
 }
 
 pub fn entries(context: &Context, names: &Names, directions: &Directions) -> Vec<Entry> {
-    let mut verbs = verbs(context);
+    let mut verbs = verbs_in_force(context, names);
+    let is_rider = |verb: &mut Cue<Act>| verb.meaning == Act::Proviso && provisos::trails(context, names, *verb);
+    let riders: Vec<_> = verbs.extract_if(.., is_rider).map(|verb| verb.start).collect();
     let mut entries: Vec<Entry> = Vec::new();
     for drug in &names.drugs {
         let mut dosage = Dosage::default();
         directions.read_before(&drug.span, entries.last().map_or(context.first, |last| last.end), &mut dosage);
         let end = directions.read_after(drug.span.end, &mut dosage);
         let verb = verb_before(context, &verbs, &drug.span, entries.last());
-        let mut entry = Entry { name: drug.span.clone(), end, dosage, verb, stop: None, switch_end: None };
+        let mut entry = Entry {
+            name: drug.span.clone(),
+            end,
+            dosage,
+            verb,
+            stop: None,
+            switch_end: None,
+            has_proviso: false,
+            follows_proviso: false,
+        };
+        entry.follows_proviso =
+            riders.iter().any(|&rider| rider < drug.span.start && assertion::is_cued_from(context, rider, &drug.span));
         // In "would like to have the morphine changed", nothing has changed.
         let is_wish = verb.is_some_and(|verb| verb.meaning == Act::Discussed && verb.end + 2 >= drug.span.start);
         if let Some(index) = verb_after(context, names, &verbs, end) {
@@ -67,13 +86,39 @@ pub fn entries(context: &Context, names: &Names, directions: &Directions) -> Vec
         }
         entries.push(entry);
     }
+    share_switch(context, names, &mut entries);
     settle_switches(context, &mut entries);
     let mut limit = context.words.len();
     for entry in entries.iter_mut().rev() {
         entry.stop = bare_stop(context, &verbs, entry.end..limit);
+        entry.has_proviso = riders.iter().any(|rider| (entry.name.end..limit).contains(rider));
         limit = entry.name.start;
     }
     entries
+}
+
+/// As [`verbs`], with [`Act::Proviso`] for a hold or a stop that is not yet in force.
+pub fn verbs_in_force(context: &Context, names: &Names) -> Vec<Cue<Act>> {
+    let mut verbs = verbs(context);
+    verbs.retain(|verb| context.word(verb.start) != "given" || !gives_reason(context, names, verb));
+    let judged = |&verb: &Cue<Act>| {
+        if provisos::is_deferred(context, names, &verbs, verb) { Cue { meaning: Act::Proviso, ..verb } } else { verb }
+    };
+    verbs.iter().map(judged).collect()
+}
+
+/// "Given her fall risk" gives no drug.
+fn gives_reason(context: &Context, names: &Names, given: &Cue<Act>) -> bool {
+    let mut object = (given.end..context.words.len()).take_while(|&index| !context.is_border(index)).take(REACH);
+    let next = given.end;
+    let has_object = !context.is_border(next)
+        && context.words[next].is_alphabetic()
+        && !matches!(context.class(next), Some(Class::Preposition | Class::Adverb))
+        && context.date_at(next).is_none()
+        && !context.word(next).starts_with('x');
+    has_object
+        && context.class(given.start.wrapping_sub(1)) != Some(Class::Auxiliary)
+        && !object.any(|index| names.drugs.iter().any(|drug| drug.span.start == index))
 }
 
 /// The verbs of the sentence, each turned by any "not" before it.
@@ -90,7 +135,8 @@ pub fn verbs(context: &Context) -> Vec<Cue<Act>> {
         let is_imperative = context.word_before(verb.start) == "do" && context.word_before(verb.start - 1) != "i";
         verb.meaning = match verb.meaning {
             Act::Stop | Act::Hold | Act::Change | Act::Switch => Act::Takes,
-            Act::Avoid | Act::Discussed => Act::Discussed,
+            Act::Avoid | Act::Discussed | Act::Exposed => Act::Discussed,
+            Act::Takes if (verb.start..verb.end).any(|index| context.is(index, WordSet::Response)) => Act::Takes,
             _ if is_imperative || context.is(verb.start.wrapping_sub(1), WordSet::Order) => Act::Avoid,
             _ => Act::NotTaking,
         };
@@ -166,6 +212,24 @@ fn on_reaches(context: &Context, on: &Cue<Act>, name: &Span) -> bool {
         && (object >= name.start || context.date_at(object).is_none() && (is_dose || is_list))
 }
 
+/// In "started on heparin, then switched to apixaban", the switch is from the only drug before it.
+fn share_switch(context: &Context, names: &Names, entries: &mut [Entry]) {
+    let [old, new, ..] = entries else { return };
+    let Some(switch) = new.verb.filter(|verb| verb.meaning == Act::Switch && context.word(verb.end) == "to") else {
+        return;
+    };
+    let gap = old.end..switch.start;
+    let is_near = old.end <= switch.start && gap.len() <= 5 && !names.spans().any(|other| gap.contains(&other.start));
+    let goes_on =
+        old.verb.is_none_or(|verb| context.word(verb.start).starts_with("cont") || verb.start >= old.name.end);
+    if is_near
+        && !goes_on
+        && old.verb.is_some_and(|verb| matches!(verb.meaning, Act::On | Act::Start | Act::Takes | Act::Treated))
+    {
+        old.verb = Some(switch);
+    }
+}
+
 /// A switch stops one drug and starts another; "to" and "from" tell which. With one drug, it may change the dose.
 fn settle_switches(context: &Context, entries: &mut [Entry]) {
     let switch = |entry: &Entry| entry.verb.filter(|verb| verb.meaning == Act::Switch);
@@ -189,25 +253,37 @@ fn settle_switches(context: &Context, entries: &mut [Entry]) {
     }
 }
 
-/// A verb of stopping with no drug of its own: "but stopped it", ", discontinued because of".
+/// A verb with no drug of its own that takes one back: "but stopped it", ", discontinued because of", "never filled".
 pub fn bare_stop(context: &Context, verbs: &[Cue<Act>], within: Span) -> Option<Cue<Act>> {
     verbs.iter().copied().find(|verb| {
         let has_no_object = context.is(verb.end, WordSet::It)
             || context.is_border(verb.end)
+            || context.word(verb.end) == "yet"
             || context.class(verb.end) == Some(Class::Preposition)
             || context.date_at(verb.end).is_some()
-            || reasons::is_within_reason(context, verb.end..context.words.len().min(verb.end + 2));
+            || reasons::opens_at(context, verb.end);
         // In "and the bleeding stopped", it is not the drug that stopped.
         let start = context.skip_back(verb.start, &[Class::Auxiliary, Class::Adverb]);
         let has_other_subject = start > 0
             && !context.is_border(start - 1)
             && context.class(start - 1).is_none()
+            && !matches!(context.word_before(start), "patient" | "pt")
+            && start != within.start
             && !context.is(verb.end, WordSet::It);
-        matches!(verb.meaning, Act::Stop | Act::Hold)
+        matches!(verb.meaning, Act::Stop | Act::Hold | Act::NotTaking)
             && within.contains(&verb.start)
             && has_no_object
             && !has_other_subject
+            && !(verb.meaning == Act::NotTaking && is_lapse(context, verb.start..verb.end + 1))
             && !assertion::is_conditional(context, &(verb.start..verb.end))
             && !assertion::is_conditional_on(context, verb.end)
+    })
+}
+
+/// Whether what was not taken, in the words of `told` or just after them, is some doses and not the drug.
+pub fn is_lapse(context: &Context, told: Span) -> bool {
+    (told.start..told.end + 1).any(|index| {
+        let is_recent = matches!(context.word(index), "today" | "yesterday" | "morning" | "evening");
+        is_recent || context.is(index, WordSet::Irregular) || context.is(index, WordSet::OneDose)
     })
 }

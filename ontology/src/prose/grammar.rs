@@ -34,6 +34,10 @@ pub enum WordSet {
     AgeLink,
     /// It puts a date without a year in the future.
     Ahead,
+    /// Before "seen by", it puts the visit ahead.
+    Awaited,
+    /// It tells that the patient has had a child.
+    Birth,
     /// Between an attribute and its value.
     Copula,
     DateOpener,
@@ -41,11 +45,26 @@ pub enum WordSet {
     Degree,
     Explained,
     Female,
+    /// What a drug may cause: "myalgias on atorvastatin".
+    Harm,
     Harms,
+    /// After "not taking", it says that the drug is taken at times.
+    Irregular,
     It,
+    /// After "was on", it leaves open whether the drug is still taken.
+    Lately,
+    /// Before the date on which a course ends.
+    LastDay,
     Male,
+    /// Said of a male patient.
+    Man,
     Modal,
+    /// After a harm on one drug, it brings the next.
+    MovedOn,
     NameParticle,
+    Newborn,
+    /// What was held or missed is a dose, and not the drug.
+    OneDose,
     /// After "should" and a finding, it makes a condition.
     Onset,
     /// After "I", it opens a view and no fact.
@@ -61,9 +80,15 @@ pub enum WordSet {
     Remote,
     /// "Has been moved to".
     Rescheduling,
+    /// Of how a drug is taken or works, so that "not" does not deny it: "not controlled on".
+    Response,
     /// "For about the last".
     Roughly,
     SwitchMarker,
+    /// Before "his wife's", it makes her drug his.
+    Taking,
+    /// Said of a female patient.
+    Woman,
 }
 
 pub fn is_in(words: &[Word], index: usize, set: WordSet) -> bool {

@@ -1,30 +1,42 @@
 //! Drugs that are taken, started, changed, held or stopped, and why. A drug that is merely named gives no fact.
 
-use anamnesis_core::{Concept, Detail, DetailKind, Dosage, Fact, FactKind, Origin, Role, Status};
+use anamnesis_core::{Assertion, Concept, Detail, DetailKind, Dosage, Fact, FactKind, Origin, Role, Status};
 
 use super::assertion::{self, Stance};
 use super::context::{Context, Span};
 use super::dates::{Tense, When};
 use super::dosage::Directions;
 use super::drug_acts::{self, Act, Entry};
+use super::drug_lists::Basis;
 use super::grammar::{Class, WordSet};
 use super::named::Names;
 use super::phrases::Cue;
 use super::sections::Section;
-use super::{people, reasons, timing};
+use super::{course, drug_ends, drug_sense, people, reasons, timing};
 use crate::Ontology;
 
-pub fn read(ontology: &Ontology, context: &Context, names: &Names, facts: &mut Vec<Fact>) {
+/// Gives the place of each fact that it adds, and how the drug was told of.
+pub fn read(ontology: &Ontology, context: &Context, names: &Names, facts: &mut Vec<Fact>) -> Vec<(usize, Basis)> {
+    let mut told = Vec::new();
     let directions = Directions::new(ontology, context, names);
     let is_catalogue = directions.is_catalogue() && context.section != Section::CurrentMedications;
-    for entry in drug_acts::entries(context, names, &directions) {
+    let entries = drug_acts::entries(context, names, &directions);
+    for entry in &entries {
         // "My statin is Lipitor" tells of one drug.
         if context.word(entry.name.end) == "is" && names.drugs.iter().any(|drug| drug.span.start == entry.name.end + 1)
         {
             continue;
         }
-        let Some(mut fact) = describe(context, names, &entry) else { continue };
+        let Some((act, basis)) = drug_sense::act(context, names, entry) else { continue };
+        let Some(mut fact) = describe(context, names, entry, act) else { continue };
         ontology.drugs.code(&mut fact.concept);
+        if act == Act::Start
+            && fact.status == Status::Active
+            && fact.end.is_none()
+            && drug_sense::has_run_out(ontology, context, &fact)
+        {
+            fact.status = Status::Unknown;
+        }
         let is_listed = entry.verb.is_none_or(|verb| verb.end <= context.first);
         if is_catalogue && is_listed && fact.status == Status::Active {
             fact.status = Status::Unknown;
@@ -32,39 +44,31 @@ pub fn read(ontology: &Ontology, context: &Context, names: &Names, facts: &mut V
         if let Some(verb) = entry.stop {
             stop(context, verb, &mut fact);
         }
-        if matches!(fact.status, Status::Stopped | Status::OnHold) && is_resumed(context, names, entry.name.end) {
+        // "Lisinopril and furosemide were held, then restarted."
+        let verb = |entry: &Entry| entry.verb.map(|verb| verb.start);
+        let last = entries.iter().rfind(|other| verb(entry).is_some() && verb(other) == verb(entry)).unwrap_or(entry);
+        if matches!(fact.status, Status::Stopped | Status::OnHold)
+            && drug_ends::is_resumed(context, names, last.name.end)
+        {
             (fact.status, fact.end) = (Status::Active, None);
             fact.details.retain(|detail| detail.kind != DetailKind::StatusReason);
         }
-        facts.push(fact);
+        let resumption = drug_ends::resumption(context, entry, &fact);
+        for fact in [fact].into_iter().chain(resumption) {
+            told.push((facts.len(), basis));
+            facts.push(fact);
+        }
     }
-}
-
-/// "Was stopped, then restarted": the last verb before any other drug, with no object of its own, has started it again.
-fn is_resumed(context: &Context, names: &Names, from: usize) -> bool {
-    let next_drug = names.drugs.iter().map(|drug| drug.span.start).find(|&start| start >= from);
-    let within = from..next_drug.unwrap_or(context.words.len());
-    let verbs = drug_acts::verbs(context);
-    verbs.iter().rfind(|verb| within.contains(&verb.start) && verb.meaning != Act::On).is_some_and(|verb| {
-        let has_no_object = context.is(verb.end, WordSet::It)
-            || context.is_border(verb.end)
-            || timing::trailing(context, verb.end).is_some();
-        let is_ahead = (from..verb.start).any(|index| context.is(index, WordSet::Modal) || context.word(index) == "be");
-        // In "and the bleeding resumed", it is not the drug that did.
-        let start = context.skip_back(verb.start, &[Class::Auxiliary, Class::Adverb]);
-        let is_of_drug = context.is_border(start - 1) || context.class(start - 1) == Some(Class::Pronoun);
-        verb.meaning == Act::Start
-            && matches!(context.word(verb.start), "restarted" | "resumed")
-            && has_no_object
-            && is_of_drug
-            && !is_ahead
-    })
+    told
 }
 
 /// "It was stopped because of a cough" speaks of `drug`, the only one in the sentence before.
 pub fn follow_up(context: &Context, drug: &mut Fact) {
     let sentence = 0..context.words.len();
-    let verb = drug_acts::bare_stop(context, &drug_acts::verbs(context), sentence.clone());
+    if drug.status == Status::Active && course::goes_on(&context.words, context.first) {
+        drug.end = None;
+    }
+    let verb = drug_acts::bare_stop(context, &drug_acts::verbs_in_force(context, &Names::default()), sentence.clone());
     let is_about_it = |verb: &Cue<Act>| {
         // "It stopped" is more often said of a symptom.
         context.is(0, WordSet::It) && context.class(1) == Some(Class::Auxiliary) || context.is(verb.end, WordSet::It)
@@ -75,35 +79,39 @@ pub fn follow_up(context: &Context, drug: &mut Fact) {
     }
 }
 
-fn describe(context: &Context, names: &Names, entry: &Entry) -> Option<Fact> {
+fn describe(context: &Context, names: &Names, entry: &Entry, act: Act) -> Option<Fact> {
     let agent = people::agent(context, entry.end);
     let when = timing::occasion(context, names, &(entry.name.start..agent.as_ref().map_or(entry.end, |name| name.end)))
         .or_else(|| Some(timing::trailing(context, entry.switch_end?)?.meaning));
     let start = when.filter(|when| has_lasted(context, entry, when));
-    let act = match entry
-        .verb
-        .map(|verb| verb.meaning)
-        .or_else(|| implied(context, entry))
-        .or(entry.stop.map(|_| Act::Took))?
-    {
+    let act = match act {
         Act::Treated if start.is_some() || entry.dosage.frequency.is_some() && when.is_none() => Act::Takes,
         Act::Treated => Act::Took,
         Act::On => Act::Takes,
         act => act,
     };
     let stance = stance(context, entry, act);
-    let status = status(act, stance, when)?;
+    let resumes = entry
+        .verb
+        .is_some_and(|verb| (verb.start..verb.end).any(|at| matches!(context.word(at), "resume" | "restart")));
+    // A drug that is to be resumed on a given day is current from then on.
+    let status = status(act, stance, when.filter(|when| !resumes || when.time.is_none()))?;
     let concept = Concept::named(context.phrase(&entry.name));
     let mut fact = Fact { status, ..context.fact(FactKind::DrugReported, concept, &entry.name, stance) };
 
     let mut dosage = entry.dosage.clone();
     let time = when.filter(|when| when.tense != Tense::Duration).and_then(|when| when.time);
     match act {
+        Act::Hold if status == Status::Active => {}
         Act::Stop | Act::Hold => fact.end = time,
         Act::Change => dosage.start = time,
-        Act::Start | Act::Given | Act::Took => fact.time = time,
+        Act::Took if context.word(entry.end) == "until" => fact.end = time,
+        Act::Start | Act::Given | Act::Took | Act::Exposed => fact.time = time,
         Act::Takes => fact.time = start.and_then(|when| when.time),
         _ => {}
+    }
+    if status == Status::Active && matches!(act, Act::Start | Act::Takes) && fact.end.is_none() && start.is_none() {
+        fact.end = drug_ends::course_end(context, names, entry, fact.time);
     }
     let directions = entry.name.end..entry.end;
     if dosage != Dosage::default() {
@@ -123,8 +131,12 @@ fn describe(context: &Context, names: &Names, entry: &Entry) -> Option<Fact> {
 
 fn stance(context: &Context, entry: &Entry, act: Act) -> Stance {
     let name = &entry.name;
-    if assertion::is_conditional(context, name) || assertion::is_conditional_on(context, entry.end) {
-        return Stance::Hypothetical;
+    let is_conditional = assertion::is_conditional(context, name) && !entry.follows_proviso
+        || assertion::is_conditional_on(context, entry.end) && !entry.has_proviso;
+    match act {
+        Act::Proviso if context.section != Section::Precautions => return Stance::Present,
+        _ if is_conditional => return Stance::Hypothetical,
+        _ => {}
     }
     match (act, assertion::of_act(context, name), entry.verb) {
         (Act::Avoid | Act::Stop | Act::Hold, ..) => Stance::Present,
@@ -147,6 +159,7 @@ fn status(act: Act, stance: Stance, when: Option<When>) -> Option<Status> {
         _ if stance == Stance::Hypothetical => Status::Planned,
         _ if stance == Stance::Absent => Status::NotDone,
         Act::Avoid => Status::Prohibited,
+        Act::Exposed => Status::Unknown,
         Act::Start | Act::Given if is_ahead => Status::Planned,
         Act::Stop if !is_ahead => Status::Stopped,
         Act::Hold if !is_ahead => Status::OnHold,
@@ -162,25 +175,19 @@ fn has_lasted(context: &Context, entry: &Entry, when: &When) -> bool {
         || when.tense == Tense::Past && has_word(&["since"], entry.name.end..entry.end + 2)
 }
 
-/// What a drug with no verb must mean.
-fn implied(context: &Context, entry: &Entry) -> Option<Act> {
-    let has_schedule = entry.dosage.frequency.is_some() || entry.dosage.as_needed;
-    let is_hers = context.class(entry.name.start.wrapping_sub(1)) == Some(Class::Possessive);
-    match context.section {
-        Section::PastMedications => Some(Act::Stop),
-        Section::Medications | Section::CurrentMedications => Some(Act::Takes),
-        Section::Plan if entry.dosage.dose.is_some() => Some(Act::Takes),
-        _ => (has_schedule || is_hers).then_some(Act::Takes),
-    }
-}
-
 fn stop(context: &Context, verb: Cue<Act>, fact: &mut Fact) {
+    if verb.meaning == Act::NotTaking {
+        if matches!(fact.status, Status::Active | Status::Planned | Status::Unknown) {
+            (fact.status, fact.assertion, fact.time, fact.end) = (Status::NotDone, Assertion::Absent, None, None);
+        }
+        return;
+    }
     let end = verb.end + usize::from(context.is(verb.end, WordSet::It));
     let when = timing::trailing(context, end).map(|date| date.meaning).filter(|when| when.tense != Tense::Duration);
-    fact.end = when.and_then(|when| when.time);
     // "Take it for a week, then stop."
     let is_ahead = when.is_some_and(|when| when.tense == Tense::Future)
         || context.word(verb.start) == "stop" && context.word_before(verb.start) == "then";
+    fact.end = when.and_then(|when| when.time).or(fact.end.filter(|_| is_ahead));
     if !is_ahead {
         fact.status = if verb.meaning == Act::Hold { Status::OnHold } else { Status::Stopped };
     }

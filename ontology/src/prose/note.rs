@@ -4,9 +4,10 @@ use anamnesis_core::{ClinicalTime, Fact, FactKind};
 use serde::Deserialize;
 
 use super::context::{self, Context};
+use super::drug_lists::{Basis, Tellings};
 use super::named::Names;
 use super::phrases::{Table, table};
-use super::{allergies, medication, people, problems, procedures, results};
+use super::{allergies, habits, medication, people, pregnancy, problems, procedures, results};
 use crate::Ontology;
 
 static READERS: Table<Address> = table!("readers.tsv");
@@ -24,14 +25,15 @@ enum Address {
 pub fn read(ontology: &Ontology, text: &str, written: Option<ClinicalTime>) -> Vec<Fact> {
     let lower = text.to_ascii_lowercase();
     let mut facts = Vec::new();
-    let mut last_sentence = 0;
+    let (mut last_sentence, mut tellings) = (0, Tellings::default());
     for context in context::contexts(text, &lower, written) {
         let first = facts.len();
         if !instructs_reader(&context) {
-            read_sentence(ontology, &context, &mut facts, last_sentence);
+            tellings.add(&context, read_sentence(ontology, &context, &mut facts, last_sentence));
         }
         last_sentence = first;
     }
+    tellings.settle(ontology, &mut facts);
     facts
 }
 
@@ -56,9 +58,15 @@ pub fn dates_in(text: &str, written: Option<ClinicalTime>) -> Vec<Option<Clinica
 }
 
 /// Adds the sentence's facts. Those of the sentence before it start at `last_sentence`.
-pub fn read_sentence(ontology: &Ontology, context: &Context, facts: &mut Vec<Fact>, last_sentence: usize) {
+/// Gives the place of each drug among the facts, and how it was told.
+pub fn read_sentence(
+    ontology: &Ontology,
+    context: &Context,
+    facts: &mut Vec<Fact>,
+    last_sentence: usize,
+) -> Vec<(usize, Basis)> {
     if context.words.len() == context.first {
-        return;
+        return Vec::new();
     }
     let mut names = Names::find(ontology, context);
     if names.drugs.is_empty() {
@@ -71,11 +79,14 @@ pub fn read_sentence(ontology: &Ontology, context: &Context, facts: &mut Vec<Fac
     names.remove(&used);
     let used = results::read(ontology, context, &names, facts);
     names.remove(&used);
+    let used = habits::read(ontology, context, facts);
+    names.remove(&used);
     names.remove_drugs_within_problems();
     problems::read(context, &names, facts);
     procedures::read(context, &names, facts);
-    if !names.drugs.is_empty() {
-        medication::read(ontology, context, &names, facts);
-    }
+    let drugs = if names.drugs.is_empty() { Vec::new() } else { medication::read(ontology, context, &names, facts) };
     people::read(context, &names, facts);
+    pregnancy::read(ontology, context, facts);
+
+    drugs
 }

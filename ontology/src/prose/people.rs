@@ -161,7 +161,14 @@ pub fn read(context: &Context, names: &Names, facts: &mut Vec<Fact>) {
         let Some(end) = requester.iter().chain(&performer).map(|name| name.end).max() else { continue };
         let span = verb.start..end.max(verb.end);
         let start = context.skip_back(verb.start, &[Class::Auxiliary, Class::Adverb, Class::Article]);
-        if context.is(start.wrapping_sub(1), WordSet::Refusal) || assertion::is_conditional(context, &span) {
+        // "No need to refer".
+        let start = if matches!(context.word_before(start), "to" | "for") { start.saturating_sub(2) } else { start };
+        let is_awaited = context.is(start.wrapping_sub(1), WordSet::Awaited);
+        if context.is(start.wrapping_sub(1), WordSet::Refusal)
+            || is_awaited
+            || span.end <= context.first
+            || assertion::is_conditional(context, &span)
+        {
             continue;
         }
         let object = usize::from(matches!(context.word(span.end), "her" | "him" | "me"));

@@ -7,12 +7,13 @@ use super::context::{Context, Span};
 use super::grammar::{Class, WordSet};
 use super::named::{Names, noun_for};
 use super::sections::Section;
-use super::{dates, side, subject, timing, units};
+use super::{dates, provisos, side, subject, timing, units};
 
 pub fn read(context: &Context, names: &Names, facts: &mut Vec<Fact>) {
     for problem in &names.problems {
         let span = &problem.span;
-        let stance = stance(context, span);
+        let stance =
+            if provisos::is_trigger(context, names, span) { Stance::Hypothetical } else { stance(context, span) };
         if stance == Stance::Topic {
             continue;
         }
@@ -45,7 +46,7 @@ fn stance(context: &Context, span: &Span) -> Stance {
         let harms = (0..span.start).rfind(|&index| context.is(index, WordSet::Harms));
         let explained = (span.end..context.words.len()).find(|&index| context.is(index, WordSet::Explained));
         harms.zip(explained).is_some_and(|(harms, explained)| {
-            let is_passive = context.class(explained - 1) == Some(Class::Auxiliary);
+            let is_passive = context.class(explained - 1) == Some(Class::Auxiliary) || context.is_border(explained + 1);
             is_passive
                 && context.is_one_clause(&(harms..explained))
                 && context.class(start.wrapping_sub(1)) != Some(Class::Possessive)
@@ -54,6 +55,14 @@ fn stance(context: &Context, span: &Span) -> Stance {
     match assertion::of_finding(context, span) {
         // "No new seizures" denies no seizures.
         Stance::Absent if has(WordSet::Degree, start.saturating_sub(1)..span.start + 1) => Stance::Topic,
+        // "No seizures until last week" tells of one; "none until discharge" does not tell.
+        Stance::Absent
+            if context.word(span.end) == "until" && context.word(span.end + 1) != "now"
+                || context.word(span.end) == "before" && context.date_at(span.end + 1).is_some() =>
+        {
+            let date = context.date_at(span.end + 1).filter(|date| date.meaning.tense != dates::Tense::Future);
+            if date.is_some() { Stance::Present } else { Stance::Topic }
+        }
         Stance::Present if has(WordSet::Remote, item) => Stance::Resolved,
         Stance::Present if is_warning() => Stance::Hypothetical,
         stance => stance,

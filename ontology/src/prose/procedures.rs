@@ -102,6 +102,13 @@ fn act_before(context: &Context, span: &Span) -> Option<Act> {
     // "Will be seen a week post surgery."
     let is_ahead = cue.meaning == Act::Had
         && (0..cue.start).any(|index| context.is(index, WordSet::Modal) && context.is_one_clause(&(index..cue.start)));
+    // "Do not order", "no need for", "never schedule".
+    let governor = governor.filter(|_| !matches!(cue.meaning, Act::Discussed | Act::Declined));
+    let opening = governor.unwrap_or(cue);
+    let start = context.skip_back(opening.start, &[Class::Adverb, Class::Auxiliary]);
+    if opening.meaning == Act::Planned && context.is(start.wrapping_sub(1), WordSet::Refusal) {
+        return is_near.then_some(Act::Discussed);
+    }
     is_near.then(|| governor.map_or(if is_ahead { Act::Discussed } else { cue.meaning }, |governor| governor.meaning))
 }
 

@@ -3,6 +3,7 @@
 use anamnesis_core::{Concept, Detail, DetailKind};
 use serde::Deserialize;
 
+use super::assertion::{self, Stance};
 use super::context::{Context, Span};
 use super::grammar::Class;
 use super::named::Names;
@@ -69,6 +70,11 @@ pub fn is_within_reason(context: &Context, gap: Span) -> bool {
     cues.iter().any(|cue| matches!(cue.meaning, Link::Because | Link::Aside))
 }
 
+/// Whether a reason or an aside opens at the word.
+pub fn opens_at(context: &Context, index: usize) -> bool {
+    REASONS.at(&context.words, index).is_some_and(|cue| matches!(cue.meaning, Link::Because | Link::Aside))
+}
+
 /// The problem that a drug is "for", named within its directions or just after them.
 pub fn indication(context: &Context, names: &Names, directions: &Span) -> Option<Detail> {
     let cues = (directions.start..=directions.end).filter_map(|index| REASONS.at(&context.words, index));
@@ -76,6 +82,10 @@ pub fn indication(context: &Context, names: &Names, directions: &Span) -> Option
         let last = context.skip(cue.end, &[Class::Article, Class::Possessive, Class::Modifier]);
         (cue.end..=last).find_map(|start| names.problem_at(start))
     })?;
+    // "For DVT prophylaxis" is for no DVT.
+    if assertion::of_finding(context, &problem.span) == Stance::Topic {
+        return None;
+    }
     let value = Concept { label: context.phrase(&problem.span), codings: problem.what.clone() };
     Some(Detail { kind: DetailKind::Reason, value })
 }

@@ -1,26 +1,29 @@
 //! Measured values: "creatinine 1.4 mg/dL", "BP was 142/88". A goal or a threshold is no result.
 
-use anamnesis_core::{Comparator, Component, Concept, Fact, FactKind, Quantity, Status, Value};
+use anamnesis_core::{Comparator, Component, Concept, Fact, FactKind, Quantity, Status, Subject, Value};
 use serde::Deserialize;
 
-use super::assertion::{self, Stance};
+use super::assertion::Stance;
 use super::context::{Context, Span};
-use super::dates::{self, Tense};
+use super::dates::{self, Tense, When};
 use super::grammar::Class;
-use super::named::Names;
+use super::named::{Named, Names};
 use super::phrases::{Cue, Table, table};
 use super::sections::Section;
 use super::units::{self, Unit};
-use super::{dosage, timing};
+use super::{dosage, pronouns, series, specimens, targets, timing};
 use crate::Ontology;
 use crate::measures::{Kind, Measure};
 
-static LINKS: Table<Link> = table!("results.tsv");
+pub static LINKS: Table<Link> = table!("results.tsv");
+
+/// How many facts may lie between a value and its repeat.
+const LONGEST_PANEL: usize = 30;
 
 /// What a word between a test and its value does. `results.tsv` explains each.
 #[derive(Clone, Copy, PartialEq, Deserialize)]
 #[serde(rename_all = "snake_case")]
-enum Link {
+pub enum Link {
     Filler,
     Goal,
     Above,
@@ -32,43 +35,79 @@ enum Link {
 /// Adds the sentence's results, and gives the words that they used.
 pub fn read(ontology: &Ontology, context: &Context, names: &Names, facts: &mut Vec<Fact>) -> Vec<Span> {
     let mut used: Vec<Span> = Vec::new();
-    let is_drug_list =
-        matches!(context.section, Section::Medications | Section::CurrentMedications | Section::PastMedications);
-    if is_drug_list || !context.body().bytes().any(|byte| byte.is_ascii_digit()) {
+    if context.section.lists_drugs() || !context.body().bytes().any(|byte| byte.is_ascii_digit()) {
         return used;
     }
-    for mention in ontology.measures.mentions(context.body()) {
-        let name = context.span_in_body(&mention.range);
+    let tests = tests(ontology, context);
+    let starts: Vec<_> = tests.iter().map(|test| test.span.start).collect();
+    for Named { span: name, what: measure } in &tests {
         let is_part =
             names.spans().any(|other| other.start <= name.start && name.end <= other.end && other.len() > name.len());
-        if name.is_empty() || is_part || used.last().is_some_and(|last| last.end > name.start) {
+        if is_part || used.last().is_some_and(|last| last.end > name.start) {
             continue;
         }
         let Some((at, comparator)) = value_after(context, name.end) else { continue };
-        let mut concept = mention.measure.concept();
-        concept.label = mention.measure.name().into();
-        let mut fact = context.fact(FactKind::Result, concept, &name, Stance::Present);
+        let mut fact = context.fact(FactKind::Result, Concept::default(), name, Stance::Present);
         let is_drug = names.drugs.iter().any(|drug| drug.span.contains(&name.start));
-        let Some(end) = fill(ontology, context, mention.measure, at, comparator, &mut fact) else { continue };
+        let Some(end) = fill(ontology, context, measure, at, comparator, &mut fact) else { continue };
         // "Digoxin 0.125" may be a dose or a level.
         let may_be_dose = at == name.end && end == at + 1 && context.section != Section::Results;
-        if is_drug && may_be_dose || dosage::is_product_form(context, end) {
+        if is_drug && may_be_dose
+            || measure.kind() == Kind::Lab && !measure.name().starts_with("urine") && targets::is_dose(context, end)
+            || dosage::is_product_form(context, end)
+        {
             continue;
         }
         let span = name.start..end;
-        let when = timing::occasion(context, names, &span).filter(|when| when.tense != Tense::Duration);
-        if !is_goal(context, &name, end) && when.is_none_or(|when| when.tense != Tense::Future) {
-            let fact = Fact { status: Status::Completed, time: when.and_then(|when| when.time), ..fact };
-            let mut later = Fact { time: context.written, components: Vec::new(), ..fact.clone() };
-            facts.push(fact);
-            let at = present_value(context, end);
-            if at.and_then(|at| fill(ontology, context, mention.measure, at, None, &mut later)).is_some() {
-                facts.push(later);
-            }
+        used.push(span.clone());
+        let when = timing::occasion(context, names, &span)
+            .filter(|when| when.tense != Tense::Duration && !is_value(context, &tests, when));
+        if targets::is_goal(context, name, end) || when.is_some_and(|when| when.tense == Tense::Future) {
+            continue;
         }
-        used.push(span);
+        let Some(concept) = specimens::test(ontology, context, measure, name, end, &starts) else { continue };
+        (fact.concept, fact.status, fact.time) = (concept, Status::Completed, series::time_of(context, when));
+        if pronouns::is_of_newborn(context, name.start) {
+            fact.subject = Subject::Other("newborn".into());
+        }
+        if series::is_repeat(context, name.start) {
+            let mut recent = facts.iter_mut().rev().take(LONGEST_PANEL);
+            recent.find(|last| last.concept == fact.concept).into_iter().for_each(series::mark_earlier);
+        }
+        let is_named = |index| starts.contains(&index) || names.drugs.iter().any(|drug| drug.span.start == index);
+        let mut values = series::later_values(ontology, context, measure, fact, end, is_named);
+        if series::is_earlier(context, &span) {
+            series::mark_earlier(&mut values[0]);
+        }
+        facts.extend(values.into_iter().skip(usize::from(targets::is_other_kind(context, name))));
     }
     used
+}
+
+/// The tests that the sentence names, in order.
+fn tests(ontology: &Ontology, context: &Context) -> Vec<Named<&'static Measure>> {
+    let mentions = ontology.measures.mentions(context.body()).into_iter();
+    let mut tests: Vec<_> =
+        mentions.map(|mention| Named { span: context.span_in_body(&mention.range), what: mention.measure }).collect();
+    // The dictionary takes "Cr" for a test only before a number.
+    for at in context.first..context.words.len() {
+        let is_short =
+            context.word(at).len() <= 4 && context.is_capitalised(at) && context.word_before(at) != "vitamin";
+        if is_short && series::follows_name(context, at + 1) && !tests.iter().any(|test| test.span.contains(&at)) {
+            tests.extend(ontology.measures.lookup(context.word(at)).map(|what| Named { span: at..at + 1, what }));
+        }
+    }
+    tests.retain(|test| !test.span.is_empty());
+    tests.sort_by_key(|test| test.span.start);
+    tests
+}
+
+/// "BNP 2010" is no year.
+fn is_value(context: &Context, tests: &[Named<&Measure>], when: &When) -> bool {
+    let mut years = context.dates().iter().filter(|date| date.meaning.time == when.time && date.end == date.start + 1);
+    years.any(|year| {
+        tests.iter().any(|test| value_after(context, test.span.end).is_some_and(|(at, _)| at == year.start))
+    })
 }
 
 /// The word that holds the value, and its comparator.
@@ -102,6 +141,8 @@ fn value_after(context: &Context, mut next: usize) -> Option<(usize, Option<Comp
                 Link::Below => Some(Comparator::Below),
             };
             next = cue.end;
+        } else if let Some(end) = series::link_end(context, next) {
+            next = end;
         } else if word.text == "|" || matches!(context.class(next), Some(Class::Auxiliary | Class::Adverb)) {
             next += 1;
         } else {
@@ -110,19 +151,8 @@ fn value_after(context: &Context, mut next: usize) -> Option<(usize, Option<Comp
     }
 }
 
-/// The word that holds the second value of "was 9.1 in 2022, now 7.2", whose first ends at word `end`.
-fn present_value(context: &Context, end: usize) -> Option<usize> {
-    let start = timing::trailing(context, end).map_or(end, |date| date.end);
-    let is_link =
-        |index| matches!(context.word(index), "," | ";" | "and" | "but" | "it" | "is" | "down" | "up" | "to" | "at");
-    let is_now = |index| matches!(context.word(index), "now" | "today" | "currently");
-    let at = (start..).find(|&index| !is_link(index) && !is_now(index))?;
-    let is_last = context.is_border(at + 1) || units::at(&context.words, at + 1).is_some() || is_now(at + 1);
-    (is_last && ((start..at).any(is_now) || is_now(at + 1))).then_some(at)
-}
-
 /// Gives the fact its value, and the word after it.
-fn fill(
+pub fn fill(
     ontology: &Ontology,
     context: &Context,
     measure: &Measure,
@@ -202,16 +232,4 @@ fn feet_and_inches(context: &Context, at: usize) -> Option<(f64, usize)> {
     let inches = number(at + 2).filter(|inches| *inches < 12.0 && feet < 9.0)?;
     let has_mark = matches!(context.word(at + 3), "\"" | "”" | "″" | "in" | "inch" | "inches");
     Some((feet * 12.0 + inches, at + 3 + usize::from(has_mark)))
-}
-
-fn is_goal(context: &Context, name: &Span, end: usize) -> bool {
-    let start = (0..name.start).rfind(|&index| matches!(context.word(index), "," | ";" | "(" | ")")).unwrap_or(0);
-    let is_goal = |index| LINKS.at(&context.words, index).is_some_and(|cue| cue.meaning == Link::Goal);
-    let is_threshold = (name.end..end).any(|index| {
-        LINKS.at(&context.words, index).is_some_and(|cue| !matches!(cue.meaning, Link::Filler | Link::Goal))
-    }) && matches!(
-        context.word_before(context.skip_back(name.start, &[Class::Article])),
-        "for" | "when" | "until" | "once"
-    );
-    (start..name.start).any(is_goal) || is_threshold || assertion::of_act(context, name) != Stance::Present
 }

@@ -4,9 +4,11 @@ use std::ops::Range;
 
 use serde::Deserialize;
 
+use super::drug_lists::List;
+use super::lists::{Layout, OpenList, Place};
 use super::phrases::{Table, table};
-use super::sections::{self, LONGEST_HEADING, Section};
-use super::words;
+use super::sections::{self, Heading, LONGEST_HEADING, Section};
+use super::{specimens, words};
 
 static BREAKS: Table<Break> = table!("breaks.tsv");
 
@@ -30,12 +32,12 @@ pub struct Sentence {
     /// Where its own words start.
     pub body: usize,
     pub section: Section,
+    pub list: Option<List>,
     /// It follows a blank line, or starts with a heading.
     pub opens_block: bool,
     pub opens_line: bool,
-    /// It carries on the last sentence that was no continuation: it is an item of the list that the other
-    /// announced, or the rest of a run that was too long.
-    pub is_continuation: bool,
+    /// The rest of a run that was too long counts as an item of its start.
+    pub place: Place,
 }
 
 impl Sentence {
@@ -45,16 +47,16 @@ impl Sentence {
 }
 
 pub fn split(text: &str) -> Sentences<'_> {
-    Sentences { text, next: 0, section: Section::Other, ends_with_block: false, in_list: false, was_cut: false }
+    Sentences { text, next: 0, heading: Heading::default(), ends_with_block: false, list: None, was_cut: false }
 }
 
 pub struct Sentences<'a> {
     text: &'a str,
     next: usize,
-    section: Section,
-    /// The heading shared its line with its text, so a blank line ends its section.
+    heading: Heading,
+    /// A blank line ends the section, as where the heading shared its line with its text.
     ends_with_block: bool,
-    in_list: bool,
+    list: Option<OpenList>,
     was_cut: bool,
 }
 
@@ -73,40 +75,68 @@ impl Iterator for Sentences<'_> {
         let (end, mut body) = (start + sentence.len(), start + bullet.min(sentence.len()));
 
         let own = &text[body..end];
+        let layout = Layout::of(&text[start..body], own);
+        let is_narrative = kind_of(own.split(' ').next().unwrap_or_default()) == Some(Break::Narrative);
         // After "Allergies: latex.", a sentence about the patient goes back to the narrative.
-        let resumes = self.section != Section::FamilyHistory
-            && kind_of(own.split(' ').next().unwrap_or_default()) == Some(Break::Narrative);
+        let resumes = self.heading.section != Section::FamilyHistory && is_narrative;
         if self.ends_with_block && (follows_blank || resumes) {
-            self.section = Section::Other;
+            self.heading = self.after_section();
         }
+        let opens_line = breaks > 0 || follows_blank;
         let label = own.split_once(':').or_else(|| own.split_once(" - "));
-        // "- Allergies" in a list of problems is a problem.
-        let is_bare_heading = (breaks > 0 || follows_blank) && bullet == 0 && !own.ends_with('.');
         let heading = match label {
-            Some((label, rest)) => sections::named(label).map(|section| (section, rest.trim_start_matches(['*', ' ']))),
-            None => sections::named(own).filter(|_| is_bare_heading).map(|section| (section, "")),
+            // An item of a plan opens no section: "2. ALL: ...", "3. Hold these medications:".
+            Some((label, _)) if bullet > 0 && !sections::is_listed(label) => None,
+            Some((label, rest)) => {
+                let rest = rest.trim_start_matches(['*', ' ']);
+                sections::named(label, rest, true).map(|heading| (heading, rest))
+            }
+            // "- Allergies" in a list of problems is a problem.
+            None if opens_line && bullet == 0 && !own.ends_with('.') => sections::named(own, "", false).zip(Some("")),
+            None => None,
         };
+        let announces = heading.is_none()
+            && (own.ends_with(':') || opens_line && (sections::is_order(own) || specimens::is_title(own)));
+        let turns = opens_line && sections::turns(own);
         let is_unknown_heading = (follows_blank || own.ends_with(':')) && sections::looks_like_heading(sentence);
-        if let Some((section, rest)) = heading {
-            (self.section, self.ends_with_block, body) = (section, !rest.is_empty(), end - rest.len());
+        if let Some((heading, rest)) = heading {
+            // What wrongly falls under "Stopped medications" does harm, so such a list ends early.
+            let is_spaced =
+                text[end..].chars().take_while(|next| next.is_whitespace()).filter(|&next| next == '\n').count() > 1;
+            self.ends_with_block = !rest.is_empty() || heading.withdraws() && !is_spaced;
+            // "Continue these medications" is a part of the discharge list that it stands in.
+            let is_part = self.heading.list == Some(List::AtDischarge) && heading.section.lists_drugs();
+            let list = heading.list.or(self.heading.list.filter(|_| is_part));
+            (self.heading, body) = (Heading { list, ..heading }, end - rest.len());
         } else if is_unknown_heading {
-            self.section = Section::Other;
+            self.heading = self.after_section();
+        } else if self.heading.withdraws()
+            && (announces || turns || label.is_some_and(|(label, _)| sections::is_title(label)))
+        {
+            self.heading = Heading::default();
         }
 
-        let follows_lead = text[..self.next].ends_with(':');
-        let is_item = self.in_list && (bullet > 0 || follows_lead && breaks == 1) && heading.is_none();
-        let is_continuation = is_item || self.was_cut;
-        self.in_list = is_item || heading.is_none() && sentence.ends_with(':');
+        let place = match &mut self.list {
+            Some(list) if heading.is_none() && !(announces && bullet == 0) => {
+                list.place(layout, breaks, is_narrative || turns)
+            }
+            _ => Place::Outside,
+        };
+        if place == Place::Outside {
+            self.list = announces.then(|| OpenList::after(layout));
+        }
+        let place = if self.was_cut { Place::Item } else { place };
         (self.next, self.was_cut) = (end, is_cut);
         let opens_block = follows_blank || heading.is_some() && breaks > 0;
-        Some(Sentence {
-            range: start..end,
-            body,
-            section: self.section,
-            opens_block,
-            opens_line: breaks > 0,
-            is_continuation,
-        })
+        let Heading { section, list } = self.heading;
+        Some(Sentence { range: start..end, body, section, list, opens_block, opens_line: breaks > 0, place })
+    }
+}
+
+impl Sentences<'_> {
+    /// The story of a stay has paragraphs and headings of its own.
+    fn after_section(&self) -> Heading {
+        Heading { section: Section::Other, list: self.heading.list.filter(|list| *list == List::DuringStay) }
     }
 }
 
@@ -183,6 +213,8 @@ fn full_stop(text: &str, body: usize, at: usize) -> Option<usize> {
         Some(Break::Abbreviation) => starts_anew,
         _ if last == "No" && next.is_some_and(|next| next.is_ascii_digit()) => false,
         _ if is_initial && earlier.ends_with(". ") => false,
+        // "Father d. MI" is died, where "x 5 d. Then" is days.
+        _ if last == "d" && earlier.strip_suffix(' ').is_some_and(|rest| rest.ends_with(char::is_alphabetic)) => false,
         _ if is_initial && (last == "g" || last == "e") && earlier.ends_with('.') => false,
         _ => starts_anew || !is_initial,
     };
@@ -214,21 +246,21 @@ fn is_wrapped(text: &str, at: usize) -> bool {
     let is_answer = ["no", "yes"].iter().any(|word| answer.eq_ignore_ascii_case(word)) && !before.ends_with('.');
     is_answer
         || before.ends_with(',')
-        || !last.starts_with(char::is_uppercase) && kind_of(last) == Some(Break::Unfinished)
+        || !last.starts_with(char::is_uppercase)
+            && kind_of(last) == Some(Break::Unfinished)
+            && !before.ends_with(": denies")
         || is_long && !before.ends_with(':') && next.starts_with(char::is_lowercase)
 }
 
 /// Where a heading starts that ends at `colon` and has run into the sentence before it.
 fn run_on_heading(text: &str, body: usize, colon: usize) -> Option<usize> {
-    if sections::named(&text[body..colon]).is_some() {
+    let is_heading = |start: usize| sections::named(&text[start..colon], "", true).is_some();
+    if is_heading(body) {
         return None;
     }
     let bytes = text.as_bytes();
-    (colon.saturating_sub(LONGEST_HEADING).max(body + 1)..colon).find(|&at| {
-        bytes[at].is_ascii_uppercase()
-            && bytes[at - 1].is_ascii_whitespace()
-            && sections::named(&text[at..colon]).is_some()
-    })
+    (colon.saturating_sub(LONGEST_HEADING).max(body + 1)..colon)
+        .find(|&at| bytes[at].is_ascii_uppercase() && bytes[at - 1].is_ascii_whitespace() && is_heading(at))
 }
 
 #[cfg(test)]

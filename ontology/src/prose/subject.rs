@@ -4,11 +4,11 @@ use anamnesis_core::Subject;
 use serde::Deserialize;
 
 use super::context::{Context, Span};
-use super::grammar::{self, Class, WordSet};
+use super::grammar::{Class, WordSet};
 use super::numbers;
 use super::phrases::{Cue, Table, table};
 use super::sections::Section;
-use super::words::{self, Word};
+use super::words::Word;
 
 static RELATIVES: Table<&str> = table!("relatives.tsv");
 static COMPANIONS: Table<&str> = table!("companions.tsv");
@@ -34,12 +34,6 @@ enum Role {
 pub struct Owner {
     start: usize,
     subject: Subject,
-}
-
-/// The last relative that a sentence was about, with the word that introduced them: "her", "my".
-pub struct LastPerson<'a> {
-    subject: Subject,
-    possessive: &'a str,
 }
 
 /// The relative, companion or pet named at word `start`.
@@ -77,7 +71,16 @@ fn possessor(context: &Context, span: &Span) -> Option<Subject> {
     let mark =
         context.skip_back(span.start, &[Class::Modifier]).checked_sub(1).filter(|&mark| context.word(mark) == "'s")?;
     let mut people = (mark.saturating_sub(3)..mark).filter_map(|start| person_at(&context.words, start));
-    people.find(|person| person.end == mark).map(|person| person.meaning)
+    people.find(|person| person.end == mark && !lends(context, person.start)).map(|person| person.meaning)
+}
+
+/// In "has been taking his wife's naproxen", the drug is hers but he takes it.
+fn lends(context: &Context, person: usize) -> bool {
+    let mut start = context.skip_back(person, &[Class::Possessive, Class::Article, Class::Modifier]);
+    if context.word_before(start) == "of" {
+        start = start.saturating_sub(2);
+    }
+    context.is(start.wrapping_sub(1), WordSet::Taking)
 }
 
 /// "Gout in her father", "gout (father)", "gout, asthma or eczema in the family".
@@ -182,7 +185,7 @@ fn with_others(context: &Context, person: Cue<Subject>) -> (Subject, usize) {
 }
 
 /// Whether what follows is said of the person.
-fn owns(context: &Context, person: Span) -> bool {
+pub fn owns(context: &Context, person: Span) -> bool {
     let start = context.skip_back(person.start, &[Class::Possessive, Class::Article, Class::Modifier]);
     let is_one_of = context.word_before(start) == "of" && numbers::at(&context.words, start.wrapping_sub(2)).is_some();
     let is_object = start > 0 && context.class(start - 1) == Some(Class::Preposition) && !is_one_of;
@@ -199,7 +202,7 @@ fn owns(context: &Context, person: Span) -> bool {
         return false;
     }
     if context.word(next) == "'s" {
-        return true;
+        return !lends(context, person.start);
     }
     if context.word(next) == "with" {
         // "Brought in by her mother with fever" is the child's fever.
@@ -212,31 +215,4 @@ fn owns(context: &Context, person: Span) -> bool {
         Some(Role::Has | Role::Died) => true,
         _ => (next..verb).any(|index| context.class(index) == Some(Class::Auxiliary)),
     }
-}
-
-/// Whom the sentence's opening pronoun means, if that is the last sentence's relative. Updates `last`.
-pub fn follow<'a>(context: &Context<'a>, last: &mut Option<LastPerson<'a>>, opens_line: bool) -> Option<Subject> {
-    let pronoun = context.word(0);
-    let carried = last.take().filter(|last| {
-        let is_pronoun = matches!(pronoun, "she" | "he" | "they") && context.word(1) != "denies";
-        let cannot_be_patient = matches!((last.possessive, pronoun), ("his", "she") | ("her", "he") | ("my", _))
-            || has_died(context, 0..context.words.len());
-        !opens_line
-            && is_pronoun
-            && agrees(&last.subject, pronoun)
-            && (cannot_be_patient || context.section == Section::FamilyHistory)
-    });
-    let antecedent = carried.as_ref().map(|last| last.subject.clone());
-    let start = context.skip(0, &[Class::Possessive, Class::Article]);
-    let named = person_at(&context.words, start).filter(|person| pronoun == "my" || owns(context, start..person.end));
-    *last = named.map(|person| LastPerson { subject: person.meaning, possessive: pronoun }).or(carried);
-    antecedent
-}
-
-/// "She" is no father.
-fn agrees(subject: &Subject, pronoun: &str) -> bool {
-    let (Subject::Relative(relation) | Subject::Other(relation)) = subject else { return true };
-    let words = words::split(relation, 0..relation.len());
-    let other_sex = if pronoun == "she" { WordSet::Male } else { WordSet::Female };
-    pronoun == "they" || !(0..words.len()).any(|index| grammar::is_in(&words, index, other_sex))
 }

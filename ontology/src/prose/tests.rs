@@ -65,6 +65,26 @@ fn allergies() {
 }
 
 #[test]
+fn holds_courses_and_drugs_of_the_past() {
+    check_notes(include_str!("cases/holds.txt"));
+}
+
+#[test]
+fn lists_and_their_headings() {
+    check_notes(include_str!("cases/lists.txt"));
+}
+
+#[test]
+fn series_specimens_and_thresholds() {
+    check_notes(include_str!("cases/values.txt"));
+}
+
+#[test]
+fn other_people_habits_and_pregnancy() {
+    check_notes(include_str!("cases/social.txt"));
+}
+
+#[test]
 fn a_fact_points_at_its_words_in_code_points() {
     let note = "Zoë é bem. 💊\n2. Has asthma.";
     let facts = read(&ONTOLOGY, note, Some(today()));
@@ -131,6 +151,10 @@ fn no_jumble_of_cues_panics_or_points_outside_its_text() {
         include_str!("cases/allergies.txt"),
         include_str!("cases/chat.txt"),
         include_str!("cases/forms.txt"),
+        include_str!("cases/social.txt"),
+        include_str!("cases/values.txt"),
+        include_str!("cases/lists.txt"),
+        include_str!("cases/holds.txt"),
     ];
     let sentences: Vec<_> =
         cases.iter().flat_map(|file| file.lines()).filter(|line| !line.starts_with([' ', '#'])).collect();

@@ -3,6 +3,7 @@
 mod chart;
 mod gaps;
 mod naive;
+mod notes;
 mod personal;
 mod replies;
 

@@ -72,6 +72,7 @@ impl<'a> Ledger<'a> {
                 && fact.subject == Subject::Patient
                 && matches!(fact.assertion, Assertion::Present | Assertion::Absent)
                 && fact.status != Status::Planned
+                && !is_yet_to_resume(fact, context)
                 // A list of products in a note says neither that they are taken nor that they were stopped.
                 && (fact.status != Status::Unknown || fact.origin.quote().is_none())
                 && (context.as_of.is_none() || !context.hides(fact.time.or(fact.documented).unwrap_or(fact.recorded.into())))
@@ -97,6 +98,12 @@ impl<'a> Ledger<'a> {
         reports.reverse();
         Self { orders, reports }
     }
+}
+
+/// A note that holds a drug for two days tells that it is taken from a later day on.
+fn is_yet_to_resume(fact: &Fact, context: &Context) -> bool {
+    let is_ahead = |(time, written)| is_after(time, written) && is_after(time, context.present());
+    fact.origin.quote().is_some() && fact.time.zip(fact.documented).is_some_and(is_ahead)
 }
 
 /// When a report was made, which may be long after what it tells of.

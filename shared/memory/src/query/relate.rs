@@ -1,5 +1,6 @@
 //! Placing records in time: within a visit, beside other records, and first or last among themselves.
 
+use anamnesis_ontology::prose;
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -169,14 +170,27 @@ impl<'a> Executor<'a> {
         let sign = if matches!(from, End::Last | End::Highest | End::Longest | End::Commonest) { -1.0 } else { 1.0 };
         let unit = if from.is_by_time() { None } else { Self::usual_unit(rows.iter().filter_map(Row::quantity)) };
         let counts = rows.iter().filter(|_| from == End::Commonest).counts_by(Row::identity);
-        let rank = |row: Row<'a>| match from {
+        // A note's value "on admission" also comes before those that it dates to the same stay.
+        const STAY_MS: i64 = 30 * super::window::DAY_MS;
+        let of_stay = rows.iter().filter(|row| row.item.is_prose).filter_map(|row| {
+            let instant =
+                row.instant().filter(|at| row.fact.documented.is_some_and(|note| note.instant() - at < STAY_MS))?;
+            Some(((row.fact.id.record, row.identity()), instant))
+        });
+        let earliest = of_stay.into_grouping_map().min();
+        let rank = |at: usize, row: Row<'a>| match from {
             End::Commonest => Some(counts[row.identity()] as f64),
             End::First | End::Last if clock == Clock::End => self.time_by(row, clock).map(|end| end.instant() as f64),
+            // Of "6.8, then 7.9, then 9.1", all have the note's time.
+            End::First | End::Last if prose::is_earlier_value(row.fact) => {
+                let instant = earliest.get(&(row.fact.id.record, row.identity())).copied().or(row.instant())?;
+                Some(instant as f64 - 1.0 + at as f64 / rows.len() as f64)
+            }
             End::First | End::Last => row.instant().map(|instant| instant as f64),
             End::Longest | End::Shortest => self.duration(row, None).map(|length| length.number),
             End::Highest | End::Lowest => self.number_in(row, row.quantity()?, unit?),
         };
-        rows.iter().map(|&row| rank(row).map(|rank| sign * rank)).collect()
+        rows.iter().enumerate().map(|(at, &row)| rank(at, row).map(|rank| sign * rank)).collect()
     }
 }
 

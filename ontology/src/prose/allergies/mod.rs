@@ -1,5 +1,7 @@
 //! Allergies: listed, told as a story ("got hives from"), or denied.
 
+mod layout;
+
 use anamnesis_core::{Coding, Concept, Detail, DetailKind, Fact, FactKind, Found, Status, system};
 use serde::Deserialize;
 
@@ -70,7 +72,7 @@ pub fn read(ontology: &Ontology, context: &Context, names: &Names, facts: &mut V
         (Some(fact), None) => reader.facts.push(fact),
         _ => {}
     }
-    if context.section == Section::Allergies {
+    if context.section == Section::Allergies && !reader.is_past_list() {
         reader.list(context.first, context.first);
     }
     let denials =
@@ -111,6 +113,12 @@ impl Reader<'_> {
         let first = self.facts.len();
         while next < context.words.len() {
             let (cue, word) = (self.cue_at(next), context.word(next));
+            if let Some(end) =
+                self.column(next, first).filter(|_| is_section && cue.is_none_or(|cue| cue.end <= next + 1))
+            {
+                (next, opens_item) = (end, context.word_before(end) == ":");
+                continue;
+            }
             let known = allergens::known_at(context, names, next);
             let allergen = known.filter(|allergen| cue.is_none_or(|cue| cue.end < allergen.span.end)).or_else(|| {
                 let is_item = opens_item && !in_brackets && !has_reaction;
@@ -153,14 +161,6 @@ impl Reader<'_> {
             // A reaction is not a problem that she has, nor an allergen a drug that she takes.
             self.used.push(judged..next);
         }
-    }
-
-    /// A drug with a dose, in a later sentence under the heading: the list has ended without a new heading.
-    fn is_prescription(&self, allergen: &Allergen) -> bool {
-        let has_dose = self.context.words.get(allergen.span.end).is_some_and(|word| word.number().is_some());
-        has_dose
-            && !self.context.has_heading()
-            && !(0..self.context.words.len()).any(|index| self.reaction_at(index).is_some())
     }
 
     fn reaction_at(&self, start: usize) -> Option<Span> {
