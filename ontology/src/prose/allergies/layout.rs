@@ -60,5 +60,4 @@ impl Reader<'_> {
             && !self.context.has_heading()
             && !(0..self.context.words.len()).any(|index| self.reaction_at(index).is_some())
     }
-
 }

@@ -3,6 +3,7 @@
 use anamnesis_core::{Assertion, Concept, Status};
 use itertools::Itertools;
 
+use super::window::is_after;
 use super::{
     Criterion, Executor, Field, Omission, Outcome, Query, Row, Selected, Selection, State, Topic, markers, words,
 };
@@ -57,6 +58,7 @@ impl<'a> Executor<'a> {
         }
         let has_ended = |row: &&Row| {
             matches!(self.status(**row), Status::Stopped | Status::Completed | Status::Resolved | Status::OnHold)
+                || row.fact.kind.is_drug() && row.end().is_some_and(|end| is_after(self.context.present(), end))
         };
         let in_other_state =
             selected.in_other_state.iter().filter(|row| selection.state == Some(State::Ended) || has_ended(row));
