@@ -102,7 +102,10 @@ pub fn records(entries: impl IntoIterator<Item = Entry>, ontology: &Ontology) ->
         ..Person::default()
     };
     let facts = entries.into_iter().enumerate().map(|(at, Entry(id, mut fact))| {
-        ontology.terms.code(&mut fact.concept, fact.kind);
+        // As at ingest, what was read from a note keeps the codes that it was given.
+        if fact.origin.quote().is_none() || fact.concept.codings.is_empty() {
+            ontology.terms.code(&mut fact.concept, fact.kind);
+        }
         Filed {
             source: SourceId::new("Record", &id.map_or(at.to_string(), Into::into)),
             facts: vec![fact],
