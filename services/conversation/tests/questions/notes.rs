@@ -21,6 +21,9 @@ fn the_end_of_a_series_is_the_last_value() {
     expect(&chart, "lowest hemoglobin", "6.4", &[]);
     expect(&chart, "last potassium", "4.1", &[]);
     expect(&chart, "last creatinine", "-", &[]);
+    let chart = noted(&[("2026-01-10T10:00", "BP 176/98, repeat 134/80. Na 131 -> 127 -> 131.")]);
+    expect(&chart, "last bp", "134; 80", &[]);
+    expect(&chart, "last sodium", "131", &[]);
 }
 
 #[test]

@@ -5,6 +5,7 @@ use std::collections::hash_map::Entry as Slot;
 use anamnesis_core::{
     ClinicalTime, Concept, Fact, FactKind, Found, Memory, Origin, Passage, Precision, Quantity, Status, Value,
 };
+use anamnesis_ontology::prose;
 use rustc_hash::FxHashMap;
 
 use super::Repeats;
@@ -49,7 +50,8 @@ fn first_tellings(facts: &[Entry]) -> Vec<bool> {
     let written = |at: usize| facts[at].memory.documented.map(|time| time.instant());
     for (at, Entry { memory: fact, .. }) in facts.iter().enumerate() {
         let Origin::Note { quote, .. } = &fact.origin else { continue };
-        let value = fact.value.as_ref().map(Value::to_string);
+        let values = fact.value.iter().chain(fact.components.iter().flat_map(|part| &part.value));
+        let value = (values.map(Value::to_string).collect::<Vec<_>>(), prose::is_earlier_value(fact));
         let key = (fact.kind, &fact.concept.label, fact.assertion, fact.status, &fact.subject, fact.side, value, quote);
         match earliest.entry(key) {
             Slot::Vacant(slot) => drop(slot.insert(at)),

@@ -2,6 +2,7 @@
 
 use anamnesis_core::FactKind;
 use anamnesis_ontology::drugs::Drugs;
+use anamnesis_ontology::prose;
 use rustc_hash::FxHashSet;
 
 use super::window::DAY_MS;
@@ -50,6 +51,7 @@ pub(super) fn prefer_structured<'a>(selected: &mut Selected<'a>, selection: &Sel
             row.fact.status,
             day(&row).filter(|_| is_dated(&row)),
             row.shown_value(),
+            prose::is_earlier_value(row.fact),
         );
         is_news && !adds_nothing && seen.insert(telling)
     })
