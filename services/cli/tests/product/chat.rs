@@ -60,13 +60,3 @@ impl<'a> Talk<'a> {
 fn has(reply: &Value, words: &str) -> bool {
     reply.to_string().to_lowercase().contains(&words.to_lowercase())
 }
-
-fn creatinine(id: &str, value: f64, day: &str) -> Value {
-    let code = json!({"text": "Creatinine", "coding": [{"system": "http://loinc.org", "code": "2160-0"}]});
-    fhir::with(fhir::sodium(id, 0.0, day), json!({"code": code, "valueQuantity": {"value": value, "unit": "mg/dL"}}))
-}
-
-fn restricted(resource: Value) -> Value {
-    let label = json!({"system": "http://terminology.hl7.org/CodeSystem/v3-Confidentiality", "code": "R"});
-    fhir::with(resource, json!({"meta": {"security": [label], "lastUpdated": "2026-02-01T00:00:00Z"}}))
-}

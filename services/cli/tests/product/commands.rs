@@ -55,9 +55,10 @@ fn every_schema_that_the_description_names_is_in_it() {
     let server = product.serve();
     let description = server.client("").call("GET", "/openapi.json", Value::Null);
     assert!(description["paths"]["/v1/patients/{id}/ask"]["post"]["security"].is_array());
-    for name in
-        description.to_string().split("#/components/schemas/").skip(1).map(|rest| rest.split('"').next().unwrap())
-    {
+    let text = description.to_string();
+    let names = Vec::from_iter(text.split("#/components/schemas/").skip(1).map(|rest| rest.split('"').next().unwrap()));
+    assert!(names.contains(&"Answer"), "{names:?}");
+    for name in names {
         assert!(description["components"]["schemas"][name].is_object(), "{name} is missing");
     }
 }
@@ -69,10 +70,7 @@ fn the_server_stops_cleanly_on_a_signal() {
         let product = Product::new();
         let mut server = product.serve();
         assert_eq!(server.client("").send("GET", "/readyz", &[], b"").0, 200);
-        std::process::Command::new("sh")
-            .args(["-c", &format!("kill -s {signal} {}", server.process.id())])
-            .status()
-            .unwrap();
+        server.signal(signal);
         assert!(server.process.wait().unwrap().success());
     }
 }

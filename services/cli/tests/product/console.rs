@@ -3,13 +3,8 @@
 use base64::Engine;
 use serde_json::{Value, json};
 
-use crate::fhir::{INES, ines, of, problem, sodium, with};
+use crate::fhir::{INES, creatinine, ines, of, problem, restricted, sodium, with};
 use crate::harness::{Client, Product, Server};
-
-fn restricted(resource: Value) -> Value {
-    let label = json!({"system": "http://terminology.hl7.org/CodeSystem/v3-Confidentiality", "code": "R"});
-    with(resource, json!({"meta": {"security": [label]}}))
-}
 
 #[test]
 fn no_page_shows_a_restricted_record() {
@@ -56,15 +51,14 @@ fn no_page_shows_a_restricted_record() {
 fn a_series_is_in_the_last_unit_with_its_range() {
     let product = Product::new();
     let (_server, client) = product.open();
-    let creatinine = |id, time, value: Value, high: Value| {
-        let code = json!({"text": "Creatinine", "coding": [{"system": "http://loinc.org", "code": "2160-0"}]});
-        with(sodium(id, 0.0, time), json!({"code": code, "valueQuantity": value, "referenceRange": [{"high": high}]}))
+    let ranged = |id, time, value: Value, high: Value| {
+        with(creatinine(id, 0.0, time), json!({"valueQuantity": value, "referenceRange": [{"high": high}]}))
     };
     client.ingest(&[
         ines(),
-        creatinine("a", "2025-01-01", json!({"value": 176.8, "unit": "umol/L"}), json!({"value": 88.4})),
-        creatinine("b", "2025-02-01", json!({"value": 3, "unit": "drops"}), json!({"value": 4})),
-        creatinine("c", "2025-03-01", json!({"value": 0.4, "comparator": "<", "unit": "mg/dL"}), json!({"value": 1.1})),
+        ranged("a", "2025-01-01", json!({"value": 176.8, "unit": "umol/L"}), json!({"value": 88.4})),
+        ranged("b", "2025-02-01", json!({"value": 3, "unit": "drops"}), json!({"value": 4})),
+        ranged("c", "2025-03-01", json!({"value": 0.4, "comparator": "<", "unit": "mg/dL"}), json!({"value": 1.1})),
     ]);
     let results = client.call("POST", &format!("/v1/patients/{}/results", client.patient(INES)), json!({}));
     let tenths = |number: &Value| number.as_f64().map(|number| (number * 10.0).round() as i64);

@@ -1,14 +1,11 @@
 use serde_json::{Value, json};
 
-use crate::fhir::{INES, TOMAS, ines, of, problem, sodium, tomas, with};
-use crate::harness::Product;
+use crate::fhir::{INES, TOMAS, ines, of, problem, restricted, sodium, tomas, with};
+use crate::harness::{Product, to_ndjson};
 
-fn printed(product: &Product, arguments: &[&str]) -> Value {
+/// Whatever the exit status, which tells whether every case passed.
+fn report_of(product: &Product, arguments: &[&str]) -> Value {
     serde_json::from_slice(&product.run(&[arguments, &["--json"]].concat()).stdout).unwrap()
-}
-
-fn lines(rows: &[Value]) -> String {
-    rows.iter().map(|row| format!("{row}\r\n")).collect()
 }
 
 #[test]
@@ -16,7 +13,7 @@ fn generated_charts_are_ingested_and_never_overwrite() {
     let product = Product::new();
     let generate = ["generate", "charts", "--patients", "3", "--size", "small", "--truth", "truth.jsonl"];
     product.cli(&generate);
-    let report = printed(&product, &["ingest", "charts"]);
+    let report = report_of(&product, &["ingest", "charts"]);
     assert_eq!(json!([report["patients"], report["rejected"], report["held"]]), json!([3, [], []]));
     assert_eq!(std::fs::read_to_string(product.path("truth.jsonl")).unwrap().lines().count(), 3);
     assert!(product.refusal(&generate).contains("exists"));
@@ -26,7 +23,7 @@ fn generated_charts_are_ingested_and_never_overwrite() {
 fn runs_are_stored_compared_and_reported() {
     let product = Product::new();
     let run = |options: &[&str]| {
-        printed(&product, &[&["eval", "--suite", "contradictions", "--charts", "1"], options].concat())
+        report_of(&product, &[&["eval", "--suite", "contradictions", "--charts", "1"], options].concat())
     };
     let (whole, unruled) = (run(&[]), run(&["--without", "rules", "--label", "<script>alert(1)</script>"]));
     let [before, after] = [&whole, &unruled].map(|run| run["id"].as_str().unwrap());
@@ -57,8 +54,9 @@ fn a_sites_cases_stay_with_their_patient() {
     let records = [ines(), sodium("s", 139.0, "2026-02-01")];
     client.ingest(&records);
     let case = |value: f64| json!({"patient": INES, "question": "Last sodium?", "values": [value], "evidence": ["s"]});
-    let file = product.write("ward.jsonl", format!("\u{feff}{}\n", lines(&[case(139.0), case(141.0)])));
-    let run = printed(&product, &["eval", "cases", &file]);
+    let file = product
+        .write("ward.jsonl", format!("\u{feff}{}\n", to_ndjson(&[case(139.0), case(141.0)])).replace('\n', "\r\n"));
+    let run = report_of(&product, &["eval", "cases", &file]);
     assert_eq!(json!([run["passed"], run["failed"], run["suites"][0]["cases"][1]["id"]]), json!([1, 1, "line 2"]));
 
     let has_words = |text: String| text.contains("sodium");
@@ -72,9 +70,10 @@ fn a_sites_cases_stay_with_their_patient() {
     let erased = client.call("GET", &path, Value::Null);
     assert!(erased["passed"] == 1 && !has_words(erased.to_string()));
 
-    let apart = printed(&product, &["eval", "cases", &file, "--records", &product.write("r.ndjson", lines(&records))]);
+    let apart =
+        report_of(&product, &["eval", "cases", &file, "--records", &product.write("r.ndjson", to_ndjson(&records))]);
     assert!(apart["passed"] == 1 && has_words(apart.to_string()));
-    assert!(!has_words(printed(&product, &["eval", "show", apart["id"].as_str().unwrap()]).to_string()));
+    assert!(!has_words(report_of(&product, &["eval", "show", apart["id"].as_str().unwrap()]).to_string()));
 }
 
 #[test]
@@ -87,7 +86,7 @@ fn a_bad_case_is_named_by_its_line() {
         (with(good.clone(), json!({"id": "b", "phrases": "bulimia"})), "invalid type: string"),
         (good.clone(), "that of line 1"),
     ] {
-        let refusal = product.refusal(&["eval", "cases", &product.write("c.jsonl", lines(&[good.clone(), bad]))]);
+        let refusal = product.refusal(&["eval", "cases", &product.write("c.jsonl", to_ndjson(&[good.clone(), bad]))]);
         assert!(refusal.contains("line 2") && refusal.contains(cause) && !refusal.contains("bulimia"), "{refusal}");
     }
 }
@@ -95,7 +94,7 @@ fn a_bad_case_is_named_by_its_line() {
 #[test]
 fn public_sets_are_scored_by_their_format() {
     let product = Product::new();
-    let write = |name: &str, rows: &[Value]| product.write(&format!("sets/{name}.jsonl"), lines(rows));
+    let write = |name: &str, rows: &[Value]| product.write(&format!("sets/{name}.jsonl"), to_ndjson(rows));
     let sentence = |id, text, negated| json!({"id": id, "text": text, "start": 4, "end": 8, "negated": negated});
     write("negation", &[sentence("1", "Not gout.", true), sentence("2", "Has gout.", true)]);
     write("link-icd10", &[json!({"id": "1", "text": "asthma", "system": "icd10cm", "codes": ["J45.20"]})]);
@@ -108,7 +107,7 @@ fn public_sets_are_scored_by_their_format() {
         json!({"id": "t1", "thread": 1, "time": "2024-01-01T10:00:00Z", "speaker": "Ann", "text": "I took up rowing."});
     let question = json!({"question": "What did Ann take up?", "kind": "one", "evidence": ["t1", "t2"]});
     write("locomo", &[json!({"id": "c", "turns": [turn], "questions": [question]})]);
-    let run = printed(&product, &["eval", "benchmarks", "sets"]);
+    let run = report_of(&product, &["eval", "benchmarks", "sets"]);
     let headline =
         |report: &Value| format!("{} {:.2}", report["suite"], report["figures"][0]["value"].as_f64().unwrap());
     assert_eq!(
@@ -139,10 +138,9 @@ fn a_flag_is_reviewed_once_and_only_by_who_sees_the_whole_chart() {
     assert_eq!(status(&first, json!({"decision": "training_example", "correction": "139 mmol/L"})), 409);
     // The case is about the chart as it was.
     client.ingest(&[sodium("later", 150.0, "2999-01-01")]);
-    assert_eq!(json!([waiting(), printed(&product, &["eval", "reviewed"])["passed"]]), json!([1, 1]));
+    assert_eq!(json!([waiting(), report_of(&product, &["eval", "reviewed"])["passed"]]), json!([1, 1]));
 
-    let label = json!({"meta": {"security": [{"system": "http://terminology.hl7.org/CodeSystem/v3-Confidentiality", "code": "R"}]}});
-    client.ingest(&[with(problem("r", "Bulimia"), label)]);
+    client.ingest(&[restricted(problem("r", "Bulimia"))]);
     assert_eq!((waiting(), status(&second, json!({"decision": "dismissed"}))), (0, 404));
     product.cli(&["safeguards", "grant", "-p", INES, "tester", "--restricted"]);
     assert_eq!(waiting(), 1);

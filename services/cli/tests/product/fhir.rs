@@ -38,6 +38,11 @@ pub fn of(patient: &str, resource: Value) -> Value {
     with(resource, json!({"subject": {"reference": format!("Patient/{patient}")}}))
 }
 
+pub fn restricted(resource: Value) -> Value {
+    let label = json!({"system": "http://terminology.hl7.org/CodeSystem/v3-Confidentiality", "code": "R"});
+    with(resource, json!({"meta": {"security": [label]}}))
+}
+
 pub fn sodium(id: &str, value: f64, time: &str) -> Value {
     of(
         "a",
@@ -47,6 +52,11 @@ pub fn sodium(id: &str, value: f64, time: &str) -> Value {
             "valueQuantity": {"value": value, "unit": "mmol/L"},
         }),
     )
+}
+
+pub fn creatinine(id: &str, value: f64, time: &str) -> Value {
+    let code = json!({"text": "Creatinine", "coding": [{"system": "http://loinc.org", "code": "2160-0"}]});
+    with(sodium(id, 0.0, time), json!({"code": code, "valueQuantity": {"value": value, "unit": "mg/dL"}}))
 }
 
 pub fn problem(id: &str, name: &str) -> Value {

@@ -3,6 +3,7 @@
 use std::io::{BufRead, BufReader};
 use std::path::PathBuf;
 use std::process::{Child, Command, Output, Stdio};
+use std::time::{Duration, Instant};
 
 use diesel::Connection;
 use diesel::connection::SimpleConnection;
@@ -11,6 +12,34 @@ use diesel_async::async_connection_wrapper::AsyncConnectionWrapper;
 use serde_json::{Value, json};
 
 pub const EVERY_ROLE: &str = "clinician,ingest,researcher,auditor,admin";
+
+/// The longest wait for anything.
+pub const PATIENCE: Duration = Duration::from_secs(300);
+
+/// Tries until there is an outcome.
+#[track_caller]
+pub fn eventually<T>(what: &str, mut attempt: impl FnMut() -> Option<T>) -> T {
+    let start = Instant::now();
+    while start.elapsed() < PATIENCE {
+        match attempt() {
+            Some(outcome) => return outcome,
+            None => std::thread::sleep(Duration::from_millis(20)),
+        }
+    }
+    panic!("waited in vain until {what}")
+}
+
+pub fn to_ndjson(rows: &[Value]) -> String {
+    rows.iter().map(|row| format!("{row}\n")).collect()
+}
+
+pub fn from_ndjson(text: &str) -> Vec<Value> {
+    text.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+}
+
+pub fn job_path(job: &Value) -> String {
+    format!("/v1/jobs/{}", job["id"].as_str().unwrap())
+}
 
 pub struct Product {
     pub folder: tempfile::TempDir,
@@ -98,6 +127,12 @@ impl Product {
         printed
     }
 
+    /// The JSON that a command that must succeed prints.
+    #[track_caller]
+    pub fn printed(&self, arguments: &[&str]) -> Value {
+        serde_json::from_str(&self.cli(arguments)).unwrap()
+    }
+
     /// The message of a command that must fail.
     #[track_caller]
     pub fn refusal(&self, arguments: &[&str]) -> String {
@@ -163,6 +198,12 @@ impl Server {
     pub fn client(&self, token: &str) -> Client {
         let agent = ureq::Agent::config_builder().http_status_as_error(false).proxy(None).build().into();
         Client { agent, url: self.url.clone(), token: token.into() }
+    }
+
+    /// `name` is as `kill` takes it: "TERM".
+    pub fn signal(&self, name: &str) {
+        let kill = format!("kill -s {name} {}", self.process.id());
+        assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
     }
 }
 
@@ -240,6 +281,27 @@ impl Client {
     pub fn search(&self, identifier: &str) -> Vec<String> {
         let found = self.call("POST", "/v1/patients/search", json!({"identifier": identifier}));
         found["patients"].as_array().unwrap().iter().map(|patient| patient["id"].as_str().unwrap().into()).collect()
+    }
+
+    /// The status of a plain request, which tells whether the token is let in.
+    pub fn status(&self) -> u16 {
+        self.request("POST", "/v1/patients/search", &json!({"identifier": crate::fhir::INES})).0
+    }
+
+    /// The job, once it is neither queued nor running.
+    #[track_caller]
+    pub fn ended(&self, job: &Value) -> Value {
+        eventually("the job ends", || {
+            let status = self.call("GET", &job_path(job), Value::Null);
+            (status["state"] != "queued" && status["state"] != "running").then_some(status)
+        })
+    }
+
+    #[track_caller]
+    pub fn rows(&self, job: &Value) -> Vec<Value> {
+        let (status, lines) = self.send("GET", &format!("{}/results", job_path(job)), &[], b"");
+        assert_eq!(status, 200, "{lines}");
+        from_ndjson(&lines)
     }
 
     /// The id of the one patient with this record number.

@@ -12,7 +12,7 @@ use anamnesis_store::{Action, Caller, Database, Delivery, Role, Store};
 use serde_json::{Value, json};
 
 use crate::fhir::*;
-use crate::harness::{Client, EVERY_ROLE, Product};
+use crate::harness::{Client, EVERY_ROLE, Product, eventually};
 use crate::qdrant::{self, API_KEY};
 
 const FALL: &str = "Ines Vargakis fell at home on Sunday.";
@@ -74,7 +74,7 @@ impl Site {
     }
 
     fn json(&self, arguments: &[&str]) -> Value {
-        serde_json::from_str(&self.product.cli(&[arguments, &self.options()].concat())).unwrap()
+        self.product.printed(&[arguments, &self.options()].concat())
     }
 
     /// Without the parts of each score, whose last digits depend on the order of a sum.
@@ -307,9 +307,8 @@ fn the_embedding_model_changes_while_processes_with_the_old_one_go_on() {
 #[test]
 fn a_search_by_meaning_finds_what_is_affirmed_and_within_sight() {
     let site = Site::on(Product::new(), Layout::Partitioned);
-    let restricted = json!({"meta": {"security": [{"system": "http://terminology.hl7.org/CodeSystem/v3-Confidentiality", "code": "R"}]}});
     site.ingest(&[
-        with(of("b", note("n4", "Fell at home after drinking.", "2025-05-01")), restricted),
+        restricted(of("b", note("n4", "Fell at home after drinking.", "2025-05-01"))),
         note("n5", "Had a fall in her house.", "2025-09-01"),
     ]);
     let (platform, store) = (&site.platform, &site.platform.store);
@@ -352,11 +351,9 @@ fn tls_is_checked_against_the_trusted_certificates() {
 fn a_worker_feeds_the_index_by_itself() {
     let site = Site::on(Product::on_each_database().pop().unwrap(), Layout::Patient);
     let _worker = site.product.serve_with(&[&["--role", "worker"], &site.options()[..]].concat());
-    let is_fed = |_| {
-        std::thread::sleep(Duration::from_millis(100));
-        indexing::backlog(&site.platform, &operator()) == Ok(Default::default())
-    };
-    assert!((0..1200).any(is_fed));
+    eventually("the index is fed", || {
+        (indexing::backlog(&site.platform, &operator()) == Ok(Default::default())).then_some(())
+    });
     assert_eq!([site.points(site.id("a")), site.points(site.id("b"))], [5, 3]);
     assert_eq!(site.json(&["verify", "--json"])["is_whole"], true);
 }

@@ -7,13 +7,9 @@ use rand::{RngExt, SeedableRng};
 use serde_json::{Value, json};
 
 use crate::fhir::*;
-use crate::harness::{EVERY_ROLE, Product};
+use crate::harness::{EVERY_ROLE, Product, to_ndjson};
 
 const LAST_SODIUM: &str = "What was the last sodium?";
-
-fn lines(resources: &[Value]) -> String {
-    resources.iter().map(|resource| format!("{resource}\n")).collect()
-}
 
 #[test]
 fn a_bundle_gives_a_cited_answer_and_a_repeat_stores_nothing() {
@@ -42,11 +38,7 @@ fn the_same_file_from_several_processes_at_once_is_stored_once() {
     for product in Product::on_each_database() {
         let results = (0..40).map(|n| sodium(&format!("s{n}"), 140.0, &format!("2025-01-01T08:{n:02}:00Z")));
         let file = product.write("chart.json", bundle(&results.chain([ines()]).collect::<Vec<_>>()).to_string());
-        let stored = |_| {
-            serde_json::from_str::<Value>(&product.cli(&["ingest", &file, "--json"])).unwrap()["stored"]
-                .as_u64()
-                .unwrap()
-        };
+        let stored = |_| product.printed(&["ingest", &file, "--json"])["stored"].as_u64().unwrap();
         let total: u64 = std::thread::scope(|scope| {
             [0, 1, 2].map(|n| scope.spawn(move || stored(n))).map(|run| run.join().unwrap()).iter().sum()
         });
@@ -160,8 +152,8 @@ fn two_feeds_that_report_one_result_give_one_fact_with_two_sources() {
 #[test]
 fn a_bad_line_is_named_and_the_rest_is_kept() {
     let product = Product::new();
-    let good = lines(&[ines(), sodium("s", 137.0, "2025-01-01")]);
-    let bad = lines(&[sodium("t", 129.0, "2025-13-45")]);
+    let good = to_ndjson(&[ines(), sodium("s", 137.0, "2025-01-01")]);
+    let bad = to_ndjson(&[sodium("t", 129.0, "2025-13-45")]);
     product.write("export/Observation.ndjson", format!("{good}{{\"resourceType\": \n{bad}"));
     product.write("export/broken.json", "{\"resourceType\": \"Bundle\", \"entry\": [");
     let message = product.refusal(&["ingest", "export"]);
@@ -256,7 +248,7 @@ fn one_feed_s_stop_ends_the_order_that_another_still_lists() {
 fn a_label_covers_what_belongs_to_its_record() {
     let product = Product::new();
     let (_server, client) = product.open();
-    let restricted = |resource| with(resource, json!({"meta": {"security": [{"code": "R"}]}}));
+    let without_system = json!({"meta": {"security": [{"code": "R"}]}});
     let report = json!({"resourceType": "DiagnosticReport", "id": "r", "status": "final", "code": {"text": "Panel"}, "result": [{"reference": "Observation/s"}]});
     client.ingest(&[
         ines(),
@@ -266,7 +258,7 @@ fn a_label_covers_what_belongs_to_its_record() {
             order("o", "clonidine"),
             json!({"reasonReference": [{"reference": "Condition/p", "display": "Opioid dependence"}]}),
         ),
-        restricted(of("a", report)),
+        with(of("a", report), without_system),
         sodium("s", 121.0, "2026-01-01"),
     ]);
     client.ingest(&[of("a", json!({"resourceType": "Encounter", "id": "e", "status": "unknown"}))]);

@@ -10,25 +10,10 @@ use serde_json::{Value, json};
 use crate::fhir::*;
 use crate::harness::{Client, Product};
 
-pub fn ended(client: &Client, job: &Value) -> Value {
-    let path = format!("/v1/jobs/{}", job["id"].as_str().unwrap());
-    let status = (0..6000).find_map(|_| {
-        std::thread::sleep(Duration::from_millis(20));
-        Some(client.call("GET", &path, Value::Null))
-            .filter(|status| status["state"] != "queued" && status["state"] != "running")
-    });
-    status.expect("the job ends")
-}
-
 fn results(client: &Client, request: Value) -> Vec<Value> {
-    let job = ended(client, &client.call("POST", "/v1/jobs", request));
+    let job = client.ended(&client.call("POST", "/v1/jobs", request));
     assert_eq!((&job["state"], &job["done"]), (&json!("succeeded"), &job["total"]));
-    rows_of(client, &job)
-}
-
-fn rows_of(client: &Client, job: &Value) -> Vec<Value> {
-    let lines = client.send("GET", &format!("/v1/jobs/{}/results", job["id"].as_str().unwrap()), &[], b"").1;
-    lines.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+    client.rows(&job)
 }
 
 /// Every second patient has diabetes, and every third takes a statin.
@@ -94,12 +79,12 @@ fn an_accepted_upload_is_filed_even_after_a_kill() {
         serde_json::from_str::<Value>(&reply).unwrap()
     };
     let (server, client) = product.open();
-    let failed = ended(&client, &upload(&client, "{\"resourceType\":"));
+    let failed = client.ended(&upload(&client, "{\"resourceType\":"));
     assert!(failed["state"] == "failed" && failed["error"].as_str().unwrap().contains("the upload"), "{failed}");
     let job = upload(&client, &bundle(&[ines(), sodium("s", 134.0, "2025-01-01")]).to_string());
     drop(server);
     let (_server, client) = product.open();
-    let status = ended(&client, &job);
+    let status = client.ended(&job);
     assert_eq!(
         (&status["state"], &status["done"], &status["report"]["patients"]),
         (&json!("succeeded"), &status["total"], &json!(1))
@@ -133,7 +118,7 @@ fn results_name_nobody_and_are_their_submitter_s_alone() {
     client.ingest(&[ines(), note("n", "Ines Vargakis reports wheezing.", "2026-02-01T09:00:00Z")]);
     let rows = json!(results(&client, json!({"question": "Summarise this patient"}))).to_string();
     assert!(!rows.contains("Vargakis") && !rows.contains("1961") && rows.contains("answered"), "{rows}");
-    let job = ended(&client, &client.call("POST", "/v1/jobs", json!({"question": "Any wheezing?"})));
+    let job = client.ended(&client.call("POST", "/v1/jobs", json!({"question": "Any wheezing?"})));
     client.ingest(&[with(note("n", "", "2026-02-01T09:00:00Z"), json!({"status": "entered-in-error"}))]);
     let row = client.call("GET", &format!("/v1/jobs/{}/results", job["id"].as_str().unwrap()), Value::Null);
     assert!(row["status"] == "not_recorded" && row["error"].is_null(), "{row}");
@@ -199,10 +184,9 @@ fn a_later_restriction_leaves_no_mark_in_earlier_results() {
     client.ingest(&[0, 1, 2, 4].into_iter().flat_map(chart).collect::<Vec<_>>());
     let diabetic = "Does the patient have diabetes?";
     let requests = [json!({"question": "last sodium", "where": {"question": diabetic}}), json!({"question": diabetic})];
-    let jobs = requests.clone().map(|request| ended(&client, &client.call("POST", "/v1/jobs", request)));
-    let restricted = |resource: &Value| with(resource.clone(), json!({"meta": {"security": [{"code": "R"}]}}));
-    client.ingest(&[restricted(&chart(0)[2]), restricted(&chart(2)[0])]);
-    let later = jobs.map(|job| rows_of(&client, &job));
+    let jobs = requests.clone().map(|request| client.ended(&client.call("POST", "/v1/jobs", request)));
+    client.ingest(&[restricted(chart(0).remove(2)), restricted(chart(2).remove(0))]);
+    let later = jobs.map(|job| client.rows(&job));
     assert_eq!(json!([later[0].len(), later[0][0]["values"], later[1].len()]), json!([1, [104.0], 3]));
     assert_eq!(later, requests.map(|request| results(&client, request)));
 }

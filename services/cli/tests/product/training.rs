@@ -1,34 +1,24 @@
 //! Training as a user meets it, on the gate, which is the quickest of the real models.
 
-use std::time::Duration;
-
 use serde_json::{Value, json};
 
-use crate::harness::Product;
+use crate::harness::{Product, eventually};
 use crate::narrative::mock::{Mock, Step};
-
-fn parsed(printed: &str) -> Value {
-    serde_json::from_str(printed).unwrap()
-}
 
 #[test]
 fn a_killed_training_is_taken_up_and_an_undertrained_gate_is_refused() {
     let product = Product::on_each_database().pop().unwrap();
     let train = ["train", "gate", "--steps", "6", "--no-promote", "--json", "--job-lease-seconds", "2"];
     let mut first = product.command(&train).spawn().unwrap();
-    let job = loop {
-        let job = parsed(&product.cli(&["status", "--json"]))["jobs"][0].clone();
-        if job["state"] == "running" {
-            break job;
-        }
+    let job = eventually("the training runs", || {
         assert!(first.try_wait().unwrap().is_none());
-        std::thread::sleep(Duration::from_millis(50));
-    };
+        Some(product.printed(&["status", "--json"])["jobs"][0].clone()).filter(|job| job["state"] == "running")
+    });
     first.kill().unwrap();
     first.wait().unwrap();
-    assert_eq!(parsed(&product.cli(&["status", "--json"]))["is_idle"], false);
+    assert_eq!(product.printed(&["status", "--json"])["is_idle"], false);
 
-    let (id, manifest) = (job["id"].as_str().unwrap(), parsed(&product.cli(&train)));
+    let (id, manifest) = (job["id"].as_str().unwrap(), product.printed(&train));
     assert_eq!((&manifest["id"], &manifest["state"]), (&job["id"], &json!("candidate")));
     assert_eq!(manifest["curve"].as_array().unwrap().len(), 6);
     product.cli(&["adapters", "export", id, "out"]);
@@ -74,7 +64,7 @@ fn a_configured_model_writes_half_of_the_gate_s_examples() {
     let request = json!({"kind": "gate", "steps": 1, "from_model": true});
     assert!(client.request("POST", "/v1/training", &request).1.to_string().contains("chosen no model"));
     client.call("PUT", "/v1/settings/generation", json!({"profile": "ward"}));
-    let train = || crate::jobs::ended(&client, &client.call("POST", "/v1/training", request.clone()));
+    let train = || client.ended(&client.call("POST", "/v1/training", request.clone()));
 
     mock.will([
         Step::Says(

@@ -334,12 +334,15 @@ fn no_jumble_of_words_panics() {
         "interact", "iron",
     ];
     let (mut random, chart) = (StdRng::seed_from_u64(5), chart(vec![order("aspirin")]));
+    let mut proposals = 0;
     for round in 0..300 {
         let question = (0..7).map(|_| pieces.choose(&mut random).unwrap()).join(if round % 3 == 0 { "" } else { " " });
         if proposal(&question, &ONTOLOGY).is_some() {
             ask(&chart, &question);
+            proposals += 1;
         }
     }
+    assert!(proposals >= 20, "only {proposals} reached the checks");
 }
 
 #[test]

@@ -10,7 +10,7 @@ use jsonwebtoken::{Algorithm, EncodingKey, Header};
 use serde_json::{Value, json};
 
 use crate::fhir::{INES, TOMAS, bundle, ines, problem, sodium, tomas, with};
-use crate::harness::{Client, Product};
+use crate::harness::Product;
 
 #[derive(Clone)]
 struct Signer {
@@ -82,10 +82,6 @@ impl Issuer {
     }
 }
 
-fn status(client: &Client) -> u16 {
-    client.request("POST", "/v1/patients/search", &json!({"identifier": INES})).0
-}
-
 #[test]
 fn an_issuers_tokens_are_checked_against_its_keys_as_they_rotate() {
     let (product, issuer) = (Product::new(), Issuer::start());
@@ -112,7 +108,7 @@ fn an_issuers_tokens_are_checked_against_its_keys_as_they_rotate() {
     );
     let (server, client) = product.open();
     let good = issuer.claims(json!({"realm": {"groups": ["doctors"]}, "scope": "openid profile"}));
-    let try_with = |signer: &Signer, claims: &Value| status(&server.client(&signer.sign(claims)));
+    let try_with = |signer: &Signer, claims: &Value| server.client(&signer.sign(claims)).status();
     assert_eq!(signers.each_ref().map(|signer| try_with(signer, &good)), [200; 4]);
 
     let rsa = &signers[0];

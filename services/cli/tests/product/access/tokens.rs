@@ -5,10 +5,6 @@ use serde_json::{Value, json};
 use crate::fhir::{INES, TOMAS, ines, note, problem, sodium, tomas};
 use crate::harness::{Client, Product};
 
-fn status(client: &Client) -> u16 {
-    client.request("POST", "/v1/patients/search", &json!({"identifier": "0"})).0
-}
-
 #[test]
 fn scopes_limit_the_evidence_itself() {
     let product = Product::new();
@@ -46,8 +42,13 @@ fn scopes_limit_the_evidence_itself() {
     }
     assert_eq!(app.request("GET", &route(&format!("records/{record}")), &Value::Null).0, 404);
     assert_eq!((app.search(INES), app.search(TOMAS)), (vec![id.clone()], vec![]));
-    app.request("POST", &route("chat"), &json!({"message": "Remember that she is allergic to latex."}));
-    assert!(!client.ask(&id, "Allergies?").to_string().contains("latex"));
+    let is_kept_from = |writer: &Client| {
+        let reply = writer.call("POST", &route("chat"), json!({"message": "Remember that she is allergic to latex."}));
+        let is_listed = client.ask(&id, "Allergies?").to_string().contains("latex");
+        assert_eq!(reply["remembered"] != json!([]), is_listed, "{reply}");
+        is_listed
+    };
+    assert_eq!([&app, &client].map(is_kept_from), [false, true]);
     assert!(
         product
             .refusal(&["token", "--subject", "app", "--role", "clinician", "--scope", "patient/*.rs"])
@@ -60,15 +61,15 @@ fn a_revoked_token_stops_at_once_and_for_good() {
     for product in Product::on_each_database() {
         let (server, client) = product.open();
         let old = server.client(&product.token("default", "lee", "clinician"));
-        assert_eq!(status(&old), 200);
+        assert_eq!(old.status(), 200);
         product.cli(&["user", "revoke", "lee"]);
-        assert_eq!((status(&old), status(&client)), (401, 200));
+        assert_eq!((old.status(), client.status()), (401, 200));
         assert!(product.refusal(&["token", "--subject", "lee", "--role", "clinician"]).contains("revoked"));
         client.call("POST", "/v1/users/reinstate", json!({"subject": "lee"}));
         let new = server.client(&product.token("default", "lee", "clinician"));
-        assert_eq!((status(&old), status(&new)), (401, 200));
+        assert_eq!((old.status(), new.status()), (401, 200));
         product.cli(&["keys", "rotate", "tokens"]);
-        assert_eq!(status(&new), 401);
+        assert_eq!(new.status(), 401);
         let log = product.cli(&["audit", "export"]);
         assert!(log.contains(",lee,api,HOPERAT,authenticate,refused") && log.contains("unverified: lee"), "{log}");
     }
@@ -82,7 +83,7 @@ fn a_rate_limit_holds_for_one_tenant_and_bad_tokens_cannot_fill_the_log() {
     product.cli(&["tenant", "set", "access", r#"{"requests_per_second": 1}"#, "--tenant", "north"]);
     let (limited, spoiled) =
         (server.client(&product.token("north", "lee", "clinician")), server.client(&format!("{}A", client.token)));
-    assert!((0..200).any(|_| status(&limited) == 429));
-    assert!((0..200).all(|_| status(&client) == 200 && status(&spoiled) == 401));
+    assert!((0..200).any(|_| limited.status() == 429));
+    assert!((0..200).all(|_| client.status() == 200 && spoiled.status() == 401));
     assert!((1..200).contains(&product.cli(&["audit", "export"]).matches("unverified").count()));
 }

@@ -1,7 +1,7 @@
 use serde_json::{Value, json};
 
-use super::{Talk, creatinine, has};
-use crate::fhir;
+use super::{Talk, has};
+use crate::fhir::{self, creatinine};
 use crate::harness::{Client, Product};
 
 /// Whether each is in force, with its counts for and against.

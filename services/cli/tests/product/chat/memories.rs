@@ -173,7 +173,9 @@ fn what_is_said_of_another_patient_stays_out() {
     ] {
         assert_eq!(talk.operations(message)[0], "create", "{message}");
     }
-    assert!(!has(&talk.ask("Is the password Tr3buchet77 right?"), "Tr3buchet"));
+    let reply = talk.ask("Is the password Tr3buchet77 right?");
+    assert_eq!(reply["status"], "unsupported");
+    assert!(has(&reply, "password") && !has(&reply, "Tr3buchet"), "the reply quotes all but the secret: {reply}");
 }
 
 #[test]

@@ -2,8 +2,8 @@ use jiff::tz::Offset;
 use jiff::{Timestamp, ToSpan};
 use serde_json::{Value, json};
 
-use super::{Talk, creatinine, has, restricted};
-use crate::fhir;
+use super::{Talk, has};
+use crate::fhir::{self, creatinine, restricted};
 use crate::harness::Product;
 
 fn under<'a>(portrait: &'a Value, category: &str) -> &'a Value {

@@ -3,8 +3,8 @@ use std::process::Stdio;
 
 use serde_json::{Value, json};
 
-use super::{Talk, creatinine, has, restricted};
-use crate::fhir::{self, INES, TOMAS};
+use super::{Talk, has};
+use crate::fhir::{self, INES, TOMAS, creatinine, restricted};
 use crate::harness::{EVERY_ROLE, Product};
 
 #[test]

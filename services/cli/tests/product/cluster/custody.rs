@@ -4,7 +4,7 @@ use anamnesis_store::{Action, Caller, Database, Item, Owner, Role, Store};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::{ended, metric, rows};
+use super::metric;
 use crate::fhir::*;
 use crate::harness::{Client, EVERY_ROLE, Product};
 use crate::qdrant::{API_KEY, Qdrant};
@@ -36,7 +36,7 @@ fn is_as_before(product: &Product, (token, before, job): &(String, Value, Value)
     let server = product.serve();
     let client = server.client(token);
     assert_eq!(answers(&client), *before);
-    assert_eq!((ended(&client, job)["state"].as_str(), rows(&client, job).len()), (Some("succeeded"), 2));
+    assert_eq!((client.ended(job)["state"].as_str(), client.rows(job).len()), (Some("succeeded"), 2));
     product.cli(&["verify"]);
 }
 

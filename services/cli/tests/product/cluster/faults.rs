@@ -1,19 +1,18 @@
 //! The fault runs. `ANAMNESIS_TEST_FAULTS` sets the number of kills, and `ANAMNESIS_TEST_SEED` the work and its timing.
 
-use std::process::Command;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::thread::sleep;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
 use serde_json::{Value, json};
 
+use super::metric;
 use super::servers::{Postgres, succeed, with_largest_file};
 use super::traffic::{Traffic, check_all};
-use super::{ended, eventually, job_path, metric, rows};
 use crate::fhir::{of, person, sodium};
-use crate::harness::{Client, EVERY_ROLE, Product, Server};
+use crate::harness::{Client, EVERY_ROLE, PATIENCE, Product, Server, eventually, job_path};
 use crate::qdrant::{API_KEY, Qdrant};
 
 const SHORT_LEASE: [&str; 2] = ["--job-lease-seconds", "1"];
@@ -166,10 +165,6 @@ fn postgres_fills_its_disk() {
     check_all(&product, &server, &tenants);
 }
 
-fn signal(server: &Server, name: &str) {
-    succeed(Command::new("sh").args(["-c", &format!("kill -{name} {}", server.process.id())]));
-}
-
 #[test]
 fn a_worker_returns_after_its_lease() {
     const PATIENTS: usize = 200;
@@ -188,22 +183,26 @@ fn a_worker_returns_after_its_lease() {
         let (late, state) = (worker(), |job: &Value| client.call("GET", &job_path(job), Value::Null)["state"].clone());
         // Frozen within a write, it would keep the tenant's lock for a while, and that is not what is tested here.
         let job = eventually("a worker is frozen between two writes", || {
-            signal(&late, "CONT");
+            late.signal("CONT");
             let job = client.call("POST", "/v1/jobs", json!({"question": "Last sodium?"}));
-            while state(&job) == "queued" {}
-            signal(&late, "STOP");
+            // Without a pause, or the job might end before the worker is frozen.
+            let asked = Instant::now();
+            while state(&job) == "queued" {
+                assert!(asked.elapsed() < PATIENCE, "no worker took the job");
+            }
+            late.signal("STOP");
             (impatient.try_send("GET", "/v1/settings", &[], b"").is_ok() && state(&job) == "running").then_some(job)
         });
         let _next = worker();
-        assert_eq!(ended(&client, &job)["state"], "succeeded");
+        assert_eq!(client.ended(&job)["state"], "succeeded");
         eventually("no job is open", || (metric(&front, "anamnesis_jobs_open") == 0.0).then_some(()));
         let events = || client.call("POST", "/v1/audit/checkpoint", Value::Null)["length"].as_u64().unwrap();
         let before = events();
-        signal(&late, "CONT");
+        late.signal("CONT");
         let released = || metric(&late, "anamnesis_jobs_total{outcome=\"released\"}");
         eventually("it finds its job gone", || (released() > 0.0).then_some(()));
         assert_eq!(events(), before + 1, "every write is audited, and only the checkpoint was");
-        assert_eq!(rows(&client, &job).len(), PATIENTS);
+        assert_eq!(client.rows(&job).len(), PATIENTS);
         product.cli(&["verify"]);
     }
 }

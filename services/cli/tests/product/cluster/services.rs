@@ -3,9 +3,9 @@ use std::net::TcpStream;
 
 use serde_json::{Value, json};
 
-use super::{ended, eventually, job_path, metric, rows};
+use super::metric;
 use crate::fhir::*;
-use crate::harness::{Client, EVERY_ROLE, Product};
+use crate::harness::{Client, EVERY_ROLE, Product, eventually, job_path};
 
 #[test]
 fn each_role_does_its_part_and_sees_what_the_others_wrote() {
@@ -38,8 +38,8 @@ fn each_role_does_its_part_and_sees_what_the_others_wrote() {
         assert_eq!(other.call("GET", &job_path(&job), Value::Null)["state"], "queued");
         assert_eq!(metric(&servers[0], "anamnesis_jobs_open"), 1.0);
         let worker = product.serve_with(&["--role", "worker"]);
-        assert_eq!(ended(&other, &job)["state"], "succeeded");
-        assert_eq!(rows(&other, &job)[0]["values"], json!([139.0]));
+        assert_eq!(other.ended(&job)["state"], "succeeded");
+        assert_eq!(other.rows(&job)[0]["values"], json!([139.0]));
         assert_eq!(worker.client(&token).send("GET", &job_path(&job), &[], b"").0, 404);
         assert_eq!(worker.client("").send("GET", "/readyz", &[], b"").0, 200);
 

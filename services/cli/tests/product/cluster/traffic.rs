@@ -6,7 +6,6 @@ use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
 use serde_json::{Value, json};
 
-use super::{ended, rows};
 use crate::fhir::{bundle, note, of, person, sodium};
 use crate::harness::{Client, EVERY_ROLE, Product, Server};
 
@@ -124,7 +123,7 @@ impl Traffic {
         let acknowledgements =
             self.charts.values().flat_map(|chart| &chart.files).flat_map(|file| &file.acknowledgement);
         for job in acknowledgements.filter(|reply| !is_report(reply)) {
-            let status = ended(client, job);
+            let status = client.ended(job);
             assert_eq!(status["state"], "succeeded", "{status}");
         }
         let mut ids = BTreeSet::new();
@@ -146,10 +145,10 @@ impl Traffic {
         }
         for job in &self.cohorts {
             // Many kills can use up a job's attempts at one step. It then says so, and waits to be resumed.
-            if ended(client, job)["error"].as_str().is_some_and(|error| error.contains("workers stopped")) {
+            if client.ended(job)["error"].as_str().is_some_and(|error| error.contains("workers stopped")) {
                 client.call("POST", &format!("/v1/jobs/{}/resume", job["id"].as_str().unwrap()), Value::Null);
             }
-            let (status, rows) = (ended(client, job), rows(client, job));
+            let (status, rows) = (client.ended(job), client.rows(job));
             assert_eq!((&status["state"], &status["done"]), (&json!("succeeded"), &status["total"]), "{status}");
             let patients: BTreeSet<String> = rows.iter().map(|row| row["patient"].as_str().unwrap().into()).collect();
             assert!(patients.len() == rows.len() && patients.is_subset(&ids));

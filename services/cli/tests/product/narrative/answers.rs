@@ -160,10 +160,9 @@ fn what_fails_the_check_gives_way_to_quotes_and_the_rules_add_theirs() {
 #[test]
 fn the_prompt_holds_nothing_later_restricted_or_addressed_to_the_model() {
     let clinic = Clinic::open().choosing(json!({"profile": "ward"}));
-    let label = json!({"system": "http://terminology.hl7.org/CodeSystem/v3-Confidentiality", "code": "R"});
     let hidden = note("r", "She missed the hearing test because of bulimia.", "2024-01-01T09:00:00Z");
     clinic.client.ingest(&[
-        fhir::with(hidden, json!({"meta": {"security": [label]}})),
+        fhir::restricted(hidden),
         note("l", "She missed the hearing test because of snow.", "2025-12-01T09:00:00Z"),
         note(
             "i",

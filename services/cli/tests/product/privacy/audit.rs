@@ -1,8 +1,7 @@
 use serde_json::{Value, json};
 
-use super::lines;
 use crate::fhir::{INES, TOMAS, ines, sodium, tomas};
-use crate::harness::Product;
+use crate::harness::{Product, from_ndjson};
 
 #[test]
 fn the_log_says_who_opened_a_chart_and_what_they_were_told() {
@@ -27,7 +26,8 @@ fn the_log_says_who_opened_a_chart_and_what_they_were_told() {
     assert_eq!(told, [["'@lee, \"MD\"", "HPAYMT", "allowed"], ["kim", "TREAT", "refused: forbidden"]]);
     assert_eq!(product.cli(&["audit", "export", "--until", "2001"]).lines().count(), 1);
     assert_eq!(product.cli(&["audit", "export", "--since", "2999-01-01"]).lines().count(), 1);
-    let [event] = lines(&product.cli(&["audit", "export", "--format", "fhir", "--user", "kim"])).try_into().unwrap();
+    let [event] =
+        from_ndjson(&product.cli(&["audit", "export", "--format", "fhir", "--user", "kim"])).try_into().unwrap();
     assert_eq!(
         json!([event["outcome"], event["entity"][0]["what"]["reference"]]),
         json!(["4", format!("Patient/{id}")])

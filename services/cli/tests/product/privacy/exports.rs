@@ -1,9 +1,8 @@
 use jiff::civil::Date;
 use serde_json::{Value, json};
 
-use super::{lines, restricted};
-use crate::fhir::{INES, TOMAS, ines, note, of, person, problem, sodium, tomas, with};
-use crate::harness::Product;
+use crate::fhir::{INES, TOMAS, ines, note, of, person, problem, restricted, sodium, tomas, with};
+use crate::harness::{Product, from_ndjson};
 
 #[test]
 fn research_exports_hold_no_identifier_and_honour_opt_outs_and_labels() {
@@ -39,7 +38,7 @@ fn research_exports_hold_no_identifier_and_honour_opt_outs_and_labels() {
             "--notes",
         ])
     };
-    let hers = |export: &str| lines(export).into_iter().find(|line| line["sex"] == "female").unwrap();
+    let hers = |export: &str| from_ndjson(export).into_iter().find(|line| line["sex"] == "female").unwrap();
     let sodium_times = |line: &Value| -> Vec<String> {
         let results = line["facts"].as_array().unwrap().iter().filter(|fact| fact["concept"]["label"] == "Sodium");
         results.map(|fact| fact["time"].as_str().unwrap().into()).collect()
@@ -49,7 +48,8 @@ fn research_exports_hold_no_identifier_and_honour_opt_outs_and_labels() {
         (client.send("POST", "/v1/exports/research", &[], request.to_string().as_bytes()).1, export("shifted"));
     for export in [&safe, &shifted] {
         let without_pseudonyms =
-            json!(Vec::from_iter(lines(export).into_iter().map(|line| with(line, json!({"patient": 0}))))).to_string();
+            json!(Vec::from_iter(from_ndjson(export).into_iter().map(|line| with(line, json!({"patient": 0})))))
+                .to_string();
         for hidden in [
             "Ines",
             "Vargakis",
@@ -104,7 +104,7 @@ fn a_patients_export_has_every_version_and_what_was_learned_in_chat() {
     let id = client.patient(INES);
     client.call("POST", &format!("/v1/patients/{id}/chat"), json!({"message": "My dog is called Pippin."}));
     let export = product.cli(&["export", "patient", INES]);
-    let lines = lines(&export);
+    let lines = from_ndjson(&export);
     let has = |field: &str, value: &str, words: &str| {
         lines.iter().any(|line| line[field] == value && line.to_string().contains(words))
     };

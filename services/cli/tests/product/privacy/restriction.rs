@@ -1,7 +1,6 @@
 use serde_json::{Value, json};
 
-use super::restricted;
-use crate::fhir::{INES, TOMAS, ines, note, of, problem, tomas};
+use crate::fhir::{INES, TOMAS, ines, note, of, problem, restricted, tomas};
 use crate::harness::{Client, Product};
 
 const PROBLEMS: &str = "What are the active problems?";

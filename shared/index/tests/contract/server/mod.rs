@@ -9,7 +9,7 @@ use std::net::{SocketAddr, TcpListener, TcpStream};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::sync::LazyLock;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use tokio::runtime::Runtime;
 
@@ -71,7 +71,9 @@ impl Qdrant {
             Some(program) => Running::Real(self.spawn(program)),
             None => Running::Double(self.double.serve(self.address, self.tls.as_ref())),
         });
+        let started = Instant::now();
         while TcpStream::connect(self.address).is_err() {
+            assert!(started.elapsed() < Duration::from_secs(120), "Qdrant does not listen");
             if let Some(Running::Real(process)) = &mut self.running {
                 assert!(process.try_wait().unwrap().is_none(), "Qdrant did not start");
             }
