@@ -259,6 +259,8 @@ fn moved(
     executor: Executor,
 ) -> Option<Plan> {
     (direction.is_some() || is_change && is_yes_no).then_some(())?;
+    // "Did it ever fall?" is not settled by two values.
+    (!is_yes_no || !pieces.has(&Meaning::Ever)).then_some(())?;
     pieces.0.insert(0, Piece::Word(Meaning::Change));
     let mut query = one(pieces, executor).filter(|query| query.field == Field::Value && query.per.is_none())?;
     let Some(direction) = direction else { return Some(query.into()) };

@@ -255,7 +255,8 @@ impl<'a> Cursor<'a> {
             (None, Some("past")) => (1, self.unit()?),
             // "The last day of the stay" is not the past day.
             (None, Some("last")) if is_definite || lead == Some("within") => {
-                (1, self.unit().filter(|_| self.one_of(&["of"]).is_none())?)
+                let unit = self.unit().filter(|unit| lead.is_some() || *unit != Unit::Day)?;
+                self.one_of(&["of"]).is_none().then_some((1, unit))?
             }
             _ => return None,
         };
@@ -332,7 +333,7 @@ impl<'a> Cursor<'a> {
             word => {
                 let count = periods_back(word)?;
                 self.one_of(&["calendar"]);
-                let unit = self.unit().filter(|unit| *unit >= Unit::Day)?;
+                let unit = self.unit().filter(|unit| *unit > Unit::Day || *unit == Unit::Day && word != "last")?;
                 self.calendar(unit, count).filter(|_| self.one_of(&["of"]).is_none())
             }
         }

@@ -77,7 +77,7 @@ pub(super) enum Meaning {
     Penultimate,
     Per(Period),
     Previous,
-    /// "Primary", "severe". Alone it is no name, whatever label has it.
+    /// What no plan can take. "Primary" or "severe" alone is no name, whatever label has it.
     Qualifier,
     Recent,
     Reduce(Reduce),

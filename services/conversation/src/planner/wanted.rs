@@ -240,6 +240,7 @@ impl Clause<'_> {
     /// Whether a few bare words are a yes-or-no question: "diabetes?", "on warfarin?", "potassium over 5?".
     fn is_checkable(&self, select: &Selection) -> bool {
         match select.topic {
+            topic if topic.is_visit() && select.times.is_some() => true,
             _ if select.names.is_empty() => false,
             topic if topic.is_drug() => {
                 (!self.is_current || self.did(Act::Taking))

@@ -71,6 +71,8 @@ fn nth_time(pieces: &mut Vec<Piece>) {
 
 /// "At least two A1c above 8" and "2 or more admissions" count records, and bound no value.
 fn so_many(pieces: &mut Vec<Piece>) {
+    /// A larger number before a test may be a value after all.
+    const MOST_COUNTED: u32 = 12;
     let found = (0..pieces.len()).find_map(|at| match (comparator_at(&pieces[at..]), &pieces[at..]) {
         (Some((is, used)), run) => Some((at..at + used + 1, is, run.get(used)?.count()?)),
         (None, [number, Piece::Word(Meaning::OrMore), ..]) => Some((at..at + 2, Comparator::AtLeast, number.count()?)),
@@ -91,8 +93,10 @@ fn so_many(pieces: &mut Vec<Piece>) {
     if (is, count) == (Comparator::AtLeast, 1) && noun.is_subject() {
         let is_measured = matches!(noun, Piece::Name(name) if name.fit(Topic::Result).is_some());
         pieces.splice(told, [Meaning::Any].into_iter().chain(is_measured.then_some(Meaning::Ever)).map(Piece::Word));
-    } else if noun.is_visit() || matches!(noun, Piece::Name(name) if is_event(name)) {
+    } else if count <= MOST_COUNTED && (noun.is_visit() || matches!(noun, Piece::Name(name) if is_event(name))) {
         pieces.insert(told.end, Piece::Word(Meaning::Times));
+    } else if noun.is_subject() {
+        pieces.splice(told, [Piece::Word(Meaning::Qualifier)]);
     }
 }
 
