@@ -127,7 +127,7 @@ pub fn flag(platform: &Platform, caller: &Caller, patient: PatientId, flag: &Fla
     };
     platform.store.write(&permit, |transaction| {
         if let Some(records) = &feedback.records
-            && !transaction.shows(&permit, records)?
+            && !anamnesis_memory::Coverage::load(transaction, &permit)?.shows(transaction, records)?
         {
             return Err(Error::conflict("this answer rests on a record that is no longer in the chart: ask again"));
         }

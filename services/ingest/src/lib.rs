@@ -33,8 +33,7 @@ use derive::Coder;
 use readers::{Input, Read};
 use report::Tally;
 
-/// The media type of what was told in conversation. Its facts come with it, so its text is not read for more.
-pub const TOLD: &str = "text/x-anamnesis-told";
+pub use anamnesis_memory::TOLD;
 
 pub const TOLD_FEED: &str = "chat";
 

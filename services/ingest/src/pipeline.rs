@@ -25,6 +25,7 @@ const OTHER_NAME: &str = "its record number is known, but with another name or b
 const TWO_PATIENTS: &str = "its reference names one patient, and its identifier another";
 const COLLISION: &str =
     "its id is that of a different record of another patient: send each system as a feed of its own";
+const ON_HOLD: &str = "it moves a record out of a chart under a legal hold: send it again once that is released";
 
 /// The new records of one chart, each with the patient that it named.
 struct Group {
@@ -107,9 +108,9 @@ impl Ingest<'_> {
                 versions::write(transaction, derived.into_iter().flat_map(|(_, prepared)| prepared).collect())?;
             for ((_, record), outcome) in groups.iter().flat_map(|group| &group.records).zip(outcomes) {
                 match outcome {
-                    Outcome::Collides => parked.push(self.pending(
+                    Outcome::Collides | Outcome::OnHold => parked.push(self.pending(
                         PendingState::Held,
-                        COLLISION,
+                        if outcome == Outcome::OnHold { ON_HOLD } else { COLLISION },
                         self.awaited_by(record),
                         record.clone(),
                     )),

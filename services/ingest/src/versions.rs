@@ -20,6 +20,8 @@ pub(crate) enum Outcome {
     Unchanged,
     /// Its id is that of a different record in another patient's chart.
     Collides,
+    /// It would take the record out of a chart that is under a legal hold.
+    OnHold,
 }
 
 /// An outcome for each record, in order.
@@ -84,6 +86,8 @@ fn contend(
         }
     } else if is_other_chart && !is_same_record(&old, filed, order) {
         return Ok(Outcome::Collides);
+    } else if is_other_chart && order.is_ge() && transaction.safeguards_in_force(&holder)?.hold.is_some() {
+        return Ok(Outcome::OnHold);
     }
     // Silence lifts a restriction only in a version that is dated or numbered as later, and never from a patient.
     let is_dated_later = Version { standing: old.version.standing, ..filed.version }.compare(&old.version).is_gt();

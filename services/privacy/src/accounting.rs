@@ -1,6 +1,7 @@
 //! Reports drawn from the audit log: disclosures, broken glass, and what the product once said.
 
 use anamnesis_core::{Error, PatientId, RecordId, Result};
+use anamnesis_memory::Coverage;
 use anamnesis_store::audit::{Disclosure, Entry, Note};
 use anamnesis_store::{Action, Caller, Owner, Store};
 use jiff::tz::Offset;
@@ -9,6 +10,7 @@ use serde::Serialize;
 use serde_json::Value;
 use utoipa::ToSchema;
 
+use crate::audit::entries_of_chart;
 use crate::glass_review::GlassReview;
 use crate::stated;
 
@@ -45,7 +47,7 @@ pub fn disclosures(store: &Store, caller: &Caller, patient: PatientId) -> Result
     let since = Offset::UTC.to_datetime(Timestamp::now()).saturating_sub(ACCOUNTING_YEARS.years());
     let disclosed = store.read(&permit, |transaction| {
         let mut disclosed = Vec::new();
-        for entry in transaction.entries_about(permit.patient().id)? {
+        for entry in entries_of_chart(transaction, permit.patient().id)? {
             if entry.event.is_disclosure
                 && Offset::UTC.to_datetime(entry.event.time) >= since
                 && let Some((Disclosure { recipient, description, purpose }, ())) = transaction.exchange(&entry)?
@@ -128,8 +130,8 @@ pub fn stored_answer(store: &Store, caller: &Caller, sequence: i64) -> Result<St
     let permit = store.chart_permit(caller, Action::ReadAnswer, patient)?;
     store.write(&permit, |transaction| {
         let (event, exchange) = (&entry.event, transaction.exchange(&entry)?);
-        let is_cleared =
-            permit.sight().sees_restricted() || !event.saw_restricted && transaction.shows(&permit, &event.records)?;
+        let is_cleared = permit.sight().sees_restricted()
+            || !event.saw_restricted && Coverage::load(transaction, &permit)?.shows(transaction, &event.records)?;
         let withheld = match exchange {
             None => Some("it repeated something that has since been forgotten"),
             Some(_) if is_cleared => None,

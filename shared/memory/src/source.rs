@@ -5,7 +5,7 @@ use anamnesis_store::{Action, Caller};
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use crate::Platform;
+use crate::{Coverage, Platform};
 
 #[derive(Serialize, ToSchema)]
 pub struct SourceVersion {
@@ -29,7 +29,8 @@ impl Platform {
             let filed = transaction.filed(patient, &version)?;
             // In every other format, a record's source repeats who the patient is.
             let names_patient = filed.format != "application/fhir+json";
-            if !transaction.shows(&permit, &[record])?
+            let coverage = Coverage::load(transaction, &permit)?;
+            if !coverage.shows(transaction, &[record])?
                 || names_patient && !sight.sees_person(&transaction.person_records(patient)?)
             {
                 return Ok(Vec::new());
@@ -38,7 +39,7 @@ impl Platform {
             let versions = transaction.versions(&[Reference::from(&filed.source).key(&filed.feed)])?.concat();
             for version in versions.iter().filter(|version| version.patient == patient.id) {
                 let (filed, original) = (transaction.filed(patient, version)?, transaction.original(patient, version)?);
-                if !sight.sees(&filed) {
+                if !coverage.sees(&filed) {
                     continue;
                 }
                 let version = SourceVersion {

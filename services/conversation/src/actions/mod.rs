@@ -12,7 +12,7 @@ use anamnesis_core::{
 };
 use anamnesis_memory::Platform;
 use anamnesis_store::audit::Note;
-use anamnesis_store::{Action, Caller, ChartPermit, Item, Owner, Transaction};
+use anamnesis_store::{Action, Caller, ChartPermit, Item, Owner, Patient, Transaction};
 use itertools::Itertools;
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
@@ -94,8 +94,19 @@ impl Stored {
 
     fn save(&self, transaction: &mut Transaction<'_>, permit: &ChartPermit) -> Result<()> {
         transaction.note(Note::about(permit.patient()).exchange(permit.patient(), &"order", self)?);
-        transaction.put(Owner::Patient(permit.patient()), &self.id, self)
+        let owner = owner(transaction, permit, &self.id)?;
+        transaction.put(Owner::Patient(&owner), &self.id, self)
     }
+}
+
+/// In a merged chart, an order stays with the patient for whom it was proposed.
+fn owner(transaction: &mut Transaction<'_>, permit: &ChartPermit, id: &str) -> Result<Patient> {
+    for member in transaction.members_of(permit.patient())? {
+        if transaction.get::<Stored>(Owner::Patient(&member), id)?.is_some() {
+            return Ok(member);
+        }
+    }
+    Ok(transaction.patient(permit.named())?.unwrap_or_else(|| permit.patient().clone()))
 }
 
 impl Order {
@@ -208,7 +219,8 @@ pub fn decide(
     let consultation = Consultation::open(platform, &permit, None, None)?;
     // The change of state commits before the driver runs, so two confirmations at once send one Task.
     let decided = platform.store.write(&permit, |transaction| {
-        let found: Option<Stored> = transaction.get(Owner::Patient(permit.patient()), id)?;
+        let owner = owner(transaction, &permit, id)?;
+        let found: Option<Stored> = transaction.get(Owner::Patient(&owner), id)?;
         let seen = found.filter(|order| !consultation.chart.incomplete || order.proposed_by == caller.subject);
         let (mut order, driver) = (seen.ok_or_else(|| Error::not_found("no such order"))?, transaction.setting()?);
         let refusal = apply(&consultation, &mut order, decision, &driver).err();

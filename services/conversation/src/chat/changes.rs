@@ -2,20 +2,15 @@
 //! was itself told in conversation.
 
 use anamnesis_core::{Assertion, Fact, FactKind, Label, Memory, Origin, Status, system};
+use anamnesis_memory::Secrets;
 use anamnesis_memory::profiles::PersonalFacts;
-use anamnesis_memory::query::words;
 use anamnesis_ontology::{Ontology, prose};
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::cues::{Cue, Wording};
-
 use super::told::teller;
 use crate::ask::Consultation;
-
-/// In bytes. A shorter word, such as "oral" or "use", is in too many names.
-const SHORTEST_TELLING: usize = 5;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
@@ -100,16 +95,14 @@ pub(super) fn change<'a>(consultation: &'a Consultation, fact: &Fact, is_correct
 /// Those of the chart's facts on the same thing, or with a telling word of their name in the sentence. What is said of a
 /// restricted drug or problem is restricted too.
 pub(crate) fn inherited_labels(consultation: &Consultation, text: &str, facts: &[Fact]) -> Vec<Label> {
-    let said = words::key(text);
-    let is_said = |word: &str| {
-        word.len() >= SHORTEST_TELLING && words::holds(&said, word) && !Wording::new(word).has(Cue::Generic)
-    };
-    let is_retold = |old: &Fact| {
-        words::split(&old.concept.label).iter().any(|word| is_said(&word.text))
-            || facts.iter().any(|new| has_same_key(new, old, &consultation.platform.ontology))
-    };
-    let labelled = consultation.chart.facts.iter().filter(|old| !old.labels.is_empty() && is_retold(old));
-    labelled.flat_map(|old| old.labels.clone()).unique().collect()
+    let (mut secrets, mut labels) = (Secrets::default(), Vec::new());
+    for old in consultation.chart.facts.iter().filter(|old| !old.labels.is_empty()) {
+        secrets.add(old, &old.labels);
+        if facts.iter().any(|new| has_same_key(new, old, &consultation.platform.ontology)) {
+            labels.extend(old.labels.clone());
+        }
+    }
+    labels.into_iter().chain(secrets.labels_of(text, facts)).unique().collect()
 }
 
 fn against_the_record<'a>(consultation: &'a Consultation, fact: &Fact) -> Change<'a> {

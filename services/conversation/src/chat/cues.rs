@@ -35,7 +35,6 @@ pub(crate) enum Cue {
     Forget,
     Full,
     General,
-    Generic,
     Instead,
     Keep,
     LastSaid,

@@ -2,7 +2,7 @@
 //! records when it is shown, so it gives away nothing that was forgotten or is restricted.
 
 use anamnesis_core::{MemoryId, PatientId, RecordId, Result};
-use anamnesis_memory::Platform;
+use anamnesis_memory::{Coverage, Platform};
 use anamnesis_store::audit::Note;
 use anamnesis_store::{Action, Caller, ChartPermit, Item, Owner, Transaction};
 use itertools::Itertools;
@@ -52,7 +52,12 @@ pub(crate) fn log(platform: &Platform, permit: &ChartPermit, changes: Vec<Logged
     platform.store.write(permit, |transaction| {
         let records = entry.changes.iter().map(|change| change.memory.record).collect();
         transaction.note(Note::about(permit.patient()).records(records));
-        transaction.put(Owner::Patient(permit.patient()), &RecordId::random().to_string(), &entry)
+        let named = transaction.patient(permit.named())?;
+        transaction.put(
+            Owner::Patient(named.as_ref().unwrap_or(permit.patient())),
+            &RecordId::random().to_string(),
+            &entry,
+        )
     })
 }
 
@@ -64,11 +69,12 @@ pub fn history(platform: &Platform, caller: &Caller, patient: PatientId) -> Resu
             return Ok(Vec::new());
         }
         let entries: Vec<Entry> = with_merged(transaction, &permit)?;
-        let mut changes = Vec::new();
+        let (coverage, mut changes) = (Coverage::load(transaction, &permit)?, Vec::new());
         for Entry { time, by, changes: logged } in entries.into_iter().sorted_by_key(|entry| entry.time) {
             for Logged { operation, reason, memory, earlier } in logged {
-                let text = words(transaction, &permit, memory)?;
-                let before = earlier.map(|earlier| words(transaction, &permit, earlier)).transpose()?.flatten();
+                let text = words(transaction, &permit, &coverage, memory)?;
+                let before =
+                    earlier.map(|earlier| words(transaction, &permit, &coverage, earlier)).transpose()?.flatten();
                 // That a restricted memory exists, and what it did, is itself restricted.
                 if text.is_none() && transaction.version(permit.patient(), memory.record)?.is_some() {
                     continue;
@@ -94,10 +100,15 @@ pub(crate) fn with_merged<T: Item>(transaction: &mut Transaction<'_>, permit: &C
     Ok(items)
 }
 
-fn words(transaction: &mut Transaction<'_>, permit: &ChartPermit, id: MemoryId) -> Result<Option<String>> {
+fn words(
+    transaction: &mut Transaction<'_>,
+    permit: &ChartPermit,
+    coverage: &Coverage,
+    id: MemoryId,
+) -> Result<Option<String>> {
     let Some(version) = transaction.version(permit.patient(), id.record)? else { return Ok(None) };
     let filed = transaction.filed(permit.patient(), &version)?;
     let facts = filed.facts.iter().map(told::line);
     let mut lines = facts.chain(filed.passages.iter().map(|passage| passage.text.restore()));
-    Ok(if transaction.shows(permit, &[id.record])? { lines.nth(id.index as usize) } else { None })
+    Ok(if coverage.shows(transaction, &[id.record])? { lines.nth(id.index as usize) } else { None })
 }

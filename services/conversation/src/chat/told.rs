@@ -32,7 +32,7 @@ pub(super) fn version_of(
     facts: Vec<Fact>,
     notes: Vec<Note>,
 ) -> Record {
-    let patient = vec![handles::own_reference(permit.patient().id)];
+    let patient = vec![handles::own_reference(permit.named())];
     Record {
         source,
         aliases: Vec::new(),
@@ -46,9 +46,16 @@ pub(super) fn version_of(
 }
 
 /// Files the records as any others are, and gives the id of each.
-pub(crate) fn file(platform: &Platform, permit: &ChartPermit, records: Vec<Record>) -> Result<Vec<RecordId>> {
+pub(crate) fn file(platform: &Platform, permit: &ChartPermit, mut records: Vec<Record>) -> Result<Vec<RecordId>> {
     let feed = Feed(TOLD_FEED.into());
     let keys = records.iter().map(|record| Reference::from(&record.source).key(&feed)).collect_vec();
+    // A record's versions stay together, whichever patient of a merged chart is named.
+    let earlier = platform.store.read(permit, |transaction| transaction.versions(&keys))?;
+    for (record, versions) in records.iter_mut().zip(earlier) {
+        if let (Content::Clinical { patient, .. }, Some(version)) = (&mut record.content, versions.first()) {
+            *patient = vec![handles::own_reference(version.origin)];
+        }
+    }
     Ingest::new(platform, permit, feed)?.records(records)?;
     let versions = platform.store.read(permit, |transaction| transaction.versions(&keys))?;
     let current = versions.iter().map(|versions| Some(versions.iter().find(|version| version.is_current)?.id));

@@ -46,7 +46,7 @@ struct Draft {
 }
 
 pub(super) fn take(before: &Consultation, earlier: &Recent, gate: Gate, message: &str) -> Result<(Reply, Turn)> {
-    let (platform, caller, patient) = (before.platform, before.permit.caller(), before.permit.patient().id);
+    let (platform, caller, patient) = (before.platform, before.permit.caller(), before.permit.named());
     let retold = earlier.last().and_then(|last| amend::retold(last, message));
     let spelled_out = retold.or_else(|| earlier.focus()?.spelled_out(before, message));
     let mut sentences =
@@ -243,7 +243,7 @@ impl Draft {
         decision: Option<Decision>,
         proposed: &[String],
     ) -> Result<()> {
-        let (platform, caller, patient) = (chat.platform, chat.permit.caller(), chat.permit.patient().id);
+        let (platform, caller, patient) = (chat.platform, chat.permit.caller(), chat.permit.named());
         self.orders = actions::propose_each(platform, caller, patient, wanted)?;
         let Some(decision) = decision else {
             self.parts.extend(self.orders.iter().map(Order::answer));

@@ -6,7 +6,7 @@ mod table;
 
 use std::io::{BufRead, Write};
 
-use anamnesis_core::{ClinicalTime, Error, PatientId, Result};
+use anamnesis_core::{ClinicalTime, Error, PatientId, RecordId, Result};
 use anamnesis_store::audit::{Chain, Checkpoint, Entry, Event};
 use anamnesis_store::{Action, Caller, Store, Transaction};
 use itertools::Itertools;
@@ -91,23 +91,39 @@ pub fn export(store: &Store, caller: &Caller, export: &Export, out: &mut dyn Wri
     if export.format == Format::Chain { write_line(out, &end) } else { Ok(()) }
 }
 
-/// With the reads of its records while they lay in another chart, through a wrong merge or a misfiling.
-fn entries_of_chart(transaction: &mut Transaction<'_>, patient: PatientId) -> Result<Vec<Entry>> {
-    let chart = transaction.surviving(patient)?.map_or(patient, |chart| chart.id);
+/// With the reads of its records while they lay in another chart, through a wrong merge or a misfiling, and the
+/// disclosures of that chart in that time.
+pub(crate) fn entries_of_chart(transaction: &mut Transaction<'_>, patient: PatientId) -> Result<Vec<Entry>> {
+    let surviving = transaction.surviving(patient)?;
+    let chart = surviving.as_ref().map_or(patient, |chart| chart.id);
     let mut entries = transaction.entries_about(chart)?;
     let is_move =
         |event: &&Event| matches!(event.action, Action::Unmerge | Action::MoveRecord) && !event.records.is_empty();
     for moved in entries.iter().map(|entry| &entry.event).filter(is_move).cloned().collect_vec() {
+        let is_moved = |record: &RecordId| moved.records.binary_search(record).is_ok();
+        // The chart that gave them up has no claim on their past.
+        if let Some(chart) = &surviving
+            && !transaction.versions_of(chart)?.iter().any(|version| is_moved(&version.id))
+        {
+            continue;
+        }
         // A move is written as one event for each chart, side by side.
         for sequence in [moved.sequence - 1, moved.sequence + 1] {
             let other = transaction.entry(sequence)?.filter(|entry| entry.event.records == moved.records);
             let Some(other) = other.and_then(|entry| entry.event.patient).filter(|other| *other != chart) else {
                 continue;
             };
-            let shares = |event: &Event| event.records.iter().any(|record| moved.records.binary_search(record).is_ok());
-            let earlier =
-                transaction.entries_about(other)?.into_iter().filter(|entry| entry.event.sequence < moved.sequence);
-            entries.extend(earlier.filter(|entry| shares(&entry.event)));
+            let mut lies_there = false;
+            for entry in transaction.entries_about(other)? {
+                let (event, shares) = (&entry.event, entry.event.records.iter().any(is_moved));
+                if shares && event.patient == Some(other) {
+                    lies_there = event.action != Action::Unmerge;
+                }
+                let is_of_whole = event.is_disclosure && event.records.is_empty() && lies_there;
+                if event.sequence < moved.sequence && (shares || is_of_whole) {
+                    entries.push(entry);
+                }
+            }
         }
     }
     entries.sort_by_key(|entry| entry.event.sequence);

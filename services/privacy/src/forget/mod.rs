@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 
 use anamnesis_core::{Digest, Error, MemoryId, PatientId, Reference, Result};
 use anamnesis_deid::without_placeholders;
-use anamnesis_memory::{Chart, Platform};
+use anamnesis_memory::{Chart, Coverage, Platform};
 use anamnesis_store::audit::Note;
 use anamnesis_store::{Action, Caller, ChartPermit, Forgetting, Role, Transaction};
 use itertools::Itertools;
@@ -119,9 +119,10 @@ fn candidates(
     if !transaction.shows(permit, &[])? {
         return Ok(candidates);
     }
+    let coverage = Coverage::load(transaction, permit)?;
     for version in transaction.versions_of(patient)?.into_iter().filter(|version| !version.is_person) {
         let filed = transaction.filed(patient, &version)?;
-        if permit.sight().sees(&filed) {
+        if coverage.sees(&filed) {
             let in_source = topic.map(|topic| {
                 let text = transaction.original(patient, &version)?.text;
                 Ok::<_, Error>(

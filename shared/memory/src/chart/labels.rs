@@ -1,8 +1,11 @@
-//! A label covers what belongs to its record: what happened in a restricted visit, the results of a restricted report.
+//! A label covers what belongs to its record: what happened in a restricted visit, the results of a restricted report,
+//! and what was told of it in conversation.
 
 use anamnesis_core::{DetailKind, Filed, Label, RecordId, Reference, Role};
+use jiff::Timestamp;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::secrets::{Hindsight, TOLD};
 use crate::Directory;
 
 pub(super) fn keys(filed: &Filed) -> Vec<String> {
@@ -14,14 +17,26 @@ fn linked<'a>(filed: &'a Filed, roles: &'a [Role]) -> impl Iterator<Item = Strin
     links.filter_map(|link| Some(link.target.as_ref()?.key(&filed.feed)))
 }
 
-pub(super) fn inherit(records: &mut [(RecordId, Filed)], directory: &Directory) {
+pub(super) fn inherit(records: &mut [(RecordId, Filed)], directory: &Directory) -> Hindsight {
+    let labelled = records.iter().filter(|(_, filed)| !filed.labels.is_empty() && filed.format != TOLD);
+    let mut last_labelled = labelled.map(|(_, filed)| filed.recorded).max();
     if directory.has_labels() {
+        // The directory does not say when a drug was labelled.
+        last_labelled = Some(Timestamp::MAX);
         for (_, filed) in records.iter_mut() {
             let labels: Vec<_> = linked(filed, &[Role::Drug]).flat_map(|key| directory.labels(&key).to_vec()).collect();
             add(filed, labels);
         }
     }
     while pass_on(records) {}
+    let Some(until) = last_labelled.filter(|_| records.iter().any(|(_, filed)| filed.format == TOLD)) else {
+        return Hindsight::default();
+    };
+    let hindsight = Hindsight::of(records.iter().map(|(_, filed)| filed), until);
+    for (_, filed) in records.iter_mut() {
+        add(filed, hindsight.labels_of(filed));
+    }
+    hindsight
 }
 
 /// One step down the links. False once nothing changes.

@@ -3,9 +3,11 @@
 mod amendments;
 mod build;
 mod consolidate;
+mod coverage;
 pub(crate) mod history;
 mod labels;
 mod nameless;
+mod secrets;
 mod shelves;
 mod specimens;
 
@@ -15,6 +17,8 @@ use anamnesis_core::{ClinicalTime, Fact, Memory, MemoryId, Passage, PatientId, P
 use rustc_hash::FxHashMap;
 
 pub use amendments::amendment_of;
+pub use coverage::Coverage;
+pub use secrets::{Secrets, TOLD};
 
 use crate::{profiles, query, recall};
 

@@ -63,12 +63,18 @@ impl Permit {
 pub struct ChartPermit {
     permit: Permit,
     patient: Patient,
+    named: PatientId,
     sight: Sight,
 }
 
 impl ChartPermit {
     pub fn patient(&self) -> &Patient {
         &self.patient
+    }
+
+    /// Whom the caller named, who may have been merged into this chart. What is written goes with them, should that be undone.
+    pub fn named(&self) -> PatientId {
+        self.named
     }
 
     pub fn sight(&self) -> &Sight {
@@ -105,6 +111,7 @@ impl Store {
             let Some((patient, safeguards)) = opened.flatten() else { return Ok(None) };
             Ok(Some((transaction.objection(&patient, &safeguards)?, safeguards, patient)))
         })?;
+        let named = patient;
         match found {
             None => Err(self.refuse(&permit, None, no_such_patient())),
             Some((Some(objection), _, patient)) => Err(self.refuse(&permit, Some(patient.id), objection)),
@@ -114,7 +121,7 @@ impl Store {
                 if action.nature() != Nature::Research && safeguards.is_glass_broken_by(&caller.subject) {
                     permit.caller.purpose = Some(Action::BreakGlass.usual_purpose().into());
                 }
-                Ok(ChartPermit { permit, patient, sight })
+                Ok(ChartPermit { permit, patient, named, sight })
             }
         }
     }

@@ -1,6 +1,6 @@
 //! How much of a chart a reader may see.
 
-use anamnesis_core::{Filed, RecordId};
+use anamnesis_core::{Filed, Label, RecordId};
 
 use super::{Nature, Permit, Safeguards, Scopes};
 
@@ -25,6 +25,10 @@ impl Sight {
         self.restricted
     }
 
+    pub fn clears(&self, labels: &[Label]) -> bool {
+        self.restricted || !labels.iter().any(|label| RESTRICTED.contains(&label.0.as_str()))
+    }
+
     /// For a person record this says whether the chart is open at all; see [`Self::sees_person`].
     pub fn sees(&self, record: &Filed) -> bool {
         self.sees_version(record, true)
@@ -32,9 +36,8 @@ impl Sight {
 
     /// Of a version that is not itself shown, only the labels count.
     pub(crate) fn sees_version(&self, record: &Filed, is_shown: bool) -> bool {
-        let is_labelled = || record.labels.iter().any(|label| RESTRICTED.contains(&label.0.as_str()));
         let is_in_scope = || record.person.is_some() || self.scopes.as_ref().is_none_or(|scopes| scopes.cover(record));
-        (self.restricted || !is_labelled()) && (!is_shown || is_in_scope())
+        self.clears(&record.labels) && (!is_shown || is_in_scope())
     }
 
     /// Whether the reader may know the patient's name, birth date and the like, given the chart's records.

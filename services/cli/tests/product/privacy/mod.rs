@@ -3,6 +3,7 @@
 mod audit;
 mod erasure;
 mod exports;
+mod merges;
 mod restriction;
 
 use crate::harness::Product;

@@ -1,6 +1,6 @@
 use serde_json::{Value, json};
 
-use crate::fhir::{INES, TOMAS, ines, note, of, problem, restricted, tomas};
+use crate::fhir::{INES, TOMAS, ines, note, of, order, problem, restricted, sodium, tomas, with};
 use crate::harness::{Client, Product};
 
 const PROBLEMS: &str = "What are the active problems?";
@@ -85,4 +85,59 @@ fn in_care_team_mode_a_clinician_needs_a_grant() {
     assert!(product.refusal(&["ask", "-p", INES, PROBLEMS]).contains("care team"));
     product.cli(&["break-glass", "-p", INES, "--reason", "on call"]);
     product.cli(&["ask", "-p", INES, PROBLEMS]);
+}
+
+#[test]
+fn a_later_label_reaches_what_was_told_of_the_same_thing() {
+    let product = Product::new();
+    let (server, client) = product.open();
+    let secret = [problem("r", "Opioid dependence"), order("m", "Buprenorphine 8 MG Sublingual Tablet")];
+    client.ingest(&[&[ines(), problem("c", "Nicotine dependence")][..], &secret].concat());
+    let (id, lee) = (client.patient(INES), server.client(&product.token("default", "lee", "clinician")));
+    let route = |name: &str| format!("/v1/patients/{id}/{name}");
+    let tell = |message: &str| lee.call("POST", &route("chat"), json!({"message": message}));
+    let told = tell("Her opioid dependence is in remission.");
+    let record = told["remembered"][0]["id"].as_str().unwrap().split('.').next().unwrap();
+    let log = product.cli(&["audit", "export", "--user", "lee"]);
+    let event = log.lines().last().unwrap().split(',').next().unwrap();
+    for message in ["She takes Subutex 8 mg daily.", "Her nicotine dependence is worse.", "Her dog is called Pickle."] {
+        tell(message);
+    }
+    let seen = || {
+        let pages = ["facts", "history", "timeline", "conversations", "profile", &format!("records/{record}")];
+        let pages = pages.map(|page| lee.request("GET", &route(page), &Value::Null).1);
+        let kept = client.call("GET", &format!("/v1/audit/answers/{event}"), Value::Null);
+        let recalled = lee.call("POST", &route("recall"), json!({"query": "addiction"}));
+        let seen = json!([pages, kept, recalled, lee.ask(&id, PROBLEMS)]).to_string().to_lowercase();
+        ["opioid", "subutex", "is worse", "pickle"].map(|word| seen.contains(word))
+    };
+    assert_eq!(seen(), [true; 4]);
+    client.ingest(&secret.map(restricted));
+    assert_eq!(seen(), [false, false, true, true]);
+    let trial = lee.call("POST", &route("forget"), json!({"topic": "opioid", "dry_run": true}));
+    assert_eq!(trial["records"], 0);
+
+    tell("Remember that she asked about opioid painkillers.");
+    let facts = || lee.call("GET", &route("facts"), Value::Null).to_string();
+    assert!(facts().contains("painkillers"), "a sentence that vanished would tell what is hidden");
+    lee.call("POST", &route("break-glass"), json!({"reason": "collapsed in the clinic"}));
+    assert!(facts().contains("remission"));
+}
+
+#[test]
+fn a_record_of_a_restricted_visit_does_not_show_its_source() {
+    let product = Product::new();
+    let (_server, client) = product.open();
+    let visit = of(
+        "a",
+        json!({"resourceType": "Encounter", "id": "v", "status": "finished", "period": {"start": "2026-02-01"}}),
+    );
+    let result = with(sodium("s", 139.0, "2026-02-01"), json!({"encounter": {"reference": "Encounter/v"}}));
+    client.ingest(&[ines(), visit.clone(), result]);
+    let id = client.patient(INES);
+    let cited = client.ask(&id, "Last sodium?")["citations"][0]["memory"].as_str().unwrap().to_owned();
+    let route = format!("/v1/patients/{id}/records/{}", cited.split('.').next().unwrap());
+    assert_eq!(client.request("GET", &route, &Value::Null).0, 200);
+    client.ingest(&[restricted(visit)]);
+    assert_eq!(client.request("GET", &route, &Value::Null).0, 404);
 }
