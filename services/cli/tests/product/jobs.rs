@@ -256,3 +256,42 @@ fn only_attempts_without_progress_count_against_a_job() {
     fifth();
     assert!(take().check_attempts().is_err());
 }
+
+#[test]
+fn the_unborn_and_the_dead_are_left_out_and_the_unknown_are_shown() {
+    let product = Product::new();
+    let (_server, client) = product.open();
+    let status = json!({
+        "resourceType": "Observation", "id": "t", "status": "final", "effectiveDateTime": "2024-01-01",
+        "code": {"text": "Tobacco smoking status"}, "valueCodeableConcept": {"text": "Never smoked tobacco"},
+    });
+    client.ingest(&[
+        ines(),
+        with(tomas(), json!({"deceasedDateTime": "2026-03-01"})),
+        json!({"resourceType": "Patient", "id": "c", "identifier": [{"system": "urn:test:mrn", "value": "00102"}]}),
+        order("hers", "Metformin"),
+        of("b", order("his", "Metformin")),
+        of("a", status),
+    ]);
+    let ids = [INES, TOMAS, "00102"].map(|number| client.patient(number));
+    for (description, as_of, expected) in [
+        ("living patients", "1980-01-01", "in out in"),
+        ("patients not over 50", "2026-06-01", "out in unknown"),
+        ("women", "2026-06-01", "in out unknown"),
+        ("never smokers", "2026-06-01", "in unknown unknown"),
+        ("smokers", "2026-06-01", "out out out"),
+        ("patients on metformin", "2026-06-01", "in out out"),
+        ("patients on metformin", "2026-02-01", "in in out"),
+        ("patients on metformin who died in the past year", "2026-06-01", "out in out"),
+        ("patients who died in 2026", "2026-02-01", "out out out"),
+        ("patients born before 1970", "2026-06-01", "in out unknown"),
+    ] {
+        let rows = results(&client, json!({"where": {"describe": description}, "as_of": as_of}));
+        let place = |id: &String| match rows.iter().find(|row| row["patient"] == *id) {
+            Some(row) if row["error"].is_string() => "unknown",
+            Some(_) => "in",
+            None => "out",
+        };
+        assert_eq!(ids.each_ref().map(place).join(" "), expected, "{description}, as of {as_of}");
+    }
+}

@@ -2,10 +2,10 @@
 
 use std::fmt;
 
-use anamnesis_core::{Answer, AnswerStatus, AnswerValue, Citation, Error, Result, Sex};
+use anamnesis_core::{Answer, AnswerStatus, AnswerValue, Citation, ClinicalTime, Error, Result, Sex};
 use anamnesis_memory::Platform;
 use anamnesis_memory::mentions::{Mention, Phrase};
-use anamnesis_memory::query::{Executor, Plan};
+use anamnesis_memory::query::{Executor, Plan, Query, Topic};
 use anamnesis_ontology::Ontology;
 use anamnesis_store::Permit;
 use itertools::Itertools;
@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::definition::{Matched, codes_of};
-use super::description;
+use super::{description, nobody};
 use crate::ask::Consultation;
 use crate::{planner, reply};
 
@@ -23,7 +23,8 @@ const MOST_QUOTED: usize = 3;
 
 pub(super) type Phrases = FxHashMap<String, Phrase>;
 
-/// A question or plan holds where its answer is yes. Where the chart does not tell, it does not hold.
+/// A question or plan holds where its answer is yes. Where the chart does not tell, it does not hold, but a patient
+/// of unknown age, sex or habits is neither in nor out.
 #[derive(Clone, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case", deny_unknown_fields)]
 #[schema(no_recursion)]
@@ -39,6 +40,10 @@ pub enum Criteria {
         most: Option<u8>,
     },
     Sex(Sex),
+    /// When: "before 1960".
+    Born(String),
+    /// When: "in 2025", "in the past year".
+    Died(String),
     /// A note or message tells of it, in these or other words: "falls at home".
     Mentions(String),
     /// "Diabetics with last A1c above 9 and no statin". It is read once, when the job is submitted.
@@ -60,7 +65,10 @@ impl Criteria {
             Self::Age { least: Some(least), most: Some(most) } if least > most => {
                 return Err(Error::invalid("the least age is above the most"));
             }
-            Self::Describe(text) => description::read(&text, ontology)?,
+            Self::Born(when) | Self::Died(when) if planner::window(&when, &nobody().1).is_none() => {
+                return Err(Error::invalid(format!("\"{when}\" was not understood as a time")));
+            }
+            Self::Describe(text) => description::read(&text, ontology)?.settled(ontology)?,
             leaf => leaf,
         })
     }
@@ -98,6 +106,8 @@ impl fmt::Display for Criteria {
             Self::Age { least, most: None } => write!(f, "aged {} or more", least.unwrap_or(0)),
             Self::Age { least, most: Some(most) } => write!(f, "aged {} to {most}", least.unwrap_or(0)),
             Self::Mentions(phrase) => write!(f, "notes mention {phrase}"),
+            Self::Born(when) => write!(f, "born {when}"),
+            Self::Died(when) => write!(f, "died {when}"),
             Self::Sex(sex) => f.write_str(&format!("{sex:?}").to_lowercase()),
         }
     }
@@ -119,17 +129,34 @@ pub(super) struct Screening<'a> {
 
 impl Screening<'_> {
     pub fn holds(&mut self, criteria: &Criteria) -> Result<bool> {
+        self.meets(criteria, false)
+    }
+
+    /// `is_denied` says that the patient is wanted if it does not hold.
+    fn meets(&mut self, criteria: &Criteria, is_denied: bool) -> Result<bool> {
         let Consultation { platform, permit, chart, context, .. } = self.consultation;
-        let run = |plan: &Plan| reply::answer(plan, chart, &platform.ontology, context);
+        let run = |plan: &Plan| {
+            let answer = reply::answer(plan, chart, &platform.ontology, context)?;
+            // Silence on a disease is the usual sign of its absence, but nobody is a non-smoker for not being asked.
+            let is_unasked = answer.status == AnswerStatus::NotRecorded && plan.queries().into_iter().any(is_of_habit);
+            if is_denied && is_unasked { Err(unknown("habit")) } else { Ok(answer) }
+        };
+        let lies = |time: Option<ClinicalTime>, when: &str| planner::window(when, context)?.holds(time?);
+        let person = &chart.person;
         let answer = match criteria {
-            Criteria::All(parts) => return self.first(parts, false),
-            Criteria::Any(parts) => return self.first(parts, true),
-            Criteria::Not(part) => return self.holds(part).map(|holds| !holds),
-            Criteria::Sex(sex) => return Ok(chart.person.sex == Some(*sex)),
+            Criteria::All(parts) => return self.first(parts, false, is_denied),
+            Criteria::Any(parts) => return self.first(parts, true, is_denied),
+            Criteria::Not(part) => return self.meets(part, !is_denied).map(|holds| !holds),
+            Criteria::Sex(sex) => return person.sex.map(|own| own == *sex).ok_or_else(|| unknown("sex")),
+            Criteria::Born(when) => return lies(person.birth, when).ok_or_else(|| unknown("date of birth")),
+            Criteria::Died(_) if person.death.map_or(!person.deceased, |death| context.hides(death)) => {
+                return Ok(false);
+            }
+            Criteria::Died(when) => return lies(person.death, when).ok_or_else(|| unknown("date of death")),
             Criteria::Age { least, most } => {
                 let ages = i16::from(least.unwrap_or(u8::MIN))..=i16::from(most.unwrap_or(u8::MAX));
                 let age = Executor::new(chart, &platform.ontology, context).age_at(context.present());
-                return Ok(age.is_some_and(|age| ages.contains(&age)));
+                return age.map(|age| ages.contains(&age)).ok_or_else(|| unknown("date of birth"));
             }
             Criteria::Mentions(text) => {
                 mentioned(&self.phrases[text].mentions(platform, permit, chart, context.as_of)?)
@@ -148,16 +175,24 @@ impl Screening<'_> {
     }
 
     /// A part that cannot be decided matters only if no other part decides.
-    fn first(&mut self, parts: &[Criteria], decides: bool) -> Result<bool> {
+    fn first(&mut self, parts: &[Criteria], decides: bool, is_denied: bool) -> Result<bool> {
         let mut outcome = Ok(!decides);
         for part in parts {
-            match self.holds(part) {
+            match self.meets(part, is_denied) {
                 Ok(holds) if holds == decides => return Ok(decides),
                 other => outcome = outcome.and(other),
             }
         }
         outcome
     }
+}
+
+fn unknown(what: &str) -> Error {
+    Error::invalid(format!("a criterion needs this patient's {what}, which the chart does not tell"))
+}
+
+fn is_of_habit(query: &Query) -> bool {
+    query.select.topic == Topic::Social || query.select.names == [planner::habits::SMOKING_STATUS]
 }
 
 fn mentioned(mentions: &[Mention]) -> Answer {

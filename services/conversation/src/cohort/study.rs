@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use anamnesis_core::{Answer, AnswerStatus, AnswerValue, Code, MemoryId, PatientId, Result, SourceId};
+use anamnesis_memory::query::Window;
 use anamnesis_memory::{Chart, Masker, Platform};
 use anamnesis_store::{ChartPermit, Item, Permit};
 use itertools::Itertools;
@@ -50,7 +51,7 @@ impl<'a> Study<'a> {
         Ok(Self { platform, cohort, phrases: cohort.phrases(platform, permit)? })
     }
 
-    /// `None` for a patient whose whole chart is restricted.
+    /// `None` for a patient whose whole chart is restricted, or who was born after the index date.
     pub fn outcome(&self, permit: &ChartPermit) -> Result<Option<Outcome>> {
         self.chart(permit).transpose().map(|chart| self.outcome_in(permit, chart)).transpose()
     }
@@ -72,7 +73,12 @@ impl<'a> Study<'a> {
         let chart = self.platform.nameless_chart(permit)?;
         let is_open =
             !chart.incomplete || self.platform.store.read(permit, |transaction| transaction.shows(permit, &[]))?;
-        Ok(is_open.then_some(chart))
+        let is_unborn = self
+            .cohort
+            .as_of
+            .zip(chart.person.birth)
+            .is_some_and(|(cut, birth)| Window { from: None, to: Some(cut) }.holds(birth) == Some(false));
+        Ok((is_open && !is_unborn).then_some(chart))
     }
 
     /// One patient's error is their result, unless it is one that another try may not meet.

@@ -24,7 +24,7 @@ mod wanted;
 use std::fmt;
 
 use anamnesis_memory::Chart;
-use anamnesis_memory::query::{Context, Executor, Plan};
+use anamnesis_memory::query::{Context, Executor, Plan, Window, words};
 use anamnesis_ontology::Ontology;
 
 pub use follow_up::follow_up;
@@ -54,4 +54,14 @@ pub fn plan(question: &str, chart: &Chart, ontology: &Ontology, context: &Contex
     let mut plans =
         segment::readings(question, executor)?.into_iter().filter_map(|pieces| question::compose(pieces, executor));
     plans.find(|plan| plan.validate().is_ok()).ok_or_else(NotUnderstood::default)
+}
+
+/// The time that the whole text names: "in 2025", "in the past year".
+pub(crate) fn window(text: &str, context: &Context) -> Option<Window> {
+    let words = spelling::reworded(&words::split(text));
+    let has_lead = words.first().is_some_and(|first| ["in", "on", "during", "within"].contains(&first.text.as_str()));
+    (0..=usize::from(has_lead)).find_map(|at| {
+        let mut cursor = dates::Cursor { text, words: &words, at, context };
+        cursor.window().filter(|window| cursor.at == words.len() && !window.is_backwards())
+    })
 }

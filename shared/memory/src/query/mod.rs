@@ -41,7 +41,7 @@ pub use plan::{
     Relation, Score, Selection, Sequence, State, Stretch, Threshold, Times, Topic,
 };
 pub use reduce::{Figure, Outcome, Reading};
-pub use row::{Dated, Row};
+pub use row::{Dated, Row, is_passing};
 pub use scores::{Computed, Input};
 pub use select::{Omission, Selected};
 pub use units::Units;

@@ -143,10 +143,7 @@ impl<'a> Row<'a> {
     }
 
     pub(super) fn is_passing(&self) -> bool {
-        static CODES: LazyLock<Vec<&str>> =
-            LazyLock::new(|| words::rows(include_str!("passing.tsv")).flat_map(|row| row[0].split(' ')).collect());
-        let code = self.concept().codes(system::ICD10CM).next().unwrap_or_default().replace('.', "");
-        CODES.iter().any(|start| code.starts_with(start))
+        is_passing(self.concept())
     }
 
     /// Whether it is of a kind that notes recount long after the event.
@@ -245,4 +242,12 @@ impl<'a> Row<'a> {
     pub(super) fn instant(&self) -> Option<i64> {
         self.item.moment.map(super::window::Moment::instant)
     }
+}
+
+/// Whether a problem is of a kind that passes in weeks.
+pub fn is_passing(problem: &Concept) -> bool {
+    static CODES: LazyLock<Vec<&str>> =
+        LazyLock::new(|| words::rows(include_str!("passing.tsv")).flat_map(|row| row[0].split(' ')).collect());
+    let code = problem.codes(system::ICD10CM).next().unwrap_or_default().replace('.', "");
+    CODES.iter().any(|start| code.starts_with(start))
 }

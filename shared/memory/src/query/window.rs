@@ -35,6 +35,11 @@ impl Window {
         self.from.zip(self.to).is_some_and(|(from, to)| is_after(from, to))
     }
 
+    /// `None` for a month or a year that the window only cuts into.
+    pub fn holds(&self, time: ClinicalTime) -> Option<bool> {
+        self.bounds().holds(time.into())
+    }
+
     pub(super) fn bounds(&self) -> Bounds {
         Bounds { from: self.from.map(Moment::from), to: self.to.map(Moment::from) }
     }
