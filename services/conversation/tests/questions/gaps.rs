@@ -63,6 +63,19 @@ fn without_a_status_the_problems_tell_of_habits() {
 }
 
 #[test]
+fn an_acute_stay_on_a_general_ward_is_no_intensive_care() {
+    let part = |place, day: u8| {
+        let stay = entry(FactKind::Encounter, "Stay", &format!("2025-03-0{day}T08:00"));
+        let stay = stay.until(&format!("2025-03-0{day}T20:00")).with(DetailKind::Class, "ACUTE");
+        stay.link(Role::PartOf, "stay").naming(Role::Place, place)
+    };
+    let places = ["Medical/Surgical ICU", "Stepdown ward", "Unit 9", "General Medicine", "Ward 4B", "Med/Surg"];
+    let chart =
+        chart([admission()].into_iter().chain(places.into_iter().zip(2..).map(|(place, day)| part(place, day))));
+    expect(&chart, "how many icu stays", "3", &[]);
+}
+
+#[test]
 fn doses_from_intensive_care_say_nothing_of_the_ward() {
     let icu = entry(FactKind::Encounter, "Stay", "2025-03-02T08:00").id("icu").until("2025-03-04T08:00");
     let given = |label, at| dosed(FactKind::DrugGiven, label, at, 5.0, "mg", "IV").during("icu");

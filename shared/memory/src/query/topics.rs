@@ -91,10 +91,14 @@ pub(super) fn of_encounter(chart: &Chart, at: usize) -> Topics {
     let is_part = chart.linked(at, Role::PartOf).next().is_some();
     // Some sites class a stay by how it began. A service that took the patient in shows that it was an admission.
     let is_stay = class_is("class of admission") || has(DetailKind::Service) && has(DetailKind::AdmitSource);
-    let mut places = fact.links(Role::Place).filter_map(|place| place.name.as_deref());
+    let places = || fact.links(Role::Place).filter_map(|place| place.name.as_deref());
+    // Some sites mark a stay in intensive care by its class alone, which others give to a stay on any ward.
+    let is_ward = |place: &str| markers::in_text("general ward", place) && !markers::in_text("closer care", place);
+    let is_on_ward = || if places().next().is_some() { places().all(is_ward) } else { is_ward(&fact.concept.label) };
     let is_icu = markers::in_text("intensive care", &fact.concept.label)
         || is_part
-            && (class_is("class of intensive care") || places.any(|place| markers::in_text("intensive care", place)));
+            && (class_is("class of intensive care") && !is_on_ward()
+                || places().any(|place| markers::in_text("intensive care", place)));
     let is_emergency =
         !is_stay && (class_is("class of emergency") || markers::in_text("emergency", &fact.concept.label));
     Topics::default()
