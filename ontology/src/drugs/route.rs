@@ -2,6 +2,8 @@
 
 use std::sync::LazyLock;
 
+use anamnesis_core::Quantity;
+
 use super::phrases::Phrases;
 use super::table::{list, rows};
 
@@ -19,11 +21,12 @@ struct Routes {
     names: Phrases<Route>,
     /// The words of a label or an instruction that tell the route: "ophthalmic", "cream".
     cues: Phrases<Route>,
+    products: Phrases<Route>,
 }
 
 static KNOWN: LazyLock<Routes> = LazyLock::new(|| {
-    let (mut names, mut cues) = (Phrases::default(), Phrases::default());
-    for [name, parent, reach, aliases, forms] in rows(ROUTES) {
+    let [mut names, mut cues, mut products] = std::array::from_fn(|_| Phrases::default());
+    for [name, parent, reach, aliases, forms, usual] in rows(ROUTES) {
         let route = Route { name, parent, is_local: reach == "local" };
         for alias in list(aliases).chain([name]) {
             names.entry(alias).or_insert(route);
@@ -31,8 +34,11 @@ static KNOWN: LazyLock<Routes> = LazyLock::new(|| {
         for cue in list(forms).chain([name]) {
             cues.entry(cue).or_insert(route);
         }
+        for product in list(usual) {
+            products.entry(product).or_insert(route);
+        }
     }
-    Routes { names, cues }
+    Routes { names, cues, products }
 });
 
 impl Route {
@@ -45,6 +51,12 @@ impl Route {
     /// The first route that a label such as "timolol 5 MG/ML Ophthalmic Solution" implies.
     pub fn implied_by(label: &str) -> Option<Self> {
         KNOWN.cues.scan(label).first().map(|(_, route)| **route)
+    }
+
+    /// The route of a brand, a device or a strength that is made for one route, where nothing else tells it.
+    pub fn usual_for(product: &str, dose: Option<&Quantity>) -> Option<Self> {
+        let dosed = dose.map_or(product.into(), |dose| format!("{product} {dose}"));
+        KNOWN.products.scan(&dosed).first().map(|(_, route)| **route)
     }
 
     pub fn name(self) -> &'static str {

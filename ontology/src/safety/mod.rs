@@ -1,5 +1,6 @@
 //! Safety rules: what to avoid with an allergy, another drug, a condition or a result, and the limits of doses and values.
 
+mod pregnancy;
 mod rulebook;
 mod rules;
 mod tables;
@@ -11,8 +12,9 @@ use std::sync::OnceLock;
 
 use anamnesis_core::{Error, Result};
 
+pub use pregnancy::tells_pregnancy;
 pub use rulebook::Rulebook;
-pub use rules::{Advice, ConditionRule, CriticalRange, DoseLimit, Level, ResultRule, tells_pregnancy};
+pub use rules::{Advice, ConditionRule, CriticalRange, DoseLimit, Level, ResultRule};
 pub(crate) use tables::{as_rule_table, check_table};
 
 use crate::Ontology;

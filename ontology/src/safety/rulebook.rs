@@ -4,7 +4,9 @@ use anamnesis_core::Error;
 use itertools::iproduct;
 use rustc_hash::FxHashMap;
 
-use super::rules::{Advice, ConditionRule, CriticalRange, DoseLimit, DuplicateRule, PairRule, ResultRule};
+use super::rules::{
+    AbsorbedRule, Advice, ConditionRule, CriticalRange, DoseLimit, DuplicateRule, PairRule, ResultRule,
+};
 use crate::drugs::{Ingredient, Route};
 use crate::measures::{Kind, Measure};
 
@@ -19,6 +21,7 @@ pub struct Rulebook {
     pub(super) conditions: Vec<ConditionRule>,
     pub(super) results: Vec<ResultRule>,
     pub(super) doses: Vec<DoseLimit>,
+    pub(super) absorbed: Vec<AbsorbedRule>,
     pub(super) critical: Vec<CriticalRange>,
     pub(super) stale: Vec<(String, f64)>,
     /// Rows that could not be read, as when a drug that they name has left the ontology.
@@ -69,11 +72,21 @@ impl Rulebook {
         self.results.iter().filter(|rule| rule.drugs.matches(drug)).collect()
     }
 
-    /// The limit for this route, or else for any. A drug with no route is taken to be oral.
+    /// Whether a drug given this way reaches the blood. One that does not is held against allergies alone.
+    pub fn is_systemic(&self, drug: &[Ingredient], route: Option<Route>) -> bool {
+        let Some(route) = route.filter(|route| route.is_local()) else { return true };
+        let mut rules = self.absorbed.iter().filter(|rule| rule.drugs.matches(drug));
+        rules.any(|rule| rule.routes.is_empty() || rule.routes.iter().any(|listed| route.within(*listed)))
+    }
+
+    /// The limit for this route, or else for any. A drug with no route is taken to be oral, unless all its limits are
+    /// for other routes.
     pub fn dose_limit(&self, drug: &Ingredient, route: Option<Route>) -> Option<&DoseLimit> {
         let fits = |limited: Route| route.map_or(limited.name() == "oral", |route| route.within(limited));
-        let limits = self.doses.iter().filter(|limit| limit.drug == *drug && limit.route.is_none_or(fits));
-        limits.max_by_key(|limit| (limit.is_site, limit.route.is_some()))
+        let limits = self.doses.iter().filter(|limit| limit.drug == *drug);
+        let fitting = limits.clone().filter(|limit| limit.route.is_none_or(fits));
+        let best = fitting.max_by_key(|limit| (limit.is_site, limit.route.is_some()));
+        best.or_else(|| limits.filter(|_| route.is_none()).max_by_key(|limit| limit.is_site))
     }
 
     pub fn critical_range(&self, measure: &Measure) -> Option<&CriticalRange> {

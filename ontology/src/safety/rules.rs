@@ -7,13 +7,11 @@ use std::sync::{Mutex, OnceLock, PoisonError};
 use anamnesis_core::{Comparator, Concept, Quantity};
 
 use crate::drugs::phrases::key;
-use crate::drugs::table::{list, rows};
 use crate::drugs::{DrugSet, Ingredient, Route};
 use crate::measures::Measure;
 use crate::terms::{ConceptSet, Terms};
 
 const MOST_VERDICTS: usize = 8192;
-const PREGNANCY: &str = include_str!("../../data/safety/pregnancy.tsv");
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Level {
@@ -74,7 +72,7 @@ impl ConditionRule {
 
     fn decide(&self, terms: &Terms, problem: &Concept) -> bool {
         if self.is_about_pregnancy()
-            && let Some(is_pregnant) = tells_pregnancy(&problem.label)
+            && let Some(is_pregnant) = super::pregnancy::of_problem(problem)
         {
             return is_pregnant;
         }
@@ -96,14 +94,11 @@ impl ConditionRule {
     }
 }
 
-/// Whether the words affirm or deny a current pregnancy; `None` if they do not speak of one.
-pub fn tells_pregnancy(label: &str) -> Option<bool> {
-    let label = key(label);
-    let has = |wanted| {
-        let words = rows(PREGNANCY).filter(|[kind, _]| *kind == wanted).flat_map(|[_, words]| list(words));
-        words.into_iter().any(|word| label.split(' ').any(|own| own == word))
-    };
-    has("affirms").then(|| !has("denies"))
+/// Drugs that reach the blood although their route is a local one.
+pub(super) struct AbsorbedRule {
+    pub drugs: DrugSet,
+    /// None stands for every route.
+    pub routes: Vec<Route>,
 }
 
 pub struct ResultRule {
@@ -133,7 +128,7 @@ fn is_past(number: f64, comparator: Option<Comparator>, side: Comparator, limit:
 /// For an adult, in milligrams.
 pub struct DoseLimit {
     pub(super) drug: Ingredient,
-    pub(super) route: Option<Route>,
+    pub route: Option<Route>,
     pub(super) is_site: bool,
     pub per_dose: Option<f64>,
     pub per_day: Option<f64>,

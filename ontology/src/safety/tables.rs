@@ -4,10 +4,12 @@ use anamnesis_core::{Comparator, Error, Quantity, Result};
 use itertools::Itertools;
 
 use super::Rulebook;
-use super::rules::{Advice, ConditionRule, CriticalRange, DoseLimit, DuplicateRule, Level, PairRule, ResultRule};
+use super::rules::{
+    AbsorbedRule, Advice, ConditionRule, CriticalRange, DoseLimit, DuplicateRule, Level, PairRule, ResultRule,
+};
 use crate::Ontology;
-use crate::drugs::DrugSet;
 use crate::drugs::table::{cell, list, numbered_rows};
+use crate::drugs::{DrugSet, Route};
 use crate::measures::Measure;
 
 /// One more than the widest table, to catch a cell too many.
@@ -17,7 +19,7 @@ const STALE_KINDS: [&str; 5] = ["drug", "lab", "pregnancy", "score", "vital"];
 type Row<'a> = [&'a str; WIDTH];
 type AddRow = fn(&mut Reader, Row) -> Result<()>;
 
-const STARTER: [(&str, AddRow); 8] = [
+const STARTER: [(&str, AddRow); 9] = [
     (include_str!("../../data/safety/allergies.tsv"), |reader, row| reader.allergy(row)),
     (include_str!("../../data/safety/conditions.tsv"), |reader, row| reader.condition(row)),
     (include_str!("../../data/safety/critical.tsv"), |reader, row| reader.critical(row)),
@@ -26,6 +28,7 @@ const STARTER: [(&str, AddRow); 8] = [
     (include_str!("../../data/safety/interactions.tsv"), |reader, row| reader.interaction(row)),
     (include_str!("../../data/safety/results.tsv"), |reader, row| reader.result(row)),
     (include_str!("../../data/safety/stale.tsv"), |reader, row| reader.stale(row)),
+    (include_str!("../../data/safety/absorbed.tsv"), |reader, row| reader.absorbed(row)),
 ];
 
 pub(super) fn load(ontology: &Ontology, site_tables: &[String]) -> Rulebook {
@@ -157,18 +160,21 @@ impl Reader<'_> {
         let [drug] = drugs.members() else {
             return Err(Error::invalid("a dose limit is for one ingredient"));
         };
-        let known = |name| {
-            self.ontology.drugs.route(name).ok_or_else(|| Error::invalid(format!("\"{name}\" is not a known route")))
-        };
         self.book.doses.push(DoseLimit {
             drug: drug.clone(),
-            route: Some(route).filter(|route| !route.is_empty()).map(known).transpose()?,
+            route: Some(route).filter(|route| !route.is_empty()).map(|name| self.route(name)).transpose()?,
             is_site: self.is_site,
             per_dose: number(per_dose)?,
             per_day: number(per_day)?,
             days_apart: number(days_apart)?,
             source: source.into(),
         });
+        Ok(())
+    }
+
+    fn absorbed(&mut self, [drugs, routes, ..]: Row) -> Result<()> {
+        let routes = list(routes).map(|name| self.route(name)).collect::<Result<_>>()?;
+        self.book.absorbed.push(AbsorbedRule { drugs: self.drugs(drugs)?, routes });
         Ok(())
     }
 
@@ -198,6 +204,10 @@ impl Reader<'_> {
             }
         }
         if members.is_empty() { Err(Error::invalid("a cell names no drug")) } else { Ok(DrugSet::class(cell, members)) }
+    }
+
+    fn route(&self, name: &str) -> Result<Route> {
+        self.ontology.drugs.route(name).ok_or_else(|| Error::invalid(format!("\"{name}\" is not a known route")))
     }
 
     fn known_measure(&self, name: &str) -> Result<&'static Measure> {

@@ -1,6 +1,6 @@
 use std::sync::LazyLock;
 
-use anamnesis_core::{Comparator, Concept};
+use anamnesis_core::{Coding, Comparator, Concept, system};
 
 use super::*;
 use crate::drugs::Ingredient;
@@ -18,10 +18,14 @@ fn every_starter_row_is_read_and_each_condition_covers_its_own_name() {
     for rule in &book.conditions {
         for name in rule.conditions.iter().filter(|name| !name.starts_with('-')) {
             assert!(rule.covers(&ONTOLOGY.terms, &Concept::named(name)), "{name}");
-            assert!(
-                ONTOLOGY.terms.lookup(name).is_some()
-                    || name.to_lowercase().split(' ').all(|word| ONTOLOGY.terms.is_word(word))
-            );
+            // The terms know few genes and enzymes.
+            let is_known = |word: &str| {
+                word.chars().filter(char::is_ascii_uppercase).count() > 2
+                    || word.ends_with("ase")
+                    || ["dihydropyrimidine", "metabolizer", "thiopurine", "ultra-rapid", "ultrarapid"].contains(&word)
+                    || ONTOLOGY.terms.is_word(&word.to_lowercase())
+            };
+            assert!(ONTOLOGY.terms.lookup(name).is_some() || name.split(' ').all(is_known), "{name}");
         }
     }
 }
@@ -65,4 +69,16 @@ fn a_faulty_site_row_is_named_by_line_and_cause() {
         let error = check_table(&ONTOLOGY, &format!("{header}{row}")).unwrap_err();
         assert!(error.message.contains(cause), "{error}");
     }
+}
+
+#[test]
+fn a_denying_word_cancels_only_the_pregnancy_that_it_governs() {
+    let rules = ONTOLOGY.rulebook().conditions(&drug("lisinopril"));
+    let rule = rules.iter().find(|rule| rule.is_about_pregnancy()).unwrap();
+    let wrong = crate::drugs::table::rows(include_str!("pregnancies.tsv")).filter(|[expected, label, code]| {
+        let mut problem = Concept::named(*label);
+        problem.codings.extend((!code.is_empty()).then(|| Coding::sent(system::ICD10CM, *code, None)));
+        rule.covers(&ONTOLOGY.terms, &problem) != (*expected == "yes")
+    });
+    assert_eq!(Vec::from_iter(wrong), [[""; 3]; 0]);
 }

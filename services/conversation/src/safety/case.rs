@@ -154,6 +154,7 @@ impl<'a> Case<'a> {
             if current.is_empty() || proposed.dose.is_some() {
                 let mut drug = Drug::proposed(proposed, self.ontology);
                 drug.times_per_day = drug.times_per_day.or_else(|| current.last()?.times_per_day);
+                drug.route = drug.route.or_else(|| current.last()?.route.filter(|route| !route.is_local()));
                 drugs.push(drug);
             } else {
                 drugs.extend(current);

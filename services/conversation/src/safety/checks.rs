@@ -38,7 +38,7 @@ impl<'a> Case<'a> {
             findings.extend(
                 allergens.iter().filter_map(|(allergy, allergens)| self.check_allergy(drug, allergy, allergens)),
             );
-            if drug.is_systemic() {
+            if drug.is_systemic {
                 findings.extend(self.check_conditions(drug));
                 findings.extend(self.check_results(drug));
             }
@@ -85,7 +85,7 @@ impl<'a> Case<'a> {
         'a: 'd,
     {
         let mut groups: Vec<(AlertKind, Level, String, Vec<&Drug>)> = Vec::new();
-        for (one, other) in pairs.filter(|(one, other)| one.is_systemic() && other.is_systemic()) {
+        for (one, other) in pairs.filter(|(one, other)| one.is_systemic && other.is_systemic) {
             if let Some(advice) = self.ontology.rulebook().interaction(&one.ingredients, &other.ingredients) {
                 groups.push((AlertKind::Interaction, advice.level, explained(advice), vec![one, other]));
             }

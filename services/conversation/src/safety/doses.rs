@@ -10,9 +10,9 @@ use super::finding::Finding;
 
 impl<'a> Case<'a> {
     pub fn excessive_doses(&self, drugs: &[Drug<'a>], beside: &[Drug<'a>]) -> Vec<Finding<'a>> {
-        let all = drugs.iter().chain(beside).filter(|drug| drug.is_systemic()).collect_vec();
+        let all = drugs.iter().chain(beside).filter(|drug| drug.is_systemic).collect_vec();
         let mut findings = Vec::new();
-        for drug in drugs.iter().filter(|drug| drug.is_systemic() && !drug.is_class) {
+        for drug in drugs.iter().filter(|drug| drug.is_systemic && !drug.is_class) {
             for ingredient in &drug.ingredients {
                 let Some(limit) = self.ontology.rulebook().dose_limit(ingredient, drug.route) else { continue };
                 let amount = drug.amounts.iter().find(|amount| amount.ingredient == *ingredient);

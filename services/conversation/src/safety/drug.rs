@@ -14,6 +14,8 @@ pub(super) struct Drug<'a> {
     pub ingredients: Vec<Ingredient>,
     pub is_class: bool,
     pub route: Option<Route>,
+    /// Whether it reaches the blood.
+    pub is_systemic: bool,
     /// What one dose holds of each ingredient, where that is known.
     pub amounts: Vec<Amount>,
     pub times_per_day: Option<f64>,
@@ -38,7 +40,6 @@ impl<'a> Drug<'a> {
         }
         let stated_route =
             dosage.route.iter().flat_map(|route| route.names()).find_map(|name| ontology.drugs.route(name));
-        let route = stated_route.or_else(|| Route::implied_by(&fact.concept.label));
         let instructions = || dosage.frequency.iter().chain(&dosage.text);
         let times_per_day = dosage.times_per_day.or_else(|| instructions().find_map(|text| drugs::times_per_day(text)));
         let dose = match &dosage.dose {
@@ -46,11 +47,14 @@ impl<'a> Drug<'a> {
             Some(Value::Range(range)) => range.high.clone().or(range.low.clone()),
             _ => dosage.text.as_deref().and_then(written_dose),
         };
-        let amounts =
-            if is_class { Vec::new() } else { amounts(&fact.concept.label, dose.as_ref(), &ingredients, ontology) };
+        let label = &fact.concept.label;
+        let route =
+            stated_route.or_else(|| Route::implied_by(label)).or_else(|| Route::usual_for(label, dose.as_ref()));
+        let amounts = if is_class { Vec::new() } else { amounts(label, dose.as_ref(), &ingredients, ontology) };
         Self {
-            name: fact.concept.label.clone(),
+            name: label.clone(),
             entry: Some(entry),
+            is_systemic: ontology.rulebook().is_systemic(&ingredients, route),
             ingredients,
             is_class,
             route,
@@ -64,20 +68,13 @@ impl<'a> Drug<'a> {
         Self {
             name: proposed.set.name().into(),
             entry: None,
+            is_systemic: ontology.rulebook().is_systemic(&ingredients, proposed.route),
             amounts: if is_class { Vec::new() } else { amounts("", proposed.dose.as_ref(), &ingredients, ontology) },
             ingredients,
             is_class,
             route: proposed.route,
             times_per_day: proposed.times_per_day,
         }
-    }
-
-    /// Whether it reaches the blood. A cream or an inhaler is held against allergies alone.
-    pub fn is_systemic(&self) -> bool {
-        // Beta blocker eye drops have killed people with asthma, and an inhaled drug has its own interaction rows.
-        const ABSORBED: [&str; 4] = ["carteolol", "levobunolol", "salmeterol", "timolol"];
-        self.route.is_none_or(|route| !route.is_local())
-            || self.ingredients.iter().any(|one| ABSORBED.contains(&one.name()))
     }
 
     /// The name, with a warning where a rule may hold for only some of a class.

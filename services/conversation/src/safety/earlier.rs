@@ -70,7 +70,7 @@ impl<'a> Case<'a> {
             return Finding::between(AlertKind::Contraindication, Level::Alert, text, &parties);
         }
         let may_act =
-            (entry.status == Status::OnHold || state == STOPPED_LATELY) && drug.is_systemic() && earlier.is_systemic();
+            (entry.status == Status::OnHold || state == STOPPED_LATELY) && drug.is_systemic && earlier.is_systemic;
         let advice = rulebook.interaction(&drug.ingredients, &earlier.ingredients);
         let advice = advice.filter(|advice| may_act && advice.level == Level::Alert)?;
         let text = format!("{} with {}, which {state}: {}", drug.described(), earlier.name, explained(advice));

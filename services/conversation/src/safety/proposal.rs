@@ -70,20 +70,21 @@ pub(super) fn drugs_in(text: &str, mentions: Vec<Mention>, ontology: &Ontology, 
         let after = text[mention.range.end..end].split(". ").next().unwrap_or_default();
         // Only the first drug can own what precedes it: "give 2 g of IV vancomycin".
         let before = if at == 0 { text[..mention.range.start].rsplit(". ").next().unwrap_or_default() } else { "" };
-        let route = |text: &str| {
+        let route = |text: &str, form: &str| {
             let named =
                 || words(text).find_map(|word| ontology.drugs.route(&text[word]).filter(|route| !route.is_local()));
-            Route::implied_by(text).or_else(named)
+            Route::implied_by(form).or_else(named)
         };
         let times_per_day = drugs::times_per_day(after);
         let dose = first_dose(after).or_else(|| first_dose(before));
-        Proposed {
-            set: mention.set.clone(),
-            dose,
-            times_per_day,
-            route: route(after).or_else(|| route(before)),
-            is_new,
-        }
+        let usual = || {
+            let written = &text[mention.range.start..mention.range.end + after.len()];
+            Route::usual_for(written, None).or_else(|| Route::usual_for(mention.set.name(), dose.as_ref()))
+        };
+        // "For her ear" tells what is treated, not how.
+        let form = after.split(" for ").next().unwrap_or_default();
+        let route = route(after, form).or_else(|| route(before, before)).or_else(usual);
+        Proposed { set: mention.set.clone(), dose, times_per_day, route, is_new }
     });
     proposed.collect()
 }

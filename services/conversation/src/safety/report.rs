@@ -114,7 +114,7 @@ impl<'a> Scope<'a> {
             self.unchecked.push(format!("drugs that may have been taken at that time ({doubted})"));
         }
         for drug in proposed {
-            if !drug.is_systemic() {
+            if !drug.is_systemic {
                 self.unchecked
                     .push(format!("anything but allergies for {}, since its route is a local one", drug.name));
             } else if !case.ontology.rulebook().has_interactions(&drug.ingredients) {
@@ -165,16 +165,19 @@ impl<'a> Scope<'a> {
 
     fn doses(&mut self, case: &Case, proposed: &[Drug]) {
         for drug in proposed {
-            let has_limit =
-                drug.ingredients.iter().any(|one| case.ontology.rulebook().dose_limit(one, drug.route).is_some());
+            let limit = drug.ingredients.iter().find_map(|one| case.ontology.rulebook().dose_limit(one, drug.route));
+            let route =
+                limit.and_then(|limit| limit.route).map(|route| format!(" {}", route.name())).unwrap_or_default();
             let of = if proposed.len() > 1 { format!(" of {}", drug.name) } else { String::new() };
-            match (drug.amounts.is_empty(), has_limit, drug.times_per_day) {
+            match (drug.amounts.is_empty(), limit.is_some(), drug.times_per_day) {
                 (true, ..) => {
                     self.unchecked.push(format!("the dose{of}, since no amount in mg of one ingredient was given"))
                 }
                 (_, false, _) => self.unchecked.push(format!("the dose{of}, for which there is no limit here")),
-                (.., None) => self.checked.push(format!("one dose{of}, but no daily total, against the adult limit")),
-                _ => self.checked.push(format!("the dose{of} against the adult limit")),
+                (.., None) => {
+                    self.checked.push(format!("one dose{of}, but no daily total, against the adult{route} limit"))
+                }
+                _ => self.checked.push(format!("the dose{of} against the adult{route} limit")),
             }
         }
         if proposed.is_empty() {

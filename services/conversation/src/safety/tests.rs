@@ -8,6 +8,8 @@ use anamnesis_core::{
 
 use super::*;
 
+mod misses;
+
 static ONTOLOGY: LazyLock<Ontology> = LazyLock::new(|| Ontology::open(None).unwrap());
 
 fn now() -> Context {
