@@ -6,14 +6,15 @@ use anamnesis_core::{Content, Feed, PatientId, Person, Record, Reference, Result
 use anamnesis_memory::handles;
 use anamnesis_store::{Item, Owner, StoredVersion, Transaction};
 use itertools::Itertools;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
 use crate::derive::people_in;
 use crate::erased;
-use crate::same_person::{may_be_same, numbers_differ};
+use crate::same_person::{is_weak_tie, may_be_same, numbers_differ};
 
 const ANOTHER_PERSON: &str = "its id or record number is known, but with another person's name and birth date";
+const OTHER_NUMBER: &str = "it shares an identifier with a patient who has another record number";
 const CONTESTED: &str = "the patient record that it names is held for review";
 const SEVERAL: &str = "more than one patient has the identifier that it names: give the assigning authority";
 
@@ -35,11 +36,24 @@ impl Item for Contested {
 
 /// What became of the patient records of this run. They decide for the records that came with them.
 #[derive(Default)]
-pub(crate) struct Admissions(FxHashMap<String, Destination>);
+pub(crate) struct Admissions {
+    decided: FxHashMap<String, Destination>,
+    /// The handles that this batch's merge requests name.
+    merging: FxHashSet<String>,
+}
 
 impl Admissions {
     pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.decided.is_empty()
+    }
+
+    pub fn expect_merges(&mut self, feed: &Feed, records: &[Record]) {
+        self.merging.clear();
+        for record in records {
+            if let Content::Merge { retired, survivor } = &record.content {
+                self.merging.extend(retired.iter().take(1).chain(survivor.first()).map(|name| name.key(feed)));
+            }
+        }
     }
 
     /// The chart that already holds this very patient record, unless its id is in doubt. It writes nothing.
@@ -69,7 +83,7 @@ impl Admissions {
         person: &Person,
     ) -> Result<Destination> {
         let identifying = identifying_handles(feed, record, person);
-        let mut candidates = Vec::new();
+        let (mut candidates, mut has_weak_tie) = (Vec::new(), false);
         let found = transaction.find_patients(&identifying)?;
         for id in found.concat().into_iter().unique() {
             // An erased patient's handles remain, and lead to no chart.
@@ -89,11 +103,19 @@ impl Admissions {
             // They share only a family's number, or one that has since been corrected.
             let is_plainly_another =
                 !fits && !found[0].contains(&id) && known.iter().all(|known| numbers_differ(known, person));
-            if !is_plainly_another {
+            let mut ties = known.iter().filter_map(|known| is_weak_tie(known, person)).peekable();
+            let is_weak = !found[0].contains(&id) && ties.peek().is_some() && ties.all(|is_weak| is_weak);
+            if is_weak {
+                has_weak_tie |= !is_plainly_another;
+            } else if !is_plainly_another {
                 candidates.push((id, fits));
             }
         }
         let id = match candidates.first() {
+            // A merge that comes with it says whose new number this is.
+            None if has_weak_tie && !self.merging.contains(&identifying[0]) => {
+                return Ok(self.remember(identifying[..1].to_vec(), Destination::Doubtful(OTHER_NUMBER)));
+            }
             None => match erased::recognise(transaction, person)? {
                 Some(id) => {
                     transaction.add_handles(id, &identifying, false)?;
@@ -133,7 +155,7 @@ impl Admissions {
     fn remember(&mut self, handles: Vec<String>, destination: Destination) -> Destination {
         let for_others =
             if let Destination::Doubtful(_) = destination { Destination::Doubtful(CONTESTED) } else { destination };
-        self.0.extend(handles.into_iter().map(|handle| (handle, for_others)));
+        self.decided.extend(handles.into_iter().map(|handle| (handle, for_others)));
         destination
     }
 
@@ -161,7 +183,7 @@ impl Admissions {
     /// The first of `handles` that anyone has decides.
     pub fn resolve(&self, transaction: &mut Transaction<'_>, handles: &[String]) -> Result<Destination> {
         for handle in handles {
-            if let Some(destination) = self.0.get(handle) {
+            if let Some(destination) = self.decided.get(handle) {
                 return Ok(*destination);
             }
             let found = transaction.find_patients(&[handle])?.concat();

@@ -63,6 +63,7 @@ pub(crate) fn header(feed: &Feed, record: &Record) -> Filed {
         source: record.source.clone(),
         format: record.original.media_type.split(';').next().unwrap_or_default().into(),
         aliases: record.aliases.clone(),
+        effect: record.effect.clone(),
         version: record.version,
         labels: record.labels.clone(),
         recorded: Timestamp::now(),

@@ -132,8 +132,13 @@ fn join(transaction: &mut Transaction<'_>, retired: PatientId, survivor: Patient
 }
 
 impl Ingest<'_> {
-    /// Carries out a feed's merge request, or returns it to be parked.
-    pub(crate) fn apply_merge(&mut self, transaction: &mut Transaction<'_>, record: Record) -> Result<Option<Pending>> {
+    /// Carries out a feed's merge request and adds the survivor to `merged`, or returns it to be parked.
+    pub(crate) fn apply_merge(
+        &mut self,
+        transaction: &mut Transaction<'_>,
+        record: Record,
+        merged: &mut Vec<PatientId>,
+    ) -> Result<Option<Pending>> {
         let Content::Merge { retired, survivor } = &record.content else { return Ok(None) };
         let name = format!("{}\0{}", self.feed.0, record.fingerprint);
         if transaction.get::<Applied>(Owner::Tenant, &name)?.is_some() {
@@ -154,7 +159,9 @@ impl Ingest<'_> {
                 self.tally.reject(&record.source, refusal)
             }
             outcome => {
-                self.tally.count(outcome?);
+                let is_new = outcome?;
+                self.tally.count(is_new);
+                merged.extend(is_new.then_some(patients[1]));
                 transaction.put(Owner::Tenant, &name, &Applied)?;
             }
         }

@@ -16,6 +16,7 @@ mod report;
 mod reprocess;
 pub mod review;
 mod same_person;
+mod silence;
 pub mod upload;
 mod versions;
 

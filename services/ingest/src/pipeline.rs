@@ -7,7 +7,7 @@ use anamnesis_deid::without_placeholders;
 use anamnesis_memory::{Masker, Platform, handles};
 use anamnesis_store::{Patient, Pending, PendingState, Permit, Transaction};
 use itertools::Itertools;
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
@@ -16,6 +16,7 @@ use crate::admit::{Destination, identifying_handles, person_of, runs_of_one_iden
 use crate::derive::{header, people_in, staff_in};
 use crate::identity::was_moved_from;
 use crate::readers::claimed_person;
+use crate::reprocess::reprocess_chart;
 use crate::same_person::may_be_same;
 use crate::versions::{self, Outcome, Prepared};
 
@@ -58,6 +59,7 @@ impl Ingest<'_> {
         let (people, mut records): (Vec<_>, Vec<_>) =
             records.into_iter().partition(|record| person_of(record).is_some());
         let people = self.without_known(people)?;
+        self.admissions.expect_merges(&self.feed, &records);
         let has_written = !people.is_empty() || !listed.is_empty();
         if has_written {
             store.write(permit, |transaction| {
@@ -72,14 +74,16 @@ impl Ingest<'_> {
         let (sorted, deidentifier) = store
             .read(permit, |transaction| Ok((self.sort(transaction, records)?, Masker::deidentifier(transaction)?)))?;
         parked.extend(sorted.parked);
-        let groups = sorted.groups.into_values().collect_vec();
+        let (groups, now) = (sorted.groups.into_values().collect_vec(), Timestamp::now());
         let derived: Vec<(Masker, Vec<Prepared<'_>>)> = groups
             .par_iter()
             .map(|group| {
                 let staff = group.records.iter().flat_map(|(_, record)| staff_in(record)).unique().collect_vec();
                 let masker = Masker::new(deidentifier.clone(), &group.patient, &people_in(&group.people), &staff);
-                let prepared = group.records.par_iter().map(|(origin, record)| {
-                    let filed = self.coder.derive(&self.feed, record, &masker);
+                let prepared = group.records.par_iter().enumerate().map(|(at, (origin, record))| {
+                    // Messages of one minute are told apart by their arrival, which the threads must not reorder.
+                    let recorded = now + SignedDuration::from_nanos(at as i64);
+                    let filed = Filed { recorded, ..self.coder.derive(&self.feed, record, &masker) };
                     let sealed = permit.tenant().seal_record(
                         &group.patient,
                         *origin,
@@ -97,6 +101,7 @@ impl Ingest<'_> {
             (&group.patient, masker, prepared.iter().map(|one| &one.filed).collect())
         });
         let vectors = new_vectors(self.platform, permit, charts.collect())?;
+        let mut merged = Vec::new();
         store.write(permit, |transaction| {
             transaction.unpark(released)?;
             released.iter().for_each(|pending| self.tally.released(pending));
@@ -118,12 +123,14 @@ impl Ingest<'_> {
                 }
             }
             for record in sorted.merges {
-                parked.extend(self.apply_merge(transaction, record)?);
+                parked.extend(self.apply_merge(transaction, record, &mut merged)?);
             }
             parked.iter().for_each(|pending| self.tally.parked(pending));
             let parked = crate::erased::without_theirs(transaction, parked)?;
             transaction.park(&parked)
-        })
+        })?;
+        // As after a merge by hand: each record is masked for both names, and known under both numbers.
+        merged.into_iter().unique().try_for_each(|chart| reprocess_chart(self.platform, permit, chart).map(drop))
     }
 
     /// Each HL7 message repeats its patient, which should not cost a commit.

@@ -1,6 +1,7 @@
 //! Derives charts again from their stored sources, after the ontology, the policy or a reader has changed.
 
-use anamnesis_core::{Content, Filed, PatientId, Result};
+use anamnesis_core::{Content, Filed, PatientId, Result, is_default};
+use anamnesis_memory::adapters::retire_outdated;
 use anamnesis_memory::{Masker, Platform};
 use anamnesis_store::{Action, Caller, Permit, StoredVersion};
 use itertools::Itertools;
@@ -12,6 +13,7 @@ use crate::derive::{Coder, people_in, staff_in};
 use crate::identity::existing;
 use crate::pipeline::{new_vectors, still_current};
 use crate::readers::reread;
+use crate::silence::restate;
 
 const BATCH: usize = 2048;
 
@@ -40,14 +42,21 @@ pub(crate) fn reprocess_chart(platform: &Platform, permit: &Permit, patient: Pat
         let (versions, people) = (transaction.versions_of(&patient)?, transaction.person_records(&patient)?);
         Ok((patient, versions, people, Masker::deidentifier(transaction)?))
     })?;
-    let versions = versions.into_iter().filter(|version| version.is_current && !version.is_person).collect_vec();
-    let mut count = 0;
+    let (mut count, mut updated) = (0, Vec::new());
     for versions in versions.chunks(BATCH) {
         let stored = store.read(permit, |transaction| {
-            let open = |version| {
-                Ok((version, transaction.filed(&patient, version)?, transaction.original(&patient, version)?))
-            };
-            versions.iter().map(open).collect::<Result<Vec<_>>>()
+            let mut stored = Vec::new();
+            for version in versions {
+                let filed = transaction.filed(&patient, version)?;
+                // A chart is built from earlier messages too.
+                if !version.is_current && filed.is_message() {
+                    updated.push(Filed { feed: filed.feed.clone(), source: filed.source.clone(), ..Filed::default() });
+                }
+                if !version.is_person && (version.is_current || filed.is_message()) {
+                    stored.push((version, filed, transaction.original(&patient, version)?));
+                }
+            }
+            Ok(stored)
         })?;
         let records: Vec<_> = stored
             .par_iter()
@@ -59,8 +68,11 @@ pub(crate) fn reprocess_chart(platform: &Platform, permit: &Permit, patient: Pat
             .par_iter()
             .filter(|(.., record)| matches!(record.content, Content::Clinical { .. }))
             .map(|(version, old, record)| {
-                let Filed { facts, passages, .. } = coder.derive(&old.feed, record, &masker);
-                (*version, *old, Filed { facts, passages, ..(*old).clone() })
+                let Filed { facts, passages, effect, labels, .. } = coder.derive(&old.feed, record, &masker);
+                // These were first read with the whole input at hand, so only what is missing is added.
+                let effect = if is_default(&old.effect) { effect } else { old.effect.clone() };
+                let labels = if old.labels.is_empty() { labels } else { old.labels.clone() };
+                (*version, *old, Filed { facts, passages, effect, labels, ..(*old).clone() })
             })
             .collect();
         let vectors = new_vectors(
@@ -76,13 +88,27 @@ pub(crate) fn reprocess_chart(platform: &Platform, permit: &Permit, patient: Pat
                     transaction.refile(&patient, version, new)?;
                 }
             }
+            if derived.iter().any(|(_, old, new)| old.labels != new.labels || old.effect != new.effect) {
+                retire_outdated(transaction, patient.id)?;
+            }
             transaction.add_vectors(&patient, platform.embedder.name(), &vectors.concat())
         })?;
-        count += derived.len();
+        count += derived.iter().filter(|(version, ..)| version.is_current).count();
+    }
+    let updated = updated.iter().unique_by(|record| (&record.feed, &record.source)).collect_vec();
+    for records in updated.chunks(BATCH) {
+        store.write(permit, |transaction| {
+            still_current(transaction, &patient)?;
+            let changes: Vec<_> = records.iter().map(|record| restate(transaction, &patient, record)).try_collect()?;
+            if changes.contains(&true) { retire_outdated(transaction, patient.id) } else { Ok(()) }
+        })?;
     }
     Ok(count)
 }
 
 fn same_memories(one: &Filed, other: &Filed) -> bool {
-    one.facts == other.facts && one.passages == other.passages
+    one.facts == other.facts
+        && one.passages == other.passages
+        && one.effect == other.effect
+        && one.labels == other.labels
 }

@@ -1,6 +1,7 @@
 //! Whether two patient records that share an id or a record number can be one person.
 
-use anamnesis_core::{ClinicalTime, Name, Person};
+use anamnesis_core::{ClinicalTime, Identifier, Name, Person, Sex};
+use itertools::Itertools;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Likeness {
@@ -9,13 +10,17 @@ enum Likeness {
     Whole,
 }
 
-/// A family name may change and a birth date may be corrected, but not both at once. Twins share a birth date and a
+/// A name may change and a birth date or a sex may be corrected, but no two at once. Twins share a birth date and a
 /// family name, and a father and son a whole name, so neither is enough.
 pub(crate) fn may_be_same(one: &Person, other: &Person) -> bool {
     let pairs = one.names.iter().flat_map(|name| other.names.iter().map(move |its| (name, its)));
     let names = pairs.filter_map(|(name, its)| likeness(name, its)).max();
+    let sexes_differ = matches!(one.sex.zip(other.sex), Some((Sex::Female, Sex::Male) | (Sex::Male, Sex::Female)));
     match one.birth.zip(other.birth) {
-        Some((birth, its)) if !overlap(birth, its) => names == Some(Likeness::Whole) && is_slip(birth, its),
+        Some((birth, its)) if !overlap(birth, its) => {
+            names == Some(Likeness::Whole) && is_slip(birth, its) && !sexes_differ
+        }
+        _ if sexes_differ && names.is_some() => names == Some(Likeness::Whole),
         None if names.is_none() => !numbers_differ(one, other),
         _ => names.is_none_or(|names| names >= Likeness::GivenName),
     }
@@ -31,6 +36,28 @@ pub(crate) fn numbers_differ(one: &Person, other: &Person) -> bool {
         let (own, its) = (numbers(one, &id.system), numbers(other, &id.system));
         !own.is_empty() && !its.is_empty() && !own.iter().any(|number| its.contains(number))
     })
+}
+
+/// Whether the numbers that they share are no proof: they are stand-ins such as `0000`, or an authority gives each another first.
+/// `None` if they share none.
+pub(crate) fn is_weak_tie(one: &Person, other: &Person) -> Option<bool> {
+    let [own, its] =
+        [one, other].map(|person| person.identifiers.iter().filter(|id| id.is_record_number).collect_vec());
+    let shared = own.iter().filter(|id| its.contains(id)).collect_vec();
+    let leads_elsewhere = |among: &[&Identifier], others: &[&Identifier], system| {
+        among.iter().find(|id| id.system == system).is_some_and(|first| !others.contains(first))
+    };
+    let mut systems = own.iter().map(|id| id.system.clone()).filter(Option::is_some);
+    let differ =
+        systems.any(|system| leads_elsewhere(&own, &its, system.clone()) && leads_elsewhere(&its, &own, system));
+    let are_stand_ins = own.len() > shared.len() && shared.iter().all(|id| is_stand_in(&id.value));
+    (!shared.is_empty()).then_some(differ || are_stand_ins)
+}
+
+fn is_stand_in(number: &str) -> bool {
+    let plain = number.replace(|c: char| !c.is_alphanumeric(), "").to_lowercase();
+    let is_one_sign = plain.chars().all_equal() && (plain.len() > 3 || plain.chars().all(|c| c == '0'));
+    is_one_sign || ["na", "none", "null", "pending", "temp", "unk", "unknown"].contains(&plain.as_str())
 }
 
 /// Less than a generation apart, or wrong in the year alone.
@@ -49,12 +76,17 @@ fn likeness(one: &Name, other: &Name) -> Option<Likeness> {
     let (words, its_words) = (one.words(), other.words());
     let (first, its_first) = (words.first()?, its_words.first()?);
     let within = |part: &[String], whole: &[String]| part.iter().all(|word| whole.contains(word));
+    let (given, its_given) = (words.split_last()?.1, its_words.split_last()?.1);
+    let are_newborn = [given, its_given].iter().all(|given| given.iter().any(|word| is_unnamed(word)));
     Some(
         if within(&words, &its_words)
             || within(&its_words, &words)
-            || (first == its_first && words.last() == its_words.last())
+            || (first == its_first && words.last() == its_words.last() && !are_newborn)
         {
             Likeness::Whole
+        } else if are_newborn {
+            // Only a letter or a number tells twins apart.
+            if within(given, its_given) || within(its_given, given) { Likeness::GivenName } else { Likeness::Nothing }
         } else if first == its_first || (words.last() == its_words.last() && may_be_respelt(first, its_first)) {
             Likeness::GivenName
         } else {
@@ -65,9 +97,15 @@ fn likeness(one: &Name, other: &Name) -> Option<Likeness> {
 
 /// An initial, a short form, another spelling, or what a newborn is called until it has a name.
 fn may_be_respelt(one: &str, other: &str) -> bool {
-    let is_unnamed =
-        |name: &str| ["baby", "boy", "girl", "newborn", "infant"].iter().any(|word| name.starts_with(word));
     one.chars().zip(other.chars()).take(3).all(|(own, its)| own == its) || is_unnamed(one) || is_unnamed(other)
+}
+
+/// "Baby Boy A", "BoyB", "Marias Girl", "Twin 2"; not Boyd.
+fn is_unnamed(name: &str) -> bool {
+    let is_lettered = |word: &&str| name.strip_prefix(word).is_some_and(|rest| rest.len() < 2 && rest != "d");
+    ["baby", "girl", "newborn", "infant", "triplet"].iter().any(|word| name.starts_with(word))
+        || ["bb", "bg", "boy", "twin"].iter().any(is_lettered)
+        || ["boy", "girl"].iter().any(|word| name.ends_with(word))
 }
 
 #[cfg(test)]
@@ -77,6 +115,25 @@ mod tests {
     fn person(name: &str, birth: &str) -> Person {
         let names = vec![Name { family: name.into(), given: Vec::new() }];
         Person { names, birth: birth.parse().ok(), ..Person::default() }
+    }
+
+    #[test]
+    fn twins_are_told_apart_by_their_letters_or_their_sex() {
+        let child = |(name, sex)| Person { sex: Some(sex), ..person(name, "2026-03-01") };
+        let (boy, girl) = (Sex::Male, Sex::Female);
+        for (one, other, is_same) in [
+            (("Baby Boy A Reyes", boy), ("Baby Boy B Reyes", boy), false),
+            (("Twin 1 Reyes", boy), ("Twin 2 Reyes", boy), false),
+            (("GirlA Reyes", girl), ("GirlB Reyes", girl), false),
+            (("Baby Boy Reyes", boy), ("Baby Boy A Reyes", boy), true),
+            (("Baby Boy A Reyes", boy), ("Baby Boy A Duarte", boy), true),
+            (("Baby Boy A Reyes", boy), ("Mateo Reyes", boy), true),
+            (("Gabriel Reyes", boy), ("Gabriela Reyes", girl), false),
+            (("Noa Reyes", boy), ("Noa Duarte", girl), false),
+            (("Noa Reyes", boy), ("Noa Reyes", girl), true),
+        ] {
+            assert_eq!(may_be_same(&child(one), &child(other)), is_same, "{} {}", one.0, other.0);
+        }
     }
 
     #[test]

@@ -2,11 +2,13 @@
 
 use std::cmp::Ordering;
 
-use anamnesis_core::{ClinicalTime, Error, Filed, PatientId, Reference, Result, Standing, Version};
+use anamnesis_core::{ClinicalTime, Error, Filed, Part, PatientId, Reference, Result, Standing, Version};
 use anamnesis_memory::adapters::retire_outdated;
 use anamnesis_store::{Patient, SealedRecord, StoredVersion, Transaction};
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
+
+use crate::silence;
 
 pub(crate) struct Prepared<'a> {
     pub patient: &'a Patient,
@@ -39,7 +41,7 @@ pub(crate) fn write(transaction: &mut Transaction<'_>, prepared: Vec<Prepared<'_
             transaction.insert_records(std::mem::take(&mut rows))?;
             versions = transaction.versions(&[key])?.concat();
         }
-        let own_labels = filed.labels.len();
+        let (stated, bears_on_later) = ((filed.labels.len(), filed.person.clone()), silence::bears_on_later(&filed));
         let current = versions.iter().find(|version| version.is_current);
         let is_known = versions.iter().any(|version| version.fingerprint == sealed.version.fingerprint);
         let outcome = if is_known {
@@ -52,12 +54,18 @@ pub(crate) fn write(transaction: &mut Transaction<'_>, prepared: Vec<Prepared<'_
         };
         if outcome == Outcome::Stored {
             transaction.chart_changed(patient, Some(sealed.version.id));
-            lessened.extend((!filed.labels.is_empty() || !filed.replaces.is_empty()).then_some(patient.id));
+            let hides = !filed.replaces.is_empty() || !filed.effect.targets.is_empty();
+            let hides = hides || !filed.labels.is_empty() || filed.version.standing == Standing::Withdrawn;
+            lessened.extend(hides.then_some(patient.id));
             let version = sealed.version.clone();
             rows.push(sealed);
-            if filed.labels.len() > own_labels {
+            if filed.labels.len() > stated.0 || filed.person != stated.1 {
                 transaction.insert_records(std::mem::take(&mut rows))?;
                 transaction.refile(patient, &version, &filed)?;
+            }
+            if bears_on_later && !version.is_current {
+                transaction.insert_records(std::mem::take(&mut rows))?;
+                silence::restate(transaction, patient, &filed)?;
             }
         }
         outcomes.push(outcome);
@@ -89,10 +97,15 @@ fn contend(
     } else if is_other_chart && order.is_ge() && transaction.safeguards_in_force(&holder)?.hold.is_some() {
         return Ok(Outcome::OnHold);
     }
-    // Silence lifts a restriction only in a version that is dated or numbered as later, and never from a patient.
+    // Silence lifts a restriction only in a whole version that is dated or numbered as later, and never from a patient.
     let is_dated_later = Version { standing: old.version.standing, ..filed.version }.compare(&old.version).is_gt();
-    if filed.labels.is_empty() && (current.is_person || !is_dated_later) {
+    let lifts = filed.effect.clears(Part::Labels) || is_dated_later && !current.is_person && !filed.is_message();
+    if filed.labels.is_empty() && !lifts {
         filed.labels = old.labels;
+    }
+    let is_update = filed.is_message() && order.is_ge() && current.patient == new.patient;
+    if let (true, Some(person), Some(known)) = (is_update, &mut filed.person, &old.person) {
+        silence::fill(person, known, &filed.effect);
     }
     match order {
         Ordering::Less => new.is_current = false,

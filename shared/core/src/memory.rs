@@ -3,7 +3,9 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::{ClinicalTime, Fact, Feed, Label, Masked, MemoryId, Person, Reference, SourceId, Version, is_default};
+use crate::{
+    ClinicalTime, Effect, Fact, Feed, Label, Masked, MemoryId, Person, Reference, SourceId, Version, is_default,
+};
 
 /// One version of a source record, coded and de-identified. It is stored sealed under its patient's key.
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -19,6 +21,8 @@ pub struct Filed {
     #[serde(skip_serializing_if = "is_default")]
     pub replaces: Vec<Reference>,
     #[serde(skip_serializing_if = "is_default")]
+    pub effect: Effect,
+    #[serde(skip_serializing_if = "is_default")]
     pub version: Version,
     #[serde(skip_serializing_if = "is_default")]
     pub labels: Vec<Label>,
@@ -30,6 +34,13 @@ pub struct Filed {
     pub facts: Vec<Fact>,
     #[serde(skip_serializing_if = "is_default", deserialize_with = "crate::snug")]
     pub passages: Vec<Passage>,
+}
+
+impl Filed {
+    /// Whether it came as an HL7 message, which tells of a change and not of the whole record.
+    pub fn is_message(&self) -> bool {
+        self.format.contains("hl7-v2")
+    }
 }
 
 /// A paragraph or so of a note, or one message.

@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{ClinicalTime, Concept, Digest, Fact, Link, Person, Reference, SourceId, is_default};
+use crate::{ClinicalTime, Concept, Digest, Effect, Fact, Link, Person, Reference, SourceId, is_default};
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Record {
@@ -17,6 +17,8 @@ pub struct Record {
     /// The same whenever this version is sent, however it is laid out.
     pub fingerprint: Digest,
     pub content: Content,
+    #[serde(default)]
+    pub effect: Effect,
     pub original: Original,
 }
 

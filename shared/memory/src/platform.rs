@@ -89,14 +89,14 @@ impl Platform {
     }
 
     pub(crate) fn load(&self, permit: &ChartPermit) -> Result<Chart> {
-        let mut records = self.store.chart_records(permit)?;
+        let records = self.store.chart_records(permit)?;
         let (directory, displaced) = self.store.read(permit, |transaction| {
             let directory = Directory::load(transaction, records.iter().map(|(_, filed)| filed))?;
             Ok((directory, history::displaced(transaction, permit.patient(), &records)?))
         })?;
-        history::unfold(&mut records, displaced);
         let sees_person = permit.sight().sees_person(&records);
-        let mut chart = Chart::build(permit.patient().id, records, &directory, |filed| permit.sight().sees(filed));
+        let mut chart =
+            Chart::with_past(permit.patient().id, records, displaced, &directory, |filed| permit.sight().sees(filed));
         if !sees_person {
             (chart.person.body, chart.incomplete) = (Default::default(), true);
         }

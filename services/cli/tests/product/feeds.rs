@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use crate::fhir::{self, INES, with};
 use crate::harness::{Client, Product};
 
-const HL7: &str = "x-application/hl7-v2+er7";
+pub const HL7: &str = "x-application/hl7-v2+er7";
 
 fn message(kind: &str, sent: &str, segments: &[&str]) -> String {
     let header =
@@ -15,7 +15,7 @@ fn message(kind: &str, sent: &str, segments: &[&str]) -> String {
 
 /// Each case is a question, its cut if any, and its values.
 #[track_caller]
-fn assert_values(client: &Client, number: &str, cases: &[(&str, Option<&str>, Value)]) {
+pub fn assert_values(client: &Client, number: &str, cases: &[(&str, Option<&str>, Value)]) {
     let path = format!("/v1/patients/{}/ask", client.patient(number));
     let wrong = cases.iter().filter_map(|(question, as_of, values)| {
         let answer =

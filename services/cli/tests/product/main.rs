@@ -1,6 +1,7 @@
 //! The product as its users meet it: the real binary, database and models.
 
 mod access;
+mod changes;
 mod chat;
 mod cluster;
 mod commands;

@@ -41,6 +41,7 @@ pub(super) fn version_of(
         // Nothing is ever sent twice, so no two versions are to be taken for one.
         fingerprint: Digest::of(RecordId::random().as_bytes()),
         content: Content::Clinical { patient, facts, notes, replaces: Vec::new() },
+        effect: Default::default(),
         original: Original { media_type: TOLD.into(), text: text.into() },
     }
 }

@@ -1,8 +1,8 @@
 //! Records from the formats that give them no ids: each is known by what it is about.
 
 use anamnesis_core::{
-    Concept, Content, Detail, DetailKind, Digest, Fact, FactKind, Identifier, Label, Link, Note, Person, Record,
-    Reference, Role, SourceId, Standing, Version,
+    Concept, Content, Detail, DetailKind, Digest, Effect, Fact, FactKind, Identifier, Label, Link, Note, Person, Reach,
+    Record, Reference, Role, SourceId, Standing, Version,
 };
 use anamnesis_ontology::measures::specimens;
 use rustc_hash::FxHashMap;
@@ -16,6 +16,7 @@ pub struct Draft {
     pub version: Version,
     pub labels: Vec<Label>,
     pub content: Content,
+    pub effect: Effect,
     /// A state can return, as when a held order is released: only its time tells that from a replay.
     pub can_recur: bool,
     pub claimed: Option<Person>,
@@ -26,7 +27,18 @@ impl Draft {
         let holds_state =
             matches!(&content, Content::Clinical { facts, .. } if facts.iter().any(|fact| is_state(fact.kind)));
         let can_recur = holds_state || version.standing > Standing::Final;
-        Self { source, aliases: Vec::new(), version, labels: Vec::new(), content, can_recur, claimed: None }
+        let effect = Effect::default();
+        Self { source, aliases: Vec::new(), version, labels: Vec::new(), content, effect, can_recur, claimed: None }
+    }
+
+    /// `key` is what its id was made from, without the patient.
+    pub fn known_by(&mut self, key: &[&str]) {
+        let repeat = self.source.0.split_once('-').map_or("", |(_, count)| count);
+        self.effect.key = Some(Digest::of([&[self.source.kind(), repeat], key].concat().join("\0")));
+    }
+
+    pub fn reach(&mut self, reach: Reach, names: impl IntoIterator<Item = Reference>) {
+        self.effect.targets.extend(names.into_iter().map(|name| (reach, name)));
     }
 
     /// Makes it stand beside the record of its id, of which it tells only what changed.
@@ -44,14 +56,14 @@ impl Draft {
 
     /// `text` is an input that gives this record when it is read with `options`.
     pub fn finish(self, media_type: &str, text: String, options: Options) -> Record {
-        let Self { source, aliases, version, labels, mut content, can_recur, claimed } = self;
+        let Self { source, aliases, version, labels, mut content, effect, can_recur, claimed } = self;
         if let (Content::Clinical { facts, notes, .. }, Standing::Withdrawn) = (&mut content, version.standing) {
             (*facts, *notes) = (Vec::new(), Vec::new());
         }
         let said = (&content, &aliases, &labels, version.standing, version.updated.filter(|_| can_recur));
         let fingerprint = Digest::of(serde_json::to_vec(&said).unwrap_or_default());
         let original = Context { record: Some(source.clone()), urn: None, options, claimed }.original(media_type, text);
-        Record { source, aliases, version, labels, fingerprint, content, original }
+        Record { source, aliases, version, labels, fingerprint, content, effect, original }
     }
 }
 

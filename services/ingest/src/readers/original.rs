@@ -3,7 +3,7 @@
 use anamnesis_core::{Error, Original, Person, Record, Reference, Result, SourceId, is_default};
 use serde::{Deserialize, Serialize};
 
-use super::{Input, Options, Read, fhir, gathered};
+use super::{Input, Options, Read, fhir, gathered, table};
 
 const NAME: &str = "the stored source";
 const PARAMETER: &str = "; context=";
@@ -60,9 +60,13 @@ pub fn reread(original: &Original) -> Result<Record> {
             Read::Skipped { .. } | Read::Unread { .. } => {}
         }
     }
-    records.retain(|record| source.as_ref().is_none_or(|source| source.kind() == record.source.kind()));
+    // A table's row is one record, of whatever type it is now taken for.
+    let is_row = media_type == table::MEDIA_TYPE;
+    records.retain(|record| is_row || source.as_ref().is_none_or(|source| source.kind() == record.source.kind()));
     let closest = records.into_iter().min_by_key(|record| source.as_ref().is_some_and(|id| *id != record.source));
     let mut record = closest.ok_or(failure)?;
+    // Alone in its original, a repeat looks like the record that it repeats.
+    record.effect.key.take_if(|_| source.as_ref().is_some_and(|source| *source != record.source));
     record.source = source.unwrap_or(record.source);
     record.aliases.extend(urn.map(Reference::Id));
     record.original = original.clone();

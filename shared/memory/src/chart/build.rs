@@ -6,10 +6,10 @@ use anamnesis_core::{
     ClinicalTime, Fact, Feed, Filed, Memory, MemoryId, PatientId, Person, RecordId, Reference, Role, SourceId,
 };
 use itertools::Itertools;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::consolidate::{Entry, join_facts, join_passages};
-use super::{Chart, amendments, labels, specimens};
+use super::{Chart, history, labels, orders, renumbering, specimens, successors, visits};
 use crate::Directory;
 
 /// What is left of a record once its memories have been taken out.
@@ -22,15 +22,31 @@ impl Chart {
     /// `records` begins with the person records, the leading one first. `sees` is the reader's sight.
     pub fn build(
         patient: PatientId,
-        mut records: Vec<(RecordId, Filed)>,
+        records: Vec<(RecordId, Filed)>,
         directory: &Directory,
         sees: impl Fn(&Filed) -> bool,
     ) -> Self {
-        let person = person(&records);
-        amendments::join(&mut records);
+        Self::with_past(patient, records, Vec::new(), directory, sees)
+    }
+
+    /// `displaced` are the earlier versions that still bear on `records`.
+    pub(crate) fn with_past(
+        patient: PatientId,
+        mut records: Vec<(RecordId, Filed)>,
+        mut displaced: Vec<(RecordId, Filed)>,
+        directory: &Directory,
+        sees: impl Fn(&Filed) -> bool,
+    ) -> Self {
+        let mut person = person(&records);
+        renumbering::unite(&mut records, &mut displaced);
+        visits::fold(&mut records, &mut displaced);
+        orders::complete(&mut records, &mut displaced);
+        history::unfold(&mut records, &mut displaced);
+        successors::restore_notes(&mut records, &mut displaced);
+        let replaced = successors::succeed(&mut records, &displaced);
         labels::inherit(&mut records, directory);
         labels::drop_hidden_reasons(&mut records, &sees);
-        drop_replaced(&mut records);
+        successors::drop_replaced(&mut records, &replaced);
         specimens::join(&mut records);
         // A label on the patient covers the whole chart.
         let is_open = records.iter().all(|(_, filed)| filed.person.is_none() || sees(filed));
@@ -71,11 +87,14 @@ impl Chart {
         hidden.sort_by_cached_key(|memory| order(memory, memory.time, memory.documented));
         passages.sort_by_cached_key(|memory| order(memory, memory.time, None));
         let (facts, (passages, repeats)) = (join_facts(facts, channels.len()), join_passages(passages));
+        let links = links(&facts, &headers);
+        let facts = facts.into_iter().map(|entry| entry.memory).collect_vec();
+        visits::note_death(&mut person, &facts);
         Self {
             patient,
             person,
-            links: links(&facts, &headers),
-            facts: facts.into_iter().map(|entry| entry.memory).collect(),
+            links,
+            facts,
             passages,
             repeats,
             hidden,
@@ -114,29 +133,6 @@ fn order<T>(
 ) -> (Option<i64>, Option<i64>, SourceId, u32, RecordId) {
     let instant = |time: Option<ClinicalTime>| time.map(|time| time.instant());
     (instant(time), instant(documented), memory.sources[0].clone(), memory.id.index, memory.id.record)
-}
-
-/// A record goes only when its successor is here, whatever its own status says.
-fn drop_replaced(records: &mut Vec<(RecordId, Filed)>) {
-    let replaced: FxHashSet<String> = records
-        .iter()
-        .flat_map(|(_, filed)| {
-            let others = filed
-                .replaces
-                .iter()
-                .filter(|old| **old != Reference::from(&filed.source) && !filed.aliases.contains(old));
-            others.map(|old| old.key(&filed.feed))
-        })
-        .collect();
-    if !replaced.is_empty() {
-        records.retain(|(_, filed)| {
-            !filed
-                .aliases
-                .iter()
-                .chain([&Reference::from(&filed.source)])
-                .any(|name| replaced.contains(&name.key(&filed.feed)))
-        });
-    }
 }
 
 /// The leading record, with its gaps filled from the others.
@@ -197,6 +193,6 @@ fn targets_of(fact: &Fact) -> impl Iterator<Item = (Role, &Reference)> {
 }
 
 /// [`Reference::key`] without the allocation.
-fn scoped<'a>(feed: &'a Feed, name: &'a Reference) -> (Option<&'a Feed>, &'a Reference) {
+pub(super) fn scoped<'a>(feed: &'a Feed, name: &'a Reference) -> (Option<&'a Feed>, &'a Reference) {
     (Some(feed).filter(|_| !matches!(name, Reference::Identifier { system: Some(_), .. })), name)
 }

@@ -92,14 +92,14 @@ fn repeats_across_channels(facts: &[Entry]) -> Vec<(usize, usize)> {
     repeats
 }
 
-fn amount(value: Option<&Value>) -> Option<String> {
+pub(super) fn amount(value: Option<&Value>) -> Option<String> {
     value.map(|value| match value {
         Value::Quantity(quantity) => format!("{:?}{}", quantity.comparator, quantity.number),
         other => other.to_string().to_lowercase(),
     })
 }
 
-fn agree(one: &Fact, other: &Fact) -> bool {
+pub(super) fn agree(one: &Fact, other: &Fact) -> bool {
     let is_timed = !matches!(one.kind, FactKind::Problem | FactKind::Allergy);
     let parts = |fact: &Fact| itertools::sorted(fact.components.iter().map(|part| amount(part.value.as_ref())));
     (!is_timed || one.time.zip(other.time).is_some_and(|(one, other)| same_moment(one, other)))

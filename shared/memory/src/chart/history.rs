@@ -4,15 +4,15 @@
 //! Other formats give a change of dose a new order, so their later versions are corrections.
 
 use anamnesis_core::{
-    ClinicalTime, Concept, Detail, DetailKind, Fact, FactKind, Filed, RecordId, Reference, Result, Standing, Status,
+    ClinicalTime, Concept, Detail, DetailKind, Event, Fact, FactKind, Filed, RecordId, Reference, Result, Standing,
+    Status,
 };
 use anamnesis_store::{Patient, Transaction};
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::amendments;
-
-type Stored = (RecordId, Filed);
+use super::lives::{self, Stored};
+use super::{amendments, visits};
 
 const EARLIER: &str = "earlier stretch of an order";
 
@@ -22,26 +22,28 @@ pub(crate) fn is_earlier_stretch(order: &Fact) -> bool {
 }
 
 fn order_in(filed: &Filed) -> Option<&Fact> {
-    filed
-        .facts
-        .iter()
-        .exactly_one()
-        .ok()
-        .filter(|fact| fact.kind == FactKind::DrugOrder && filed.format.contains("hl7-v2"))
+    filed.facts.iter().exactly_one().ok().filter(|fact| fact.kind == FactKind::DrugOrder && filed.is_message())
 }
 
 fn order_key(filed: &Filed) -> String {
     Reference::Id(amendments::amended_id(&filed.source).into()).key(&filed.feed)
 }
 
-/// The versions that these records' orders have displaced.
+fn builds_on_its_past(filed: &Filed) -> bool {
+    order_in(filed).is_some()
+        || visits::is_visit(filed)
+        || filed.effect.event == Some(Event::Addendum)
+        || filed.version.standing == Standing::Corrected
+}
+
+/// The earlier versions of the orders, visits, addenda and corrections among these records.
 pub(crate) fn displaced(
     transaction: &mut Transaction<'_>,
     patient: &Patient,
     records: &[Stored],
 ) -> Result<Vec<Stored>> {
-    let orders = records.iter().filter(|(_, filed)| order_in(filed).is_some());
-    let keys = orders.map(|(_, filed)| Reference::from(&filed.source).key(&filed.feed)).collect_vec();
+    let changed = records.iter().filter(|(_, filed)| builds_on_its_past(filed));
+    let keys = changed.map(|(_, filed)| Reference::from(&filed.source).key(&filed.feed)).collect_vec();
     let versions = transaction.versions(&keys)?.concat();
     let current: FxHashSet<_> = records.iter().filter(|_| !keys.is_empty()).map(|(id, _)| *id).collect();
     let earlier =
@@ -49,10 +51,11 @@ pub(crate) fn displaced(
     earlier.map(|version| Ok((version.id, transaction.filed(patient, version)?))).collect()
 }
 
-pub(crate) fn unfold(records: &mut Vec<Stored>, displaced: Vec<Stored>) {
+pub(super) fn unfold(records: &mut Vec<Stored>, displaced: &mut Vec<Stored>) {
+    let displaced = displaced.extract_if(.., |(_, filed)| lives::is_message(filed, "MedicationRequest"));
     let current = records.iter().filter(|(_, filed)| order_in(filed).is_some()).cloned();
     let mut messages: FxHashMap<_, Vec<Stored>> = FxHashMap::default();
-    for message in displaced.into_iter().chain(current) {
+    for message in displaced.chain(current) {
         messages.entry(order_key(&message.1)).or_default().push(message);
     }
     amendments::join(records);
@@ -61,7 +64,7 @@ pub(crate) fn unfold(records: &mut Vec<Stored>, displaced: Vec<Stored>) {
         date_status(filed);
         let own = order_in(filed).and_then(|_| messages.remove(&order_key(filed)));
         if let Some(mut own) = own.filter(|own| own.len() > 1 && filed.facts[0].status != Status::Cancelled) {
-            own.sort_by_key(|(_, message)| (message.version.updated.map(|time| time.instant()), message.recorded));
+            own.sort_by_key(|(_, message)| lives::sequence(message));
             past.extend(divide(*id, filed, &own));
         }
     }

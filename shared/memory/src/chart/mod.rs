@@ -6,10 +6,15 @@ mod consolidate;
 mod coverage;
 pub(crate) mod history;
 mod labels;
+mod lives;
 mod nameless;
+mod orders;
+mod renumbering;
 mod secrets;
 mod shelves;
 mod specimens;
+mod successors;
+mod visits;
 
 use std::sync::OnceLock;
 

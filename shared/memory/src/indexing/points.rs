@@ -7,6 +7,7 @@ use anamnesis_store::{Patient, Permit};
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
+use crate::chart::history;
 use crate::{Chart, Directory, Masker, Platform};
 
 #[derive(Default)]
@@ -57,13 +58,14 @@ impl Platform {
             };
             let records = transaction.chart_records(&patient)?;
             let directory = Directory::load(transaction, records.iter().map(|(_, filed)| filed))?;
-            Ok(Some((patient, records, directory, Masker::deidentifier(transaction)?)))
+            let displaced = history::displaced(transaction, &patient, &records)?;
+            Ok(Some((patient, records, displaced, directory, Masker::deidentifier(transaction)?)))
         })?;
-        let Some((patient, records, directory, deidentifier)) = loaded else { return Ok(None) };
+        let Some((patient, records, displaced, directory, deidentifier)) = loaded else { return Ok(None) };
         // A fact that two records tell has one label in the whole chart, and may have the other for a reader who sees less.
-        let facts = records.iter().flat_map(|(_, filed)| &filed.facts);
+        let facts = records.iter().chain(&displaced).flat_map(|(_, filed)| &filed.facts);
         let labels = facts.map(|fact| &fact.concept.label).unique().cloned().collect_vec();
-        let chart = Chart::build(id, records, &directory, |_| true);
+        let chart = Chart::with_past(id, records, displaced, &directory, |_| true);
         let masker = Masker::new(deidentifier, &patient, &[&*chart.person], &[]);
         let mut points = Points::of_chart(&chart, &patient, model, &masker);
         let shown: rustc_hash::FxHashSet<_> = chart.facts.iter().map(|fact| &fact.concept.label).collect();

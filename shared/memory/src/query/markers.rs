@@ -11,7 +11,7 @@ static MARKERS: LazyLock<FxHashMap<&str, Vec<&str>>> = LazyLock::new(|| {
     words::rows(include_str!("markers.tsv")).map(|row| (row[0], row[1].split(", ").collect())).collect()
 });
 
-pub(super) fn phrases(marker: &str) -> &'static [&'static str] {
+pub(crate) fn phrases(marker: &str) -> &'static [&'static str] {
     &MARKERS[marker]
 }
 
@@ -19,12 +19,12 @@ pub(super) fn in_key(marker: &str, key: &str) -> bool {
     phrases(marker).iter().any(|phrase| words::holds(key, phrase))
 }
 
-pub(super) fn in_text(marker: &str, text: &str) -> bool {
+pub(crate) fn in_text(marker: &str, text: &str) -> bool {
     in_key(marker, &words::key(text))
 }
 
 /// Whether the concept's label, or one of its codes, is wholly one of the marker's phrases.
-pub(super) fn is(marker: &str, concept: &Concept) -> bool {
+pub(crate) fn is(marker: &str, concept: &Concept) -> bool {
     let codes = concept.codings.iter().map(|coding| coding.code.as_str());
     let mut names = codes.chain([concept.label.as_str()]);
     names.any(|name| phrases(marker).iter().any(|phrase| phrase.eq_ignore_ascii_case(name.trim())))

@@ -11,7 +11,7 @@ mod doses;
 mod echoes;
 mod fields;
 mod latest;
-mod markers;
+pub(crate) mod markers;
 mod names;
 mod plan;
 mod reduce;

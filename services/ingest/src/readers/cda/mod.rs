@@ -6,7 +6,9 @@ mod labels;
 mod narrative;
 mod person;
 
-use anamnesis_core::{ClinicalTime, Error, Fact, Label, Name, Note, Reference, Result, Standing, Subject, Version};
+use anamnesis_core::{
+    ClinicalTime, Error, Fact, Label, Name, Note, Reach, Reference, Result, Standing, Subject, Version,
+};
 use itertools::Itertools;
 use quick_xml::events::Event;
 
@@ -252,9 +254,19 @@ impl Chart {
             Subject::Patient => (draft::type_of(fact.kind), ""),
             Subject::Relative(name) | Subject::Other(name) => ("FamilyMemberHistory", name.as_str()),
         };
-        let source = self.ids.next(kind, &[&self.patient.source.0, &id, draft::key_of(&fact.concept), &time, whose]);
+        let (code, whose, is_state) = (draft::key_of(&fact.concept).to_owned(), whose.to_owned(), id.is_empty());
+        let source = self.ids.next(kind, &[&self.patient.source.0, &id, &code, &time, &whose]);
         let version = self.version(if is_withdrawn { Standing::Withdrawn } else { Standing::Final });
-        self.keep(Draft::new(source, version, draft::clinical(&self.patient.references, Some(fact), None)), labels, xml)
+        let mut draft = Draft::new(source, version, draft::clinical(&self.patient.references, Some(fact), None));
+        draft.known_by(&[&id, &code, &time, &whose]);
+        // Where one of two documents does not say when it began, the entry's id tells that it is the same.
+        if is_state && statement.id() != "^" {
+            let [any, undated] =
+                ["any", "undated"].map(|when| draft::alias(kind, &[&statement.id(), &code, &whose, when]));
+            draft.effect.names.extend([any.clone()].into_iter().chain(time.is_empty().then(|| undated.clone())));
+            draft.reach(Reach::ReplacesOlder, [if time.is_empty() { any } else { undated }]);
+        }
+        self.keep(draft, labels, xml)
     }
 
     fn note(
@@ -268,7 +280,7 @@ impl Chart {
         let Some(text) = text else { return Ok(()) };
         let written = self.written.map(|time| time.to_string()).unwrap_or_default();
         let key = [&self.patient.source.0, &self.document, &written, title.as_deref().unwrap_or_default()];
-        let source = self.ids.next("DocumentReference", &key);
+        let (source, key) = (self.ids.next("DocumentReference", &key), key[1..].join("\0"));
         let note =
             Note { text, title, time: self.written, author: self.author.clone(), is_rendering, ..Note::default() };
         let content = draft::clinical(&self.patient.references, None, Some(note));
@@ -276,19 +288,25 @@ impl Chart {
         let author = format!(
             "<author><assignedAuthor><assignedPerson><name>{author}</name></assignedPerson></assignedAuthor></author>"
         );
-        self.keep(Draft::new(source, self.version(Standing::Final), content), labels, &(author + xml))
+        let mut draft = Draft::new(source, self.version(Standing::Final), content);
+        draft.known_by(&[&key]);
+        self.keep(draft, labels, &(author + xml))
     }
 
     fn keep(&mut self, mut draft: Draft, labels: &[Label], xml: &str) -> Result<()> {
-        let name = |document: &str| draft::alias("Composition", &[&self.patient.source.0, document]);
-        draft.labels = labels.to_vec();
-        draft.aliases.push(name(&self.document));
-        draft.replace(self.parent.as_deref().map(name));
+        let (mut own, mut earlier) = (vec![self.document.clone()], Vec::from_iter(self.parent.clone()));
         if let Some((set, number)) = &self.edition {
-            let version = |number: u64| name(&format!("{set}\0{number}"));
-            draft.aliases.push(version(*number));
-            draft.replace((number.saturating_sub(EARLIER_VERSIONS)..*number).map(version));
+            let version = |number: u64| format!("{set}\0{number}");
+            own.push(version(*number));
+            earlier.extend((number.saturating_sub(EARLIER_VERSIONS)..*number).map(version));
         }
+        let name = |document: &String| draft::alias("Composition", &[&self.patient.source.0, document]);
+        let under_any_number = |document: &String| draft::alias("Composition", &[document]);
+        draft.labels = labels.to_vec();
+        draft.aliases.extend(own.iter().map(name));
+        draft.replace(earlier.iter().map(name));
+        draft.effect.names.extend(own.iter().map(under_any_number));
+        draft.reach(Reach::Replaces, earlier.iter().map(under_any_number));
         let original = format!("<ClinicalDocument>{}{xml}</ClinicalDocument>", self.header);
         self.room =
             self.room.checked_sub(original.len()).ok_or_else(|| too_large(4 * RECORD_BYTES).at("its entries"))?;

@@ -150,6 +150,7 @@ impl<'a> Entry<'a> {
             labels: Vec::new(),
             fingerprint: Digest::of(&text),
             content: Content::Deletion,
+            effect: Default::default(),
             original: Original { media_type: MEDIA_TYPE.into(), text },
         })
     }

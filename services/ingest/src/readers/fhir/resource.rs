@@ -1,6 +1,8 @@
 //! One resource becomes one record.
 
-use anamnesis_core::{Content, Digest, Original, Record, Reference, Result, SourceId, Standing, Version};
+use anamnesis_core::{
+    Content, Digest, Effect, Original, Reach, Record, Reference, Result, Role, SourceId, Standing, Version,
+};
 
 use super::element::{Element, Reading};
 use super::json::Json;
@@ -36,11 +38,14 @@ pub fn read(json: &Json, urn: Option<&str>, place: &dyn Fn() -> String) -> Resul
     aliases.extend(urn.map(|urn| Reference::Id(urn.into())));
     let merges = if kind == "Patient" { patient::merges(resource, &Reference::from(&source)) } else { Vec::new() };
     let labels = labels::of(resource);
+    let members = if version.standing == Standing::Withdrawn { resource.all("result hasMember") } else { Vec::new() };
+    let members = members.into_iter().filter_map(|member| member.as_link(Role::Member)?.target);
+    let effect = Effect { targets: members.map(|name| (Reach::WithdrawsMembers, name)).collect(), ..Effect::default() };
     let unread = reading.finish()?;
 
     let original = original(json, urn);
     let fingerprint = Digest::of(&original.text);
-    let record = Record { source, aliases, version, labels, fingerprint, content, original };
+    let record = Record { source, aliases, version, labels, fingerprint, content, effect, original };
     let merges: Vec<_> = merges.into_iter().map(|merge| merge_record(merge, &record).into()).collect();
     let unread = unread.into_iter().map(|reason| Read::Unread { source: place(), reason });
     Ok(std::iter::once(record.into()).chain(merges).chain(unread).collect())
@@ -97,5 +102,6 @@ fn merge_record(content: Content, patient: &Record) -> Record {
     let source = SourceId::new("PatientLink", &fingerprint.to_string());
     let context = Context { record: Some(source.clone()), ..Context::default() };
     let original = context.original(MEDIA_TYPE, patient.original.text.clone());
-    Record { source, aliases: Vec::new(), version: patient.version, labels: Vec::new(), fingerprint, content, original }
+    let (version, effect) = (patient.version, Effect::default());
+    Record { source, aliases: Vec::new(), version, labels: Vec::new(), fingerprint, content, effect, original }
 }

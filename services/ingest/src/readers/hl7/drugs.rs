@@ -1,7 +1,7 @@
 //! Drugs that were ordered, dispensed or given, and vaccines.
 
 use anamnesis_core::{
-    Concept, DetailKind, Dosage, Fact, FactKind, Quantity, Range, Role, Standing, Status, Value, system,
+    Concept, DetailKind, Dosage, Event, Fact, FactKind, Part, Quantity, Range, Role, Standing, Status, Value, system,
 };
 
 use super::field::{Field, Segment};
@@ -16,6 +16,9 @@ const CONTROLS: &[(&str, Status)] =
 
 /// ORC-1, where it ends a hold.
 const RELEASES: [&str; 3] = ["OE", "OR", "RL"];
+
+/// ORC-1, where it places an order, or says that a stop did not succeed.
+const OPENINGS: &[(&str, Event)] = &[("NW RO", Event::Begin), ("UC UD", Event::Status)];
 
 /// ORC-5.
 const ORDER_STATUSES: &[(&str, Status)] =
@@ -46,6 +49,17 @@ pub fn read(chart: &mut Chart, segments: &[Segment]) {
 
 pub fn order_status(orc: Segment) -> Status {
     look_up(CONTROLS, orc.field(1).code()).or(look_up(ORDER_STATUSES, orc.field(5).code())).unwrap_or(Status::Active)
+}
+
+fn event(orc: Segment) -> Event {
+    let (control, status) = (orc.field(1).code(), order_status(orc));
+    look_up(OPENINGS, control).unwrap_or(match status {
+        _ if status == Status::OnHold || status == Status::Active && RELEASES.contains(&control) => {
+            Event::HoldOrRelease
+        }
+        Status::Active if orc.field(5).is_empty() => Event::Update,
+        _ => Event::Status,
+    })
 }
 
 /// A stop, a hold or its release may give only the order's number.
@@ -97,6 +111,8 @@ fn order(chart: &mut Chart, group: &[Segment]) {
     add_names(&mut fact, Role::Requester, orc.field(12).staff());
 
     let mut key = order_number(orc.field(2).or(orc.field(3)));
+    // Without a number, a later message may as well be a new order.
+    let event = (!key.is_empty()).then(|| event(orc));
     if key.is_empty() {
         key = key_of(&fact.concept).into();
     }
@@ -105,6 +121,11 @@ fn order(chart: &mut Chart, group: &[Segment]) {
     let is_hold = fact.concept.label.is_empty() && matches!(status, Status::Active | Status::OnHold);
     let source = chart.id(type_of(FactKind::DrugOrder), &[&key]);
     let mut draft = chart.draft(source, standing, Some(fact), None);
+    chart.know(&mut draft, &[&key]);
+    draft.effect.event = event;
+    let of_drug = [(first + 1, Part::Dose), (7, Part::Directions)];
+    let of_timing = tq1.cleared(&[(3, Part::Frequency), (8, Part::End)]).chain(rxe.cleared(&[(1, Part::Frequency)]));
+    draft.effect.cleared = drug.cleared(&of_drug).chain(of_timing).chain(rxr.cleared(&[(1, Part::Route)])).collect();
     if is_partial && standing != Standing::Withdrawn {
         draft.amend(is_hold);
     }

@@ -2,7 +2,7 @@
 
 use std::cell::RefCell;
 
-use anamnesis_core::{ClinicalTime, Coding, Concept, Name};
+use anamnesis_core::{ClinicalTime, Coding, Concept, Name, Part};
 use itertools::Itertools;
 use jiff::tz::Offset;
 
@@ -31,6 +31,17 @@ impl<'a> Segment<'a> {
 
     pub fn is_present(self) -> bool {
         !self.text.is_empty()
+    }
+
+    /// Whether the field is deleted in so many words. One that is only empty has not changed.
+    pub fn is_null(self, number: usize) -> bool {
+        let sent = self.text.split(self.reading.delimiters.field).nth(number).unwrap_or_default();
+        sent.starts_with("\"\"") && sent.bytes().all(|byte| byte.is_ascii_punctuation())
+    }
+
+    /// The parts whose fields it deletes.
+    pub fn cleared(self, fields: &[(usize, Part)]) -> impl Iterator<Item = Part> {
+        fields.iter().filter(move |(number, _)| self.is_null(*number)).map(|(_, part)| *part)
     }
 
     pub fn field(self, number: usize) -> Field<'a> {

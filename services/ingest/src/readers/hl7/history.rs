@@ -1,6 +1,6 @@
 //! Allergies, diagnoses, problems and procedures: one segment each.
 
-use anamnesis_core::{Assertion, Concept, DetailKind, Fact, FactKind, Role, Standing, Status};
+use anamnesis_core::{Assertion, Concept, DetailKind, Fact, FactKind, Reach, Role, Standing, Status};
 
 use super::Chart;
 use super::field::{Field, Segment};
@@ -10,7 +10,16 @@ use crate::readers::look_up;
 const ALLERGEN_TYPES: &[(&str, &str)] = &[("AA EA LA PA", "environment"), ("DA", "medication"), ("FA", "food")];
 const SEVERITIES: &[(&str, &str)] = &[("MI", "mild"), ("MO", "moderate"), ("SV", "severe")];
 
-pub fn read(chart: &mut Chart, segment: Segment) {
+pub fn read(chart: &mut Chart, segments: &[Segment]) {
+    // Without action codes, the diagnoses of an ADT are the visit's whole list, unless their numbers carry on from earlier ones.
+    let mut diagnoses = segments.iter().filter(|segment| segment.name() == "DG1").peekable();
+    let is_whole_list =
+        diagnoses.peek().is_some_and(|first| matches!(first.field(1).code().trim_start_matches('0'), "" | "1"))
+            && diagnoses.all(|dg1| dg1.field(21).is_empty());
+    segments.iter().for_each(|segment| entry(chart, *segment, is_whole_list));
+}
+
+fn entry(chart: &mut Chart, segment: Segment, is_whole_list: bool) {
     let (read, action): (fn(Segment) -> Option<Fact>, _) = match segment.name() {
         "AL1" => (allergy, ""),
         "IAM" => (allergy, if segment.field(17).code() == "E" { "D" } else { segment.field(6).code() }),
@@ -28,8 +37,21 @@ pub fn read(chart: &mut Chart, segment: Segment) {
         _ => None,
     };
     let standing = if matches!(action, "D" | "DE") { Standing::Withdrawn } else { Standing::Final };
-    let key = key_of(&fact.concept).to_owned();
-    chart.keep_fact(fact, standing, &[&key, &occasion.unwrap_or_default()], &[segment]);
+    let (key, occasion) = (key_of(&fact.concept).to_owned(), occasion.unwrap_or_default());
+    let Some(visit) = chart.visit.clone().filter(|_| segment.name() == "DG1") else {
+        return chart.keep_fact(fact, standing, &[&key, &occasion], &[segment]);
+    };
+    let source = chart.id("Condition", &[&key, &occasion]);
+    let mut draft = chart.draft(source, standing, Some(fact), None);
+    chart.know(&mut draft, &[&key, &visit]);
+    if chart.kind() == "ADT" {
+        // Final diagnoses settle the working ones, and leave standing what the patient was admitted for.
+        let (stage, list) = (segment.field(6).code(), |stage| chart.name("List", &[&visit, stage]));
+        draft.effect.names.push(list(stage));
+        let settled = [stage].into_iter().chain((stage == "F").then_some("W"));
+        draft.reach(Reach::ReplacesOlder, settled.filter(|_| is_whole_list).map(list));
+    }
+    chart.keep(draft, &[segment]);
 }
 
 fn allergy(segment: Segment) -> Option<Fact> {

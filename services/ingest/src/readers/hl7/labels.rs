@@ -31,6 +31,15 @@ pub fn of(segment: &Segment) -> Option<Label> {
     code.map(Label)
 }
 
+/// Whether the segment says that a restriction no longer holds.
+pub fn lifts(segment: &Segment) -> bool {
+    match segment.name() {
+        "ARV" => restriction(segment).is_none(),
+        "DG1" => segment.field(18).code() == "N",
+        _ => false,
+    }
+}
+
 /// Whether the segment belongs in the original of each of its patient's records.
 pub fn is_restriction(segment: &Segment, msh: Segment) -> bool {
     // Immunisation registries before 2.5 used the protection indicator the other way about, for consent to share.

@@ -12,7 +12,7 @@ mod succession;
 mod visit;
 
 use anamnesis_core::{
-    ClinicalTime, Content, Error, Fact, Link, Note, Reference, Result, Role, SourceId, Standing, Version,
+    ClinicalTime, Content, Error, Fact, Link, Note, Part, Reference, Result, Role, SourceId, Standing, Version,
 };
 use itertools::Itertools;
 use rayon::prelude::*;
@@ -103,6 +103,7 @@ struct Chart<'a> {
     patient: Patient,
     /// The visit that the message numbers.
     encounter: Option<SourceId>,
+    visit: Option<String>,
     place: &'a str,
     ids: Ids,
     reads: Vec<Read>,
@@ -128,19 +129,21 @@ impl<'a> Chart<'a> {
         let patient =
             Patient::known_by(&person.identifiers).ok_or(Error::invalid("PID-3: the identifier is missing"))?;
         let visit = pv1.field(19).or(pid.field(18)).component(1).text();
-        let encounter = visit.map(|visit| draft::source_id("Encounter", &[&patient.source.0, &visit]));
+        let encounter = visit.as_ref().map(|visit| draft::source_id("Encounter", &[&patient.source.0, visit]));
         let written = msh.field(7).time().or_else(|| evn.field(2).time());
         let (ids, reads) = (Ids::default(), Vec::new());
-        let mut chart = Self { msh, evn, pv1, context, written, patient, encounter, place, ids, reads };
+        let mut chart = Self { msh, evn, pv1, context, written, patient, encounter, visit, place, ids, reads };
 
         // A laboratory's brief copy of the demographics must not displace the registration desk's.
         let version = chart.version(if chart.kind() == "ADT" { Standing::Final } else { Standing::Preliminary });
         let authority = person.identifiers[0].system.clone();
         // An update may put back what was there before, as when a death was entered in error.
         let can_recur = matches!(chart.event(), "A08" | "A31");
-        chart.keep(Draft { can_recur, ..chart.patient.draft(person, version) }, &kin);
+        let mut draft = Draft { can_recur, ..chart.patient.draft(person, version) };
+        draft.effect.cleared = person::cleared(pid);
+        chart.keep(draft, &kin);
         visit::read(&mut chart, segments, authority.as_deref());
-        segments.iter().for_each(|segment| history::read(&mut chart, *segment));
+        history::read(&mut chart, segments);
         drugs::read(&mut chart, segments);
         results::read(&mut chart, segments);
         Ok(chart.reads)
@@ -163,6 +166,15 @@ impl<'a> Chart<'a> {
         self.ids.next(kind, &[&[self.patient.source.0.as_str()], key].concat())
     }
 
+    /// A number that holds under any of the patient's record numbers. Two facilities may each have it.
+    fn name(&self, kind: &str, key: &[&str]) -> Reference {
+        draft::alias(kind, &[&[self.msh.field(4).raw()], key].concat())
+    }
+
+    fn know(&self, draft: &mut Draft, key: &[&str]) {
+        draft.known_by(&[&[self.msh.field(4).raw()], key].concat());
+    }
+
     fn draft(&self, source: SourceId, standing: Standing, mut fact: Option<Fact>, mut note: Option<Note>) -> Draft {
         let encounter = self.encounter.as_ref().filter(|encounter| **encounter != source).map(Reference::from);
         if let Some(fact) = &mut fact {
@@ -183,13 +195,18 @@ impl<'a> Chart<'a> {
             Content::Patient(_) => labels::of_patient(&self.context, self.kind() == "ADT"),
             _ => all().filter_map(labels::of).unique().collect(),
         };
+        if draft.labels.is_empty() && !matches!(draft.content, Content::Patient(_)) && all().any(labels::lifts) {
+            draft.effect.cleared.push(Part::Labels);
+        }
         let text = all().filter(|segment| segment.is_present()).map(|segment| segment.text).join("\r");
         self.reads.push(draft.finish(MEDIA_TYPE, text, Options::default()).into());
     }
 
     fn keep_fact(&mut self, fact: Fact, standing: Standing, key: &[&str], segments: &[Segment]) {
         let source = self.id(draft::type_of(fact.kind), key);
-        self.keep(self.draft(source, standing, Some(fact), None), segments);
+        let mut draft = self.draft(source, standing, Some(fact), None);
+        self.know(&mut draft, key);
+        self.keep(draft, segments);
     }
 
     fn reject(&mut self, reason: &str) {

@@ -1,6 +1,6 @@
 //! PID, NK1 and MRG.
 
-use anamnesis_core::{Identifier, Person};
+use anamnesis_core::{Identifier, Part, Person};
 use itertools::Itertools;
 
 use super::field::{Field, Segment};
@@ -9,6 +9,21 @@ use crate::readers::systems;
 
 /// Identifier types that never stand in for a record number: accounts, visits, licences, policies and the like.
 const OTHER_TYPES: &[&str] = &["AN", "DL", "MA", "MB", "MC", "PPN", "SN", "SS", "SSN", "VN"];
+
+const FIELDS: &[(usize, Part)] = &[
+    (5, Part::Names),
+    (6, Part::Contacts),
+    (7, Part::Birth),
+    (8, Part::Sex),
+    (10, Part::Race),
+    (11, Part::Addresses),
+    (13, Part::Telecoms),
+    (15, Part::Language),
+    (16, Part::MaritalStatus),
+    (22, Part::Ethnicity),
+    (29, Part::Death),
+    (30, Part::Death),
+];
 
 /// An HD, whose parts are components in MSH and subcomponents elsewhere. A universal id outranks a local name.
 pub fn authority<'a>(part: impl Fn(usize) -> Field<'a>) -> Option<String> {
@@ -70,6 +85,12 @@ pub fn person(pid: Segment, kin: &[Segment], facility: Option<&str>) -> Person {
         ethnicity: label(22),
         language: label(15),
     }
+}
+
+/// What a PID deletes from the patient's record.
+pub fn cleared(pid: Segment) -> Vec<Part> {
+    let is_alive = pid.field(30).code() == "N";
+    pid.cleared(FIELDS).chain(is_alive.then_some(Part::Death)).collect()
 }
 
 fn telecoms(field: Field) -> impl Iterator<Item = String> {

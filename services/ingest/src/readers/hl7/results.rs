@@ -1,8 +1,8 @@
 //! OBX: results, the reports that they belong to, and documents.
 
 use anamnesis_core::{
-    ClinicalTime, Concept, DetailKind, Fact, FactKind, Link, Note, Quantity, Range, Reference, Role, SourceId,
-    Standing, Status, Value,
+    ClinicalTime, Concept, DetailKind, Event, Fact, FactKind, Link, Note, Quantity, Range, Reach, Reference, Role,
+    SourceId, Standing, Status, Value,
 };
 use itertools::Itertools;
 
@@ -196,6 +196,7 @@ fn result<'a>(
     let time = fact.time.or(chart.written.filter(|_| !order.is_numbered()));
     let source = chart.id("Observation", &[&key, &moment(time)]);
     let mut draft = chart.draft(source.clone(), standing, Some(fact), None);
+    draft.known_by(&[&key, &moment(time)]);
     if order.is_numbered() && !Ids::is_repeat(&source) {
         succession::name(&mut draft, &key, &occasion);
     }
@@ -280,6 +281,7 @@ fn report(chart: &mut Chart, order: Order, group: &[Segment], members: Vec<Sourc
     let (key, time) = if is_request { (order.key(), None) } else { (order.filled_key(chart), fact.time) };
     let source = chart.id(type_of(fact.kind), &[&key, &moment(time)]);
     let mut draft = chart.draft(source, standing, Some(fact), Some(note).filter(|note| !note.text.is_empty()));
+    chart.know(&mut draft, &[&key, &moment(time)]);
     if !is_request && order.is_numbered() && !Ids::is_repeat(&draft.source) {
         succession::name(&mut draft, &key, &Occasion { observed: time, collected: time, is_one_of_series: false });
         if status == Status::Cancelled && before_results == group.len() {
@@ -303,7 +305,8 @@ fn document(chart: &mut Chart, group: &[Segment], text: String) {
         _ => Standing::Final,
     };
     let id = |key: &str| source_id("DocumentReference", &[&chart.patient.source.0, key]);
-    let source = id(Some(txa.field(12).code()).filter(|number| !number.is_empty()).unwrap_or(&text));
+    let number = Some(txa.field(12).code()).filter(|number| !number.is_empty()).unwrap_or(&text).to_owned();
+    let source = id(&number);
     let parent = Some(id(txa.field(13).code())).filter(|parent| *parent != source);
     let note = Note {
         text,
@@ -313,6 +316,22 @@ fn document(chart: &mut Chart, group: &[Segment], text: String) {
         ..Note::default()
     };
     let mut draft = chart.draft(source, standing, None, Some(note));
-    draft.replace(parent.filter(|_| chart.event() == "T10" && !is_cancelled).as_ref().map(Reference::from));
+    let name = |number: &str| chart.name("DocumentReference", &[number]);
+    chart.know(&mut draft, &[&number]);
+    draft.effect.names.push(name(&number));
+    let (parent, parent_name) = parent.map(|id| (Reference::from(&id), name(txa.field(13).code()))).unzip();
+    match chart.event() {
+        _ if is_cancelled => {}
+        "T05" | "T06" => {
+            // With a parent of another number, it is a document of its own, which a later message may write again.
+            draft.effect.event = (txa.field(13).is_empty() || parent.is_none()).then_some(Event::Addendum);
+            draft.reach(Reach::AddsTo, parent.into_iter().chain(parent_name));
+        }
+        "T10" => {
+            draft.replace(parent);
+            draft.reach(Reach::Replaces, parent_name);
+        }
+        _ => {}
+    }
     chart.keep(draft, group);
 }

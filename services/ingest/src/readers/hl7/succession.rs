@@ -1,7 +1,7 @@
 //! One order may give results at several times, so each time is a record of its own. A later standing finds what it
 //! succeeds by these names, which hold no patient: after a merge it comes under another record number.
 
-use anamnesis_core::{ClinicalTime, Standing};
+use anamnesis_core::{ClinicalTime, Reach, Standing};
 
 use crate::readers::draft::{Draft, alias};
 
@@ -33,5 +33,8 @@ pub fn name(draft: &mut Draft, key: &str, occasion: &Occasion) {
     let scopes = if exact.is_empty() { vec!["any"] } else { vec![exact.as_str(), day.as_str(), ""] };
     for earlier in STANDINGS.into_iter().filter(|standing| *standing < own) {
         draft.replace(scopes.iter().map(|scope| name(earlier, scope)));
+    }
+    if own == Standing::Corrected && !occasion.is_one_of_series {
+        draft.reach(Reach::CorrectsSole, STANDINGS.map(|standing| name(standing, "any")));
     }
 }

@@ -1,6 +1,8 @@
 //! ADT: visits and merges.
 
-use anamnesis_core::{Concept, Content, DetailKind, Fact, FactKind, Role, Standing, Status};
+use anamnesis_core::{
+    Concept, Content, DetailKind, Event, Fact, FactKind, Part, Reach, Reference, Role, Standing, Status,
+};
 
 use super::field::Segment;
 use super::{Chart, find, person};
@@ -13,12 +15,32 @@ const MERGES: &[&str] = &["A18", "A30", "A34", "A36", "A39", "A40", "A47"];
 /// Events that move or delete records in ways that need a person's decision.
 const NOT_APPLIED: &[&str] = &["A23", "A24", "A29", "A37", "A43", "A44", "A45"];
 
-const VISIT_EVENTS: &[(&str, Status)] = &[
-    ("A01 A02 A06 A12 A13 A21 A22", Status::Active),
-    ("A03", Status::Completed),
-    ("A04 A07 A08 A09 A10 A15 A16 A17 A25 A26", Status::Unknown),
-    ("A05 A14", Status::Planned),
-    ("A11 A27 A38", Status::Cancelled),
+/// The events after which the visit or account in MRG is that of PV1-19 or PID-18.
+const VISIT_MERGES: &[&str] = &["A35", "A41", "A42", "A49", "A50"];
+
+const VISIT_EVENTS: &[(&str, (Status, Event))] = &[
+    ("A01", (Status::Active, Event::Begin)),
+    ("A02 A21 A22", (Status::Active, Event::Update)),
+    ("A03", (Status::Completed, Event::Status)),
+    ("A04", (Status::Unknown, Event::Begin)),
+    ("A05 A14", (Status::Planned, Event::Status)),
+    ("A06", (Status::Active, Event::Convert)),
+    ("A07", (Status::Unknown, Event::Convert)),
+    ("A08 A09 A10 A15 A16 A17 A25 A26 A35 A41 A42 A49 A50", (Status::Unknown, Event::Update)),
+    ("A11", (Status::Cancelled, Event::Status)),
+    ("A12", (Status::Active, Event::UndoTransfer)),
+    ("A13", (Status::Active, Event::UndoDischarge)),
+    ("A27 A38", (Status::Cancelled, Event::UndoPlan)),
+];
+
+const FIELDS: &[(usize, Part)] = &[
+    (4, Part::Detail(DetailKind::Priority)),
+    (7, Part::Link(Role::Performer)),
+    (8, Part::Link(Role::Requester)),
+    (10, Part::Detail(DetailKind::Service)),
+    (14, Part::Detail(DetailKind::AdmitSource)),
+    (36, Part::Detail(DetailKind::Disposition)),
+    (45, Part::End),
 ];
 
 const ADMISSION_TYPES: &[(&str, &str)] = &[
@@ -41,8 +63,8 @@ pub fn read<'a>(chart: &mut Chart<'a>, segments: &[Segment<'a>], authority: Opti
         merge(chart, find(segments, "MRG"), authority);
     } else if NOT_APPLIED.contains(&event) {
         chart.msh.field(9).report_unread(format!("event {event} is not applied; move or erase the records by hand"));
-    } else if let Some(status) = look_up(VISIT_EVENTS, event) {
-        encounter(chart, status, find(segments, "PV2"));
+    } else if let Some((status, event)) = look_up(VISIT_EVENTS, event) {
+        encounter(chart, status, event, segments);
     }
 }
 
@@ -57,14 +79,27 @@ fn merge(chart: &mut Chart, mrg: Segment, authority: Option<&str>) {
     chart.keep(Draft { aliases, ..Draft::new(source, chart.version(Standing::Final), content) }, &[mrg]);
 }
 
-fn encounter(chart: &mut Chart, status: Status, pv2: Segment) {
-    let (evn, pv1) = (chart.evn, chart.pv1);
-    if !pv1.is_present() || pv1.field(2).code() == "N" {
+/// The number that a merge of visits retires. An account stands for its visit only where that has no number of its own.
+fn retired_visit(chart: &Chart, mrg: Segment) -> Option<String> {
+    let account = mrg.field(3).component(1).text().filter(|_| chart.pv1.field(19).is_empty());
+    mrg.field(5).component(1).text().or(account).filter(|_| chart.visit.is_some())
+}
+
+fn encounter(chart: &mut Chart, status: Status, event: Event, segments: &[Segment]) {
+    let (evn, pv1, pv2, mrg) = (chart.evn, chart.pv1, find(segments, "PV2"), find(segments, "MRG"));
+    let is_merge = VISIT_MERGES.contains(&chart.event());
+    // A change of class may bring a new number too.
+    let retired = retired_visit(chart, mrg).filter(|_| is_merge || event == Event::Convert);
+    let has_visit = pv1.is_present() && pv1.field(2).code() != "N";
+    if is_merge && !(has_visit && retired.is_some()) {
+        let cause = "it changes no visit, for want of a PV1 and of the retired visit's number in MRG-5 or MRG-3";
+        return chart.msh.field(9).report_unread(cause);
+    }
+    if !has_visit {
         return;
     }
-    let occurred = |events: &[&str]| {
-        events.contains(&chart.event()).then(|| evn.field(6).or(evn.field(2)).time().or(chart.written)).flatten()
-    };
+    let happened = || evn.field(6).or(evn.field(2)).time().or(chart.written);
+    let occurred = |events: &[&str]| events.contains(&chart.event()).then(happened).flatten();
     let time = pv1.field(44).time().or_else(|| occurred(&["A01", "A04"]));
     let end = pv1.field(45).time().or_else(|| occurred(&["A03"])).filter(|_| chart.event() != "A13");
     let unnumbered = time.map(|time| source_id("Encounter", &[&chart.patient.source.0, &time.to_string()]));
@@ -85,8 +120,18 @@ fn encounter(chart: &mut Chart, status: Status, pv2: Segment) {
     add_names(&mut fact, Role::Performer, pv1.field(7).staff());
     add_names(&mut fact, Role::Requester, pv1.field(8).staff());
     let mut draft = chart.draft(source, Standing::Final, Some(fact), None);
+    let number = chart.visit.clone().or(time.map(|time| time.to_string())).unwrap_or_default();
+    chart.know(&mut draft, &[&number]);
+    draft.effect.names.push(chart.name("Encounter", &[&number]));
+    (draft.effect.event, draft.effect.occurred) = (Some(event), happened());
+    draft.effect.cleared = pv1.cleared(FIELDS).chain(pv2.cleared(&[(3, Part::Detail(DetailKind::Reason))])).collect();
+    if let Some(retired) = &retired {
+        let id = Reference::from(&source_id("Encounter", &[&chart.patient.source.0, retired]));
+        draft.reach(Reach::Absorbs, [id, chart.name("Encounter", &[retired])]);
+    }
     if time.is_none() {
         draft.amend(false);
     }
-    chart.keep(draft, &[pv2]);
+    let own = retired.map(|_| mrg).into_iter().chain([pv2]).collect::<Vec<_>>();
+    chart.keep(draft, &own);
 }

@@ -19,9 +19,28 @@ static FIELDS: LazyLock<FxHashMap<String, &str>> = LazyLock::new(|| {
 
 /// The fields that several columns may hold at once.
 const REPEATABLE: &[&str] = &[
-    "address", "code", "comment", "other_id", "panel", "phone", "reaction", "refills", "severity", "specimen", "state",
+    "action",
+    "address",
+    "administered",
+    "code",
+    "comment",
+    "comparator",
+    "confidentiality",
+    "deceased",
+    "discontinued",
+    "other_id",
+    "panel",
+    "phone",
+    "reaction",
+    "refills",
+    "severity",
+    "specimen",
+    "state",
     "supply",
 ];
+
+/// The headings of a date that make a table of drugs one of doses given.
+const DOSE_DATES: &[&str] = &["administered", "administrationdate", "dategiven"];
 
 const NO_KIND: &str = "no heading says what the rows are; map one to test, drug, problem, allergen, procedure or \
                        vaccine (--column drug=HEADING)";
@@ -177,9 +196,32 @@ impl Layout {
             Some((_, concept)) if ![concept, "description", "code"].iter().any(|field| layout.has(field)) => {
                 Err(missing(concept))
             }
+            Some((FactKind::DrugOrder, concept)) if layout.lists_doses(&names) => {
+                Ok(Self { rows: Rows::Facts(FactKind::DrugGiven), concept, ..layout })
+            }
             Some((kind, concept)) => Ok(Self { rows: Rows::Facts(kind), concept, ..layout }),
             None if layout.has("birth") && !layout.has("description") && !layout.has("code") => Ok(layout),
             None => Err(place(NO_KIND.into())),
+        }
+    }
+
+    /// A list of orders may have a column for the last dose, beside its own date.
+    fn lists_doses(&self, names: &[String]) -> bool {
+        let dates = || self.all("date").map(|column| names[column.at].as_str());
+        let is_timed_by_dose = self.has("administered") && dates().all(|name| name == "date");
+        is_timed_by_dose || dates().any(|name| DOSE_DATES.contains(&name))
+    }
+
+    /// Whether the rows make use of the column.
+    pub fn reads(&self, column: &Column) -> bool {
+        use FactKind::{DrugGiven, DrugOrder, Vaccine};
+        match (column.field, self.rows) {
+            ("death" | "deceased", rows) => rows == Rows::Patients,
+            ("comparator", rows) => rows == Rows::Facts(FactKind::Result),
+            ("discontinued", rows) => rows == Rows::Facts(DrugOrder),
+            ("administered", rows) => rows == Rows::Facts(DrugGiven),
+            ("action", rows) => matches!(rows, Rows::Facts(DrugOrder | DrugGiven | Vaccine)),
+            _ => true,
         }
     }
 

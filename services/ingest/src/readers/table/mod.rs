@@ -2,13 +2,14 @@
 
 mod dates;
 mod layout;
+mod modifiers;
 mod numbers;
 mod row;
 mod sheet;
 
 use std::fmt;
 
-use anamnesis_core::{Error, FactKind, Precision, Result, Role, SourceId, Standing, Value, Version};
+use anamnesis_core::{Error, FactKind, Precision, Reach, Result, Role, SourceId, Standing, Value, Version};
 use anamnesis_ontology::measures::specimens;
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
@@ -19,13 +20,13 @@ use super::format::Format;
 use super::limits::{DOCUMENT_BYTES, HEADING_BYTES, read_all, too_many};
 use super::original::Context;
 use super::{Input, Options, Read, Sink, in_batches};
-use layout::{Layout, Rows, plain};
+use layout::{Column, Layout, Rows, plain};
 use numbers::Written;
 use row::Cells;
 use sheet::{Row, Sheet};
 
-const MEDIA_TYPE: &str = "text/csv";
-const DATE_FIELDS: &[&str] = &["birth", "date", "death", "end", "reported", "time"];
+pub const MEDIA_TYPE: &str = "text/csv";
+const DATE_FIELDS: &[&str] = &["administered", "birth", "date", "death", "discontinued", "end", "reported", "time"];
 const NUMBER_FIELDS: &[&str] = &["dose", "high", "low", "range", "value"];
 
 /// How a table would be read.
@@ -55,7 +56,7 @@ pub fn read(input: Input, format: Format, sink: &mut Sink) -> Result<()> {
     let bytes = read_all(input.bytes, DOCUMENT_BYTES).map_err(|error| error.at(input.name))?;
     let sheets = sheets(&bytes, input.name, format, input.options)?;
     let (tables, others) = tables(&sheets, input.name, input.options)?;
-    in_batches(tables.iter().flat_map(Table::reads).chain(others), sink)
+    in_batches(tables.iter().flat_map(|table| table.reads().chain(table.unread())).chain(others), sink)
 }
 
 pub fn describe(bytes: &[u8], name: &str, format: Format, options: &Options) -> Result<Vec<TableDescription>> {
@@ -122,6 +123,16 @@ impl Table<'_> {
                 "no column holds a record number; map it (--column patient=HEADING) or name the patient (--patient)",
             ));
         }
+        // An "action" that no row gives as a status is something else, such as what the drug does.
+        let has_actions = self.cells(&["action"]).any(|(row, at)| row::is_status(row.cell(at)));
+        let is_read = |column: &Column| {
+            self.layout.reads(column)
+                && (column.field != "action" || has_actions || self.layout.rows == Rows::Facts(FactKind::DrugGiven))
+        };
+        // A date of death shows the order of a table's dates, whatever its rows are.
+        let unread = self.layout.columns.iter().filter(|column| !is_read(column) && column.field != "death");
+        let unread = unread.map(|column| column.at).collect_vec();
+        self.layout.columns.retain(|column| !unread.contains(&column.at));
         if self.options.day_first.is_none() {
             self.options.day_first = self.date_order()?;
         }
@@ -190,6 +201,25 @@ impl Table<'_> {
         })
     }
 
+    fn field(&self, at: usize) -> Option<&'static str> {
+        self.layout
+            .columns
+            .iter()
+            .find(|column| column.at == at && self.layout.reads(column))
+            .map(|column| column.field)
+    }
+
+    /// Names the columns that hold something and are not read, since one of them may change what a row means.
+    fn unread(&self) -> Option<Read> {
+        let is_lost = |at: &usize| self.field(*at).is_none() && self.body().any(|row| !row.cell(*at).is_empty());
+        let lost = (0..self.headings().cells.len()).filter(is_lost);
+        let lost = lost.map(|at| format!("{} ({})", at + 1, self.headings().cell(at))).collect_vec();
+        let reason =
+            format!("columns that were not read: {}; map any that matter (--column FIELD=HEADING)", lost.join(", "));
+        let is_skipped = matches!(self.layout.rows, Rows::Skipped(_));
+        (!lost.is_empty() && !is_skipped).then(|| Read::Unread { source: self.name.clone(), reason })
+    }
+
     /// Cells beyond the headings are a workbook's margin notes, and a CSV file's fault.
     fn width(&self, row: &Row) -> usize {
         if self.sheet.separator.is_some() { row.cells.len() } else { self.headings().cells.len() }
@@ -210,10 +240,12 @@ impl Table<'_> {
             return Err(Error::invalid("a cell runs over several lines; is a quote left open?"));
         }
         let cells = Cells { table: self, row };
-        match self.layout.rows {
-            Rows::Facts(kind) => self.fact(&cells, kind, ids),
+        let mut draft = match self.layout.rows {
+            Rows::Facts(kind) => self.fact(&cells, cells.kind(kind), ids),
             _ => self.patient(&cells),
-        }
+        }?;
+        cells.label(&mut draft);
+        Ok(draft)
     }
 
     fn patient(&self, cells: &Cells) -> Result<Draft> {
@@ -226,7 +258,7 @@ impl Table<'_> {
     }
 
     fn fact(&self, cells: &Cells, kind: FactKind, ids: &mut Ids) -> Result<Draft> {
-        let (patient, (fact, standing)) = (cells.patient()?, cells.fact(kind)?);
+        let (patient, (mut fact, standing)) = (cells.patient()?, cells.fact(kind)?);
         let order = cells.get("order").unwrap_or_default();
         let is_pinned = !order.is_empty() || fact.time.is_some_and(|time| time.precision > Precision::Day);
         // Blood and urine that were taken together give two results of one name.
@@ -244,23 +276,41 @@ impl Table<'_> {
             // A correction or a withdrawal is a version of the row that it repeats, also within one file.
             None => draft::source_id(name, &[what]),
         };
+        let of_anyone = serde_json::to_string(&(order, &test, fact.time, fact.value.as_ref().filter(|_| by_value)));
+        let of_anyone = of_anyone.map_err(Error::internal)?;
+        // After its id is made: a row is the same row whether or not this column is read.
+        cells.add_comparator(&mut fact)?;
+        let day = serde_json::to_string(&(&test, fact.time)).map_err(Error::internal)?;
         let content = draft::clinical(&patient, Some(fact), None);
         let mut draft = Draft::new(source, Version { standing, ..Version::default() }, content);
         draft.claimed = cells.claimed();
+        if !self.layout.is_synthea {
+            draft.known_by(&[&of_anyone]);
+        }
         if kind == FactKind::Result && !is_pinned && cells.get("status").is_some() {
             let [preliminary, finished, with_value] = [("preliminary", &bare), ("final", &bare), ("value", &valued)]
                 .map(|(state, key)| draft::alias(name, &[state, key]));
+            let [any_preliminary, any_finished] =
+                ["preliminary", "final"].map(|state| draft::alias(name, &[state, &day]));
             match standing {
-                Standing::Preliminary => draft.aliases.extend([preliminary, with_value]),
+                Standing::Preliminary => {
+                    draft.aliases.extend([preliminary, with_value]);
+                    draft.effect.names.push(any_preliminary);
+                }
                 Standing::Final if by_value => {
                     // A correction is taken for one of the day's first result in a file.
-                    draft.aliases.extend((!Ids::is_repeat(&ids.next("Day", &[&bare]))).then_some(finished));
+                    if !Ids::is_repeat(&ids.next("Day", &[&bare])) {
+                        draft.aliases.push(finished);
+                        draft.effect.names.push(any_finished);
+                    }
                     draft.replace([preliminary]);
+                    draft.reach(Reach::Replaces, [any_preliminary]);
                 }
                 Standing::Withdrawn if by_value => draft.replace([with_value]),
                 _ => {
                     draft.aliases.push(with_value);
                     draft.replace([finished]);
+                    draft.reach(Reach::Replaces, [any_finished]);
                 }
             }
         }
@@ -268,7 +318,6 @@ impl Table<'_> {
     }
 
     fn describe(&self) -> TableDescription {
-        let field = |at| self.layout.columns.iter().find(|column| column.at == at).map(|column| column.field);
         TableDescription {
             sheet: self.sheet.number,
             separator: self.sheet.separator,
@@ -283,7 +332,7 @@ impl Table<'_> {
                 .cells
                 .iter()
                 .enumerate()
-                .map(|(at, heading)| (heading.trim().into(), field(at)))
+                .map(|(at, heading)| (heading.trim().into(), self.field(at)))
                 .collect(),
             day_first: self.options.day_first,
             decimal_comma: self.options.decimal_comma,

@@ -18,17 +18,23 @@ use crate::readers::{look_up, measure, systems};
 /// The words of a status column, without their capitals and spaces.
 const STATUSES: &[(&str, (Status, Standing, Assertion))] = &[
     (
-        "active chronic confirmed current ongoing taking true y yes",
+        "active change changed chronic confirmed continue continued current modified modify new ongoing renew renewed resume resumed start started taking true y yes",
         (Status::Active, Standing::Final, Assertion::Present),
     ),
     (
-        "administered complete completed done f final given resulted verified",
+        "administered applied bolus complete completed done f final given newbag resulted verified",
         (Status::Completed, Standing::Final, Assertion::Present),
     ),
     ("amended c corrected", (Status::Completed, Standing::Corrected, Assertion::Present)),
     ("canceled cancelled x", (Status::Cancelled, Standing::Final, Assertion::Present)),
-    ("ceased dc dcd discontinued ended expired stopped", (Status::Stopped, Standing::Final, Assertion::Present)),
-    ("declined notdone notgiven nottaking refused", (Status::NotDone, Standing::Final, Assertion::Present)),
+    (
+        "ceased dc dcd discontinue discontinued ended expired stop stopped",
+        (Status::Stopped, Standing::Final, Assertion::Present),
+    ),
+    (
+        "declined missed notadministered notdone notgiven nottaking omitted patientrefused refused withheld",
+        (Status::NotDone, Standing::Final, Assertion::Present),
+    ),
     ("deleted enteredinerror error inerror void voided", (Status::Unknown, Standing::Withdrawn, Assertion::Present)),
     (
         "differential possible probable provisional ruleout suspected unconfirmed",
@@ -41,7 +47,7 @@ const STATUSES: &[(&str, (Status, Standing, Assertion))] = &[
     ),
     ("held hold onhold paused suspended", (Status::OnHold, Standing::Final, Assertion::Present)),
     ("p pending prelim preliminary", (Status::Preliminary, Standing::Preliminary, Assertion::Present)),
-    ("planned scheduled", (Status::Planned, Standing::Final, Assertion::Present)),
+    ("due planned scheduled", (Status::Planned, Standing::Final, Assertion::Present)),
     ("unknown", (Status::Unknown, Standing::Final, Assertion::Present)),
 ];
 
@@ -58,13 +64,17 @@ const DETAILS: &[(DetailKind, &str)] = &[
     (DetailKind::Comment, "comment"),
 ];
 
+pub fn is_status(cell: &str) -> bool {
+    look_up(STATUSES, &plain(cell)).is_some()
+}
+
 pub struct Cells<'a> {
     pub table: &'a Table<'a>,
     pub row: &'a Row,
 }
 
 impl<'a> Cells<'a> {
-    fn all(&self, field: &'a str) -> impl Iterator<Item = &'a str> {
+    pub fn all(&self, field: &'a str) -> impl Iterator<Item = &'a str> {
         let cells = self.table.layout.all(field).map(|column| self.row.cell(column.at));
         let is_name = ["test", "description", "family", "given"].contains(&field);
         cells.filter(move |cell| {
@@ -76,12 +86,12 @@ impl<'a> Cells<'a> {
         self.all(field).next()
     }
 
-    fn fault(&self, field: &str, cause: &str) -> Error {
+    pub fn fault(&self, field: &str, cause: &str) -> Error {
         let column = self.table.layout.all(field).next().map(|column| format!("column {} ", column.at + 1));
         Error::invalid(format!("{}({field}): {cause}", column.unwrap_or_default()))
     }
 
-    fn time(&self, field: &'a str) -> Result<Option<ClinicalTime>> {
+    pub fn time(&self, field: &'a str) -> Result<Option<ClinicalTime>> {
         let Some(date) = self.get(field) else { return Ok(None) };
         let clock = self.get("time").filter(|_| field == "date" && !date.contains(':'));
         let readings = dates::read(&[Some(date), clock].into_iter().flatten().join(" "));
@@ -158,8 +168,9 @@ impl<'a> Cells<'a> {
 
     /// The name and birth date beside a fact, if the row has either.
     pub fn claimed(&self) -> Option<Person> {
-        let (names, birth) = (self.names(), self.time("birth").ok().flatten().map(|time| time.day()));
-        (!names.is_empty() || birth.is_some()).then(|| Person { names, birth, ..Person::default() })
+        let (names, birth) = (self.names(), self.birth(None).ok().flatten());
+        let sex = self.get("sex").and_then(systems::sex);
+        (!names.is_empty() || birth.is_some()).then(|| Person { names, birth, sex, ..Person::default() })
     }
 
     fn names(&self) -> Vec<Name> {
@@ -186,16 +197,16 @@ impl<'a> Cells<'a> {
             .or(self.get("id"))
             .ok_or_else(|| self.fault("patient", "the record number is missing"))?;
         let address = ["address", "city", "state", "zip"].into_iter().flat_map(texts).collect_vec();
-        let death = self.time("death")?;
+        let (deceased, death) = self.death()?;
         Ok(Person {
             identifiers: std::iter::once(identifier(number.into(), None, true))
                 .chain(texts("ssn").map(|ssn| identifier(ssn, Some(systems::SSN), false)))
                 .chain(texts("other_id").map(|other| identifier(other, None, false)))
                 .collect(),
             names: self.names(),
-            birth: self.time("birth")?.map(|time| time.day()),
+            birth: self.birth(death)?,
             sex: self.get("sex").and_then(systems::sex),
-            deceased: death.is_some(),
+            deceased,
             death,
             telecoms: texts("phone").collect(),
             addresses: Some(address).filter(|parts| !parts.is_empty()).into_iter().collect(),
@@ -223,10 +234,11 @@ impl<'a> Cells<'a> {
 
     pub fn fact(&self, kind: FactKind) -> Result<(Fact, Standing)> {
         let (documented, end) = (self.time("reported")?, self.time("end")?);
-        let time = self.time(if self.table.layout.has("date") { "date" } else { "time" })?;
+        let time = self.clinical_time()?;
         let time = time.or(documented).or(self.table.options.date);
         let mut fact = Fact { time, end, documented, ..Fact::new(kind, self.concept()?) };
         let standing = self.status(&mut fact)?;
+        self.discontinue(&mut fact)?;
         for (kind, field) in DETAILS {
             add_details(&mut fact, *kind, self.all(field).map(Concept::named));
         }
@@ -272,7 +284,12 @@ impl<'a> Cells<'a> {
     /// Without a status, a list's rows last until their end date.
     fn status(&self, fact: &mut Fact) -> Result<Standing> {
         let is_drug = fact.kind == FactKind::DrugOrder;
-        let Some(word) = self.get("status") else {
+        let field = if self.get("action").is_some() && !(is_drug && self.get("status").is_some()) {
+            "action"
+        } else {
+            "status"
+        };
+        let Some(word) = self.get(field) else {
             let has_ended = fact.end.is_some_and(|end| {
                 self.table.layout.is_synthea || end.instant() <= jiff::Timestamp::now().as_millisecond()
             });
@@ -287,11 +304,14 @@ impl<'a> Cells<'a> {
             };
             return Ok(Standing::Final);
         };
-        let unknown =
-            || self.fault("status", "not a known status, such as active, stopped, resolved, final or corrected");
+        let unknown = || self.fault(field, "not a known status, such as active, stopped, resolved, final or corrected");
         let (status, standing, assertion) = look_up(STATUSES, &plain(word)).ok_or_else(unknown)?;
-        (fact.status, fact.assertion) =
-            (if is_drug && status == Status::Resolved { Status::Stopped } else { status }, assertion);
+        fact.assertion = assertion;
+        fact.status = match (fact.kind, status) {
+            (FactKind::DrugOrder, Status::Resolved) => Status::Stopped,
+            (FactKind::DrugGiven, Status::OnHold) => Status::NotDone,
+            (_, status) => status,
+        };
         Ok(standing)
     }
 }

@@ -54,6 +54,50 @@ fn however_a_table_is_saved_it_gives_the_same_records() {
 }
 
 #[test]
+fn columns_that_change_a_row_s_meaning_are_read() {
+    let drugs = "MRN,Drug,Start,End Date,Date Discontinued,Status\n7,Digoxin,2024-01-05,2025-01-05,2024-03-01,Active\n7,Ramipril,2024-01-05,,,Active\n";
+    let drugs = accepted("t.csv", drugs);
+    let digoxin = drugs.fact("Digoxin");
+    assert_eq!((digoxin.status, digoxin.end.unwrap().to_string()), (Status::Stopped, "2024-03-01".into()));
+    assert_eq!(drugs.fact("Ramipril").status, Status::Active);
+
+    let problems = "MRN,Problem,Restricted\n7,Gout,No\n7,Asthma,\n7,Hepatitis C,Part 2\n7,Bulimia,V\n";
+    assert_eq!(accepted("t.csv", problems).labels(), ["Condition", "Condition", "Condition R", "Condition V"]);
+
+    let signed = |heading| {
+        accepted("t.csv", format!("MRN,Date,Test,{heading},Result\n7,2024-01-05,TSH,<,0.01\n7,2024-01-05,CRP,jdoe,4\n"))
+    };
+    assert_eq!(signed("Operator").values(), ["<0.01", "4"]);
+    assert!(signed("Operator").records[0].source == signed("Other").records[0].source);
+
+    let doses = "MRN,Drug,Date,Admin Time,Action\n7,Enoxaparin,2024-01-05,08:00,Refused\n7,Insulin,2024-01-05,09:00,Given\n7,Senna,2024-01-05,09:00,Held\n";
+    let doses = accepted("t.csv", doses);
+    assert!(doses.facts().iter().all(|dose| dose.kind == FactKind::DrugGiven));
+    let statuses: Vec<_> = doses.facts().iter().map(|dose| dose.status).collect();
+    assert_eq!(statuses, [Status::NotDone, Status::Completed, Status::NotDone]);
+    assert_eq!(doses.fact("Insulin").time.unwrap().to_string(), "2024-01-05T09:00");
+}
+
+#[test]
+fn a_column_that_is_not_read_is_named() {
+    let outcome = accepted("t.csv", "MRN,Drug,Action,Ward,Empty\n7,Digoxin,slows the heart,4 West,\n");
+    assert_eq!(outcome.fact("Digoxin").status, Status::Active);
+    assert!(outcome.unread[0].starts_with("t.csv: columns that were not read: 3 (Action), 4 (Ward);"));
+    assert_eq!(accepted("t.csv", sample()).unread, [""; 0]);
+}
+
+#[test]
+fn a_death_is_read_and_a_century_is_not_guessed() {
+    let read = |row| read_with("t.csv", format!("MRN,DOB,Deceased\n7,{row}\n"), &Options::default());
+    assert!(read("3/14/61,Y").person().deceased && !read("3/14/61,N").person().deceased);
+    let birth = |row| read(row).person().birth.unwrap().to_string();
+    assert_eq!([birth("3/14/61,"), birth("3/14/12,1990-05-01")], ["1961-03-14", "1912-03-14"]);
+    let last_year = (ClinicalTime::from(jiff::Timestamp::now()).start.year() - 1) % 100;
+    let outcome = read_with("t.csv", format!("MRN,DOB\n7,3/14/{last_year:02}\n"), &Options::default());
+    assert!(outcome.rejected[0].contains("either century"));
+}
+
+#[test]
 fn record_numbers_stay_text_and_results_keep_their_form() {
     let outcome = accepted("t.csv", sample());
     assert_eq!(json!(outcome.records[0].content)["clinical"]["patient"][0]["value"], "0042");

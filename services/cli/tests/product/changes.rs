@@ -1,0 +1,282 @@
+//! How later messages change what is on record, whatever the order in which they arrive.
+
+use serde_json::{Value, json};
+
+use crate::feeds::{HL7, assert_values};
+use crate::fhir::{self, INES, with};
+use crate::harness::Product;
+
+/// `who` is a record number, and then any fields of the PID from the name on. It is sent at 09:00 on `day` of January.
+fn message(who: &str, day: u8, kind: &str, segments: &[&str]) -> String {
+    let (number, rest) = who.split_once('|').unwrap_or((who, "Quill^Mara||19900203|F"));
+    let number = if number.contains('^') { number.into() } else { format!("{number}^^^EAST^MR") };
+    let header = format!("MSH|^~\\&|APP|EAST|||202601{day:02}0900||{kind}|M{day}|P|2.5.1\rPID|1||{number}||{rest}");
+    format!("{header}\r{}\r", segments.join("\r"))
+}
+
+fn segment(name: &str, fields: &[(usize, &str)]) -> String {
+    let field = |at| fields.iter().find(|(number, _)| *number == at).map_or("", |(_, text)| text);
+    (1..=45).fold(name.into(), |text: String, at| text + "|" + field(at))
+}
+
+fn visit(class: &str, ward: &str, number: &str) -> String {
+    segment("PV1", &[(2, class), (3, ward), (19, number)])
+}
+
+fn note(who: &str, day: u8, event: &str, text: &str) -> String {
+    message(who, day, &format!("MDM^{event}"), &["TXA|1|PN||||||||||D1|||||AU", &format!("OBX|1|TX|||{text}")])
+}
+
+fn potassium(who: &str, day: u8, collected: u8, value: f64, status: &str) -> String {
+    let obr = format!("OBR|1||A1|C^Chemistry^L|||202601{collected:02}0700");
+    message(who, day, "ORU^R01", &[&obr, &format!("OBX|1|NM|2823-3^Potassium^LN||{value}|mmol/L|||||{status}")])
+}
+
+/// Each case is a record number, a question and its values. They hold forwards, backwards, and after a replay and a reprocess.
+#[track_caller]
+fn assert_outcome(messages: &[String], cases: &[(&str, &str, Value)]) {
+    for file in [messages.concat(), messages.iter().rev().cloned().collect()] {
+        let product = Product::new();
+        let (_server, client) = product.open();
+        let check = || {
+            for (number, question, values) in cases {
+                assert_values(&client, number, &[(question, None, values.clone())]);
+            }
+        };
+        let report = client.upload("", HL7, &file);
+        assert_eq!((&report["held"], &report["rejected"]), (&json!([]), &json!([])));
+        check();
+        assert_eq!(client.upload("", HL7, &file)["stored"], 0);
+        product.cli(&["reprocess"]);
+        check();
+    }
+}
+
+#[test]
+fn only_a_message_that_says_so_lifts_a_restriction() {
+    let (ward, diagnosis) = (visit("I", "4W", "V1"), "DG1|1||F10.20^Alcohol dependence^I10|||F");
+    let messages = [
+        message("1", 1, "ADT^A01", &[&ward, "ARV|1|A|R", diagnosis]),
+        message("1", 4, "ADT^A03", &[&ward, diagnosis]),
+        message("2", 1, "ADT^A01", &[&ward, "ARV|1|A|R"]),
+        message("2", 4, "ADT^A03", &[&ward, "DG1|1||^Gout"]),
+        message("3", 1, "ADT^A01", &[&ward, "ARV|1|A|R", diagnosis]),
+        message("3", 2, "ADT^A08", &[&ward, "ARV|1|D|R", diagnosis]),
+        message("3", 4, "ADT^A03", &[&ward, diagnosis]),
+        potassium("4", 1, 1, 6.2, "P").replace("||ORU", "|R|ORU"),
+        potassium("4", 2, 1, 6.1, "F"),
+    ];
+    let question = "Does she have alcohol dependence?";
+    let cases = [
+        ("1", question, json!([])),
+        ("2", "Does she have gout?", json!([])),
+        ("3", question, json!([true])),
+        ("4", "last potassium", json!([])),
+    ];
+    assert_outcome(&messages, &cases);
+}
+
+#[test]
+fn a_change_under_the_surviving_number_finds_its_record() {
+    let messages = [
+        message("1", 1, "ADT^A01", &[&visit("I", "4W", "V1")]),
+        message("1", 2, "RDE^O11", &["ORC|NW|R1|||||||20260102", "RXE||^Digoxin", "ORC|NW|R2", "RXE||^Ramipril"]),
+        note("1", 2, "T02", "Diagnosed with sarcoidosis."),
+        message("2", 3, "ADT^A40", &["MRG|1^^^EAST^MR"]),
+        message("2", 4, "ORM^O01", &["ORC|DC|R1"]),
+        note("2", 4, "T11", ""),
+        message("2", 5, "ADT^A03", &[&visit("I", "4W", "V1")]),
+    ];
+    let cases = [
+        ("2", "current medications", json!(["Ramipril"])),
+        ("2", "how many admissions", json!([1])),
+        ("2", "length of stay in days", json!([4.0])),
+        ("2", "Does she have sarcoidosis?", json!([])),
+    ];
+    assert_outcome(&messages, &cases);
+
+    let product = Product::new();
+    let (_server, client) = product.open();
+    client.upload("", HL7, &messages.concat());
+    let list = |number, status| format!("MRN,Drug,Start,Status\n{number},Atenolol,2025-01-01,{status}\n");
+    client.upload("", HL7, &[message("3", 1, "ADT^A08", &[]), message("4", 1, "ADT^A08", &[])].concat());
+    client.upload("", "text/csv", &list(3, "active"));
+    product.cli(&["merge", "3", "--into", "4"]);
+    client.upload("", "text/csv", &list(4, "stopped"));
+    assert_values(&client, "4", &[("Is she on atenolol?", None, json!([false]))]);
+    product.cli(&["unmerge", "3"]);
+    assert_values(&client, "3", &[("Is she on atenolol?", None, json!([true]))]);
+}
+
+#[test]
+fn an_empty_field_changes_nothing_of_a_patient() {
+    let died = |number, fields| format!("{number}|Quill^Mara||19900203|F{}{fields}", "|".repeat(21));
+    let expired = segment("PV1", &[(2, "I"), (19, "V1"), (36, "20")]);
+    let messages = [
+        message(&died(1, "20260101|Y"), 1, "ADT^A08", &[]),
+        message("1|Quill^Mara", 2, "ADT^A31", &[]),
+        message(&died(2, "20260101|Y"), 1, "ADT^A08", &[]),
+        message(&died(2, "\"\"|"), 2, "ADT^A08", &[]),
+        message("2|Quill^Mara", 3, "ADT^A08", &[]),
+        message("3", 4, "ADT^A03", &[&expired]),
+        message("4", 4, "ADT^A03", &[&expired]),
+        message("4", 5, "ADT^A13", &[&visit("I", "4W", "V1")]),
+    ];
+    let cases = [
+        ("1", "date of death", json!(["2026-01-01"])),
+        ("1", "date of birth", json!(["1990-02-03"])),
+        ("2", "date of death", json!([])),
+        ("2", "date of birth", json!(["1990-02-03"])),
+        ("3", "date of death", json!(["2026-01-04T09:00"])),
+        ("4", "date of death", json!([])),
+    ];
+    assert_outcome(&messages, &cases);
+}
+
+#[test]
+fn a_visit_is_all_of_its_messages() {
+    let adt = |who, day, event, class, ward| message(who, day, &format!("ADT^{event}"), &[&visit(class, ward, "V1")]);
+    let lives = [
+        ("1", vec![("A01", "I", "4W"), ("A08", "I", "4W")]),
+        ("2", vec![("A01", "I", "4W"), ("A11", "I", "4W"), ("A08", "I", "4W")]),
+        ("3", vec![("A01", "I", "4W"), ("A03", "I", "4W"), ("A08", "", "")]),
+        ("4", vec![("A05", "I", "4W"), ("A08", "I", "4W")]),
+        ("5", vec![("A01", "I", "4W"), ("A02", "I", "ICU"), ("A08", "I", ""), ("A02", "I", "4W"), ("A03", "I", "4W")]),
+        ("6", vec![("A04", "E", "ED"), ("A06", "I", "4W")]),
+        ("7", vec![("A01", "I", "4W"), ("A02", "I", "ICU"), ("A12", "I", "4W"), ("A03", "I", ""), ("A13", "I", "")]),
+    ];
+    let mut messages = Vec::new();
+    for (who, events) in lives {
+        messages.extend((1..).zip(events).map(|(day, (event, class, ward))| adt(who, day, event, class, ward)));
+    }
+    messages.extend([
+        adt("8", 1, "A01", "I", "4W"),
+        message("8", 2, "ADT^A01", &[&visit("I", "4W", "V2")]),
+        message("8", 3, "ADT^A42", &["MRG|8^^^EAST^MR||||V1", &visit("I", "4W", "V2")]),
+        adt("9", 1, "A01", "I", "4W"),
+        message("9", 2, "ADT^A50", &["MRG|9^^^EAST^MR||||V1", &visit("I", "4W", "V2")]),
+        message("9", 4, "ADT^A03", &[&visit("I", "4W", "V2")]),
+    ]);
+    let (admissions, admitted) = ("how many admissions", "Is she currently admitted?");
+    let cases = [
+        ("1", admitted, json!([true])),
+        ("2", admissions, json!([])),
+        ("3", "length of stay in days", json!([1.0])),
+        ("4", admissions, json!([])),
+        ("5", "How many days was she in the ICU?", json!([2.0])),
+        ("6", "how many emergency visits", json!([1])),
+        ("6", admissions, json!([1])),
+        ("7", "how many ICU stays", json!([])),
+        ("7", admitted, json!([true])),
+        ("8", admissions, json!([1])),
+        ("9", "length of stay in days", json!([3.0])),
+    ];
+    assert_outcome(&messages, &cases);
+}
+
+#[test]
+fn a_message_that_states_no_status_revives_no_order() {
+    let order = |day, orc: &str, rxe| message("1", day, "RDE^O11", &[&format!("ORC|{orc}"), rxe]);
+    let messages = [
+        order(1, "NW|R1|||||||20260101", "RXE||^Digoxin|125||mcg"),
+        order(2, "DC|R1", "RXE||^Digoxin"),
+        order(3, "RE|R1|||||||20260103", "RXE||^Digoxin|125||mcg"),
+        order(1, "NW|R2|||||||20260101", "RXE||^Ramipril|5||mg"),
+        order(2, "HD|R2", ""),
+        order(3, "XO|R2|||||||20260103", "RXE||^Ramipril|10||mg"),
+        order(1, "NW|R3|||||||20260101", "RXE||^Atenolol|50||mg"),
+        order(3, "XO|R3|||||||20260103", "RXE|^BID|^Atenolol"),
+        order(1, "NW|R4|||||||20260101", "RXE||^Sertraline|50||mg"),
+        order(2, "DC|R4", ""),
+        order(3, "SC|R4|||IP||||20260103", "RXE||^Sertraline|50||mg"),
+    ];
+    let cases = [
+        ("1", "current medications", json!(["Sertraline", "Atenolol"])),
+        ("1", "current dose of atenolol", json!([50.0])),
+        ("1", "When was digoxin started?", json!(["2026-01-01"])),
+    ];
+    assert_outcome(&messages, &cases);
+}
+
+#[test]
+fn an_addendum_adds_and_a_correction_replaces() {
+    let ward = visit("I", "4W", "V1");
+    let messages = [
+        note("1", 1, "T02", "Diagnosed with sarcoidosis."),
+        note("1", 2, "T06", "Also has gout."),
+        note("2", 1, "T02", "Diagnosed with sarcoidosis."),
+        note("2", 2, "T06", "Also has gout."),
+        note("2", 3, "T11", ""),
+        potassium("3", 3, 3, 6.1, "F"),
+        potassium("3", 4, 2, 4.1, "C"),
+        potassium("4", 1, 1, 3.9, "F"),
+        potassium("4", 2, 2, 6.1, "F"),
+        potassium("4", 3, 2, 4.1, "C"),
+        message("5", 1, "ADT^A01", &[&ward, "DG1|1||^Syncope|||A", "DG1|2||^Lymphoma|||F"]),
+        message("5", 2, "ADT^A08", &[&ward, "DG1|1||^Sarcoidosis|||F"]),
+        message("5", 3, "ADT^A08", &[&ward, "DG1|2||^Gout|||F"]),
+    ];
+    let cases = [
+        ("1", "Does she have sarcoidosis?", json!([true])),
+        ("1", "Does she have gout?", json!([true])),
+        ("2", "Does she have sarcoidosis?", json!([])),
+        ("3", "all potassium results", json!([4.1])),
+        ("4", "all potassium results", json!([3.9, 4.1])),
+        ("5", "Has she ever had lymphoma?", json!([])),
+        ("5", "Has she ever had syncope?", json!([true])),
+        ("5", "Has she ever had sarcoidosis?", json!([true])),
+    ];
+    assert_outcome(&messages, &cases);
+}
+
+#[test]
+fn a_correction_reaches_a_report_s_results_and_another_feed_s_copy() {
+    let product = Product::new();
+    let (_server, client) = product.open();
+    let report = |id, status, members: &[&str]| {
+        let members: Vec<_> = members.iter().map(|id| json!({"reference": format!("Observation/{id}")})).collect();
+        let report = json!({"resourceType": "DiagnosticReport", "id": id, "status": status, "code": {"text": "Panel"}});
+        fhir::of("a", with(report, json!({"result": members})))
+    };
+    let results = [("1", 121.0, "2026-01-01"), ("2", 132.0, "2026-01-02"), ("3", 153.0, "2026-01-03")];
+    client.ingest(&[&[fhir::ines()], &results.map(|(id, value, day)| fhir::sodium(id, value, day))[..]].concat());
+    client.ingest(&[report("r", "entered-in-error", &["1", "2"]), report("s", "final", &["2"])]);
+    client.ingest_from("lab", &[fhir::ines(), fhir::sodium("x", 153.0, "2026-01-03")]);
+    client.ingest_from("lab", &[with(fhir::sodium("x", 143.0, "2026-01-03"), json!({"status": "corrected"}))]);
+    assert_values(&client, INES, &[("all sodium results", None, json!([132.0, 143.0]))]);
+}
+
+#[test]
+fn a_later_document_ends_an_entry_whose_start_it_leaves_out() {
+    let document = |written: &str, status: &str, period: &str| {
+        format!(
+            r#"<ClinicalDocument xmlns="urn:hl7-org:v3"><id root="{written}"/><effectiveTime value="{written}"/>
+            <recordTarget><patientRole><id root="1.2" extension="77"/></patientRole></recordTarget>
+            <component><structuredBody><component><section><code code="10160-0"/><entry>
+            <substanceAdministration moodCode="INT"><id root="1.3" extension="m"/><statusCode code="{status}"/>
+            <effectiveTime>{period}</effectiveTime><consumable><manufacturedProduct><manufacturedMaterial>
+            <code code="3407" codeSystem="2.16.840.1.113883.6.88" displayName="Digoxin"/>
+            </manufacturedMaterial></manufacturedProduct></consumable></substanceAdministration>
+            </entry></section></component></structuredBody></component></ClinicalDocument>"#
+        )
+    };
+    let product = Product::new();
+    let (_server, client) = product.open();
+    client.upload("", "application/xml", &document("20250901", "completed", r#"<high value="20250801"/>"#));
+    client.upload("", "application/xml", &document("20250301", "active", r#"<low value="20250201"/>"#));
+    let cases =
+        [("Is she on digoxin?", None, json!([false])), ("When was digoxin started?", None, json!(["2025-02-01"]))];
+    assert_values(&client, "77", &cases);
+}
+
+#[test]
+fn a_shared_identifier_does_not_join_two_record_numbers() {
+    let product = Product::new();
+    let (_server, client) = product.open();
+    let held = |text: String| client.upload("", HL7, &text)["held"].as_array().unwrap().len();
+    assert_eq!(held(potassium("1^^^EAST^MR~8812^^^EAST^PI", 1, 1, 6.1, "F")), 0);
+    assert_eq!(held(potassium("2^^^EAST^MR~8812^^^EAST^PI", 2, 2, 3.1, "F")), 3);
+    assert_eq!(held(potassium("5^^^WEST^MR~8812^^^EAST^PI", 3, 3, 4.4, "F")), 0, "another authority's number");
+    assert_eq!(held(message("3^^^EAST^MR~8812^^^EAST^PI", 4, "ADT^A47", &["MRG|1^^^EAST^MR"])), 0);
+    assert_values(&client, "3", &[("all potassium results", None, json!([6.1, 4.4]))]);
+}
