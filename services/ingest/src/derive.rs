@@ -4,7 +4,7 @@ use std::sync::{PoisonError, RwLock};
 
 use anamnesis_core::{Concept, Content, Fact, FactKind, Feed, Filed, Note, Passage, Person, Record, Role, Standing};
 use anamnesis_deid::drop_secrets;
-use anamnesis_memory::Masker;
+use anamnesis_memory::{Masker, topics};
 use anamnesis_ontology::{Ontology, prose};
 use jiff::Timestamp;
 use rustc_hash::FxHashMap;
@@ -44,9 +44,13 @@ impl<'a> Coder<'a> {
                 .iter()
                 .map(|fact| Fact { concept: self.code(fact.kind, &fact.concept), ..fact.clone() })
                 .collect();
+            let is_told = record.original.media_type == crate::TOLD;
+            if is_told {
+                filed.topics = topics(self.ontology, &drop_secrets(&record.original.text));
+            }
             for note in notes {
                 let text = drop_secrets(&note.text);
-                if record.original.media_type != crate::TOLD && !note.is_rendering {
+                if !is_told && !note.is_rendering {
                     filed.facts.extend(prose::read(self.ontology, &text, note.time));
                 }
                 filed.passages.extend(passages(note, &text, masker));

@@ -4,6 +4,7 @@ use anamnesis_core::{Content, FactKind, Record, Reference, Result, SourceId};
 use anamnesis_memory::Listing;
 use anamnesis_memory::adapters::retire_outdated;
 use anamnesis_store::{Owner, Transaction};
+use jiff::Timestamp;
 
 use crate::Ingest;
 
@@ -62,6 +63,7 @@ impl Ingest<'_> {
                 stored => Listing {
                     entry,
                     version,
+                    recorded: Timestamp::now(),
                     labels,
                     fingerprints: stored.map(|stored| stored.fingerprints).unwrap_or_default(),
                 },

@@ -4,7 +4,8 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    ClinicalTime, Effect, Fact, Feed, Label, Masked, MemoryId, Person, Reference, SourceId, Version, is_default,
+    ClinicalTime, Concept, Effect, Fact, Feed, Label, Masked, MemoryId, Person, Reference, SourceId, Version,
+    is_default,
 };
 
 /// One version of a source record, coded and de-identified. It is stored sealed under its patient's key.
@@ -34,6 +35,9 @@ pub struct Filed {
     pub facts: Vec<Fact>,
     #[serde(skip_serializing_if = "is_default", deserialize_with = "crate::snug")]
     pub passages: Vec<Passage>,
+    /// What a sentence that was told names, by which a later label finds it.
+    #[serde(skip_serializing_if = "is_default")]
+    pub topics: Vec<Concept>,
 }
 
 impl Filed {

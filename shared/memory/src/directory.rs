@@ -3,6 +3,7 @@
 use anamnesis_core::{Concept, Digest, DirectoryEntry, Fact, Feed, Filed, Label, Link, Result, Role, Version};
 use anamnesis_store::{Item, Owner, Transaction};
 use itertools::Itertools;
+use jiff::Timestamp;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
@@ -11,6 +12,8 @@ use serde::{Deserialize, Serialize};
 pub struct Listing {
     pub entry: DirectoryEntry,
     pub version: Version,
+    #[serde(default)]
+    pub recorded: Timestamp,
     /// They pass to the records that name this drug.
     #[serde(default)]
     pub labels: Vec<Label>,
@@ -47,8 +50,8 @@ impl Directory {
         Ok(Self(listings))
     }
 
-    pub(crate) fn has_labels(&self) -> bool {
-        self.0.values().any(|listing| !listing.labels.is_empty())
+    pub(crate) fn last_labelled(&self) -> Option<Timestamp> {
+        self.0.values().filter(|listing| !listing.labels.is_empty()).map(|listing| listing.recorded).max()
     }
 
     pub(crate) fn labels(&self, key: &str) -> &[Label] {

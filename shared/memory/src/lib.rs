@@ -22,7 +22,7 @@ mod source;
 mod verify;
 
 pub use cache::CHART_CACHE_MB;
-pub use chart::{Chart, Coverage, Secrets, TOLD, amendment_of};
+pub use chart::{Chart, Coverage, Secrets, TOLD, amendment_of, topics};
 pub use directory::{Directory, Listing};
 pub use generators::GeneratorProfile;
 pub use masker::Masker;

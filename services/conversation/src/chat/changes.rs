@@ -2,8 +2,8 @@
 //! was itself told in conversation.
 
 use anamnesis_core::{Assertion, Fact, FactKind, Label, Memory, Origin, Status, system};
-use anamnesis_memory::Secrets;
 use anamnesis_memory::profiles::PersonalFacts;
+use anamnesis_memory::{Secrets, topics};
 use anamnesis_ontology::{Ontology, prose};
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
@@ -92,8 +92,7 @@ pub(super) fn change<'a>(consultation: &'a Consultation, fact: &Fact, is_correct
     }
 }
 
-/// Those of the chart's facts on the same thing, or with a telling word of their name in the sentence. What is said of a
-/// restricted drug or problem is restricted too.
+/// Those of the chart's facts that the sentence speaks of. What is said of a restricted drug or problem is restricted too.
 pub(crate) fn inherited_labels(consultation: &Consultation, text: &str, facts: &[Fact]) -> Vec<Label> {
     let (mut secrets, mut labels) = (Secrets::default(), Vec::new());
     for old in consultation.chart.facts.iter().filter(|old| !old.labels.is_empty()) {
@@ -102,7 +101,8 @@ pub(crate) fn inherited_labels(consultation: &Consultation, text: &str, facts: &
             labels.extend(old.labels.clone());
         }
     }
-    labels.into_iter().chain(secrets.labels_of(text, facts)).unique().collect()
+    let topics = topics(&consultation.platform.ontology, text);
+    labels.into_iter().chain(secrets.labels_of(text, facts, &topics)).unique().collect()
 }
 
 fn against_the_record<'a>(consultation: &'a Consultation, fact: &Fact) -> Change<'a> {

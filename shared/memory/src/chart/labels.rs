@@ -2,7 +2,6 @@
 //! and what was told of it in conversation.
 
 use anamnesis_core::{DetailKind, Filed, Label, RecordId, Reference, Role};
-use jiff::Timestamp;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::secrets::{Hindsight, TOLD};
@@ -19,10 +18,9 @@ fn linked<'a>(filed: &'a Filed, roles: &'a [Role]) -> impl Iterator<Item = Strin
 
 pub(super) fn inherit(records: &mut [(RecordId, Filed)], directory: &Directory) -> Hindsight {
     let labelled = records.iter().filter(|(_, filed)| !filed.labels.is_empty() && filed.format != TOLD);
-    let mut last_labelled = labelled.map(|(_, filed)| filed.recorded).max();
-    if directory.has_labels() {
-        // The directory does not say when a drug was labelled.
-        last_labelled = Some(Timestamp::MAX);
+    let listed = directory.last_labelled();
+    let last_labelled = labelled.map(|(_, filed)| filed.recorded).max().max(listed);
+    if listed.is_some() {
         for (_, filed) in records.iter_mut() {
             let labels: Vec<_> = linked(filed, &[Role::Drug]).flat_map(|key| directory.labels(&key).to_vec()).collect();
             add(filed, labels);
@@ -32,7 +30,7 @@ pub(super) fn inherit(records: &mut [(RecordId, Filed)], directory: &Directory) 
     let Some(until) = last_labelled.filter(|_| records.iter().any(|(_, filed)| filed.format == TOLD)) else {
         return Hindsight::default();
     };
-    let hindsight = Hindsight::of(records.iter().map(|(_, filed)| filed), until);
+    let hindsight = Hindsight::of(records.iter().map(|(_, filed)| filed), directory, until);
     for (_, filed) in records.iter_mut() {
         add(filed, hindsight.labels_of(filed));
     }

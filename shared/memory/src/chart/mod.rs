@@ -23,7 +23,7 @@ use rustc_hash::FxHashMap;
 
 pub use amendments::amendment_of;
 pub use coverage::Coverage;
-pub use secrets::{Secrets, TOLD};
+pub use secrets::{Secrets, TOLD, topics};
 
 use crate::{profiles, query, recall};
 

@@ -125,6 +125,44 @@ fn a_later_label_reaches_what_was_told_of_the_same_thing() {
 }
 
 #[test]
+fn a_later_label_goes_by_what_is_named_and_not_by_a_stray_word() {
+    let product = Product::new();
+    let (_server, client) = product.open();
+    let drug = json!({"resourceType": "Medication", "id": "d", "code": {"text": "Methadone 10 MG Oral Tablet"}});
+    let mut listed = with(order("l", ""), json!({"medicationReference": {"reference": "Medication/d"}}));
+    listed.as_object_mut().unwrap().remove("medicationCodeableConcept");
+    client.ingest(&[ines(), problem("o", "Encounter for screening for HIV"), drug.clone(), listed]);
+    let route = |name: &str| format!("/v1/patients/{}/{name}", client.patient(INES));
+    let remember = |text: &str| client.call("POST", &route("memories"), json!({"text": text}));
+    let is_seen = |text: &str| client.call("GET", &route("facts"), Value::Null).to_string().contains(text);
+    let told = [
+        ("She had an episode of anaphylaxis to amoxicillin.", "amoxicillin", true),
+        ("She takes warfarin for a blood clot.", "warfarin", true),
+        ("She takes nitroglycerin sublingual as needed.", "nitroglycerin", true),
+        ("She collects her Suboxone on Mondays.", "Mondays", false),
+        ("She goes to the HIV clinic on Tuesdays.", "Tuesdays", false),
+        ("She collects her methadone on Fridays.", "Fridays", false),
+    ];
+    for (text, word, _) in told {
+        remember(text);
+        assert!(is_seen(word), "{text}");
+    }
+    let secrets = [
+        problem("a", "Major depressive disorder, single episode"),
+        problem("b", "Alcohol in blood above the legal limit"),
+        problem("c", "Asymptomatic HIV infection"),
+        order("m", "Buprenorphine 8 MG / Naloxone 2 MG Sublingual Tablet"),
+        drug,
+    ];
+    client.ingest(&secrets.map(restricted));
+    for (text, word, stays) in told {
+        assert_eq!(is_seen(word), stays, "{text}");
+    }
+    remember("She asked about an HIV test on Sunday.");
+    assert!(is_seen("Sunday"), "a sentence that vanished would tell what is hidden");
+}
+
+#[test]
 fn a_record_of_a_restricted_visit_does_not_show_its_source() {
     let product = Product::new();
     let (_server, client) = product.open();
