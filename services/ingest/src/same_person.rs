@@ -81,11 +81,13 @@ fn likeness(one: &Name, other: &Name) -> Option<Likeness> {
     Some(
         if within(&words, &its_words)
             || within(&its_words, &words)
+            || words.concat() == its_words.concat()
             || (first == its_first && words.last() == its_words.last() && !are_newborn)
         {
             Likeness::Whole
         } else if are_newborn {
             // Only a letter or a number tells twins apart.
+            let (given, its_given) = (&newborn_words(given), &newborn_words(its_given));
             if within(given, its_given) || within(its_given, given) { Likeness::GivenName } else { Likeness::Nothing }
         } else if first == its_first || (words.last() == its_words.last() && may_be_respelt(first, its_first)) {
             Likeness::GivenName
@@ -93,6 +95,18 @@ fn likeness(one: &Name, other: &Name) -> Option<Likeness> {
             Likeness::Nothing
         },
     )
+}
+
+/// "Baby Boy A", "BABYBOY A", "BoyA" and "BB A" all give "boy" and "a".
+fn newborn_words(given: &[String]) -> Vec<String> {
+    let spell = |word: &String| match word.split_at_checked(2) {
+        Some(("bb", letter)) => format!("boy {letter}"),
+        Some(("bg", letter)) => format!("girl {letter}"),
+        _ => ["boy", "girl", "twin"].iter().fold(word.clone(), |word, part| word.replace(part, &format!(" {part} "))),
+    };
+    let text = given.iter().map(spell).join(" ");
+    let text = ["baby", "infant", "newborn"].iter().fold(text, |text, filler| text.replace(filler, " "));
+    text.split_whitespace().map(Into::into).collect()
 }
 
 /// An initial, a short form, another spelling, or what a newborn is called until it has a name.
@@ -125,6 +139,9 @@ mod tests {
             (("Baby Boy A Reyes", boy), ("Baby Boy B Reyes", boy), false),
             (("Twin 1 Reyes", boy), ("Twin 2 Reyes", boy), false),
             (("GirlA Reyes", girl), ("GirlB Reyes", girl), false),
+            (("BABYBOY A REYES", boy), ("Baby Boy B Reyes", boy), false),
+            (("BABYBOY REYES", boy), ("Baby Boy Reyes", boy), true),
+            (("BBA REYES", boy), ("Baby Boy A Reyes", boy), true),
             (("Baby Boy Reyes", boy), ("Baby Boy A Reyes", boy), true),
             (("Baby Boy A Reyes", boy), ("Baby Boy A Duarte", boy), true),
             (("Baby Boy A Reyes", boy), ("Mateo Reyes", boy), true),
