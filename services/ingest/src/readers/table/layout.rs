@@ -181,6 +181,12 @@ impl Layout {
             return Err(Error::invalid(unknown));
         }
         layout.prefer_number_to_name(&names);
+        // Beside an admission, "DC" is the discharge.
+        if !map.contains_key("discontinued")
+            && names.iter().any(|name| name.contains("admit") || name.contains("admission"))
+        {
+            layout.columns.retain(|column| names[column.at] != "dcdate");
+        }
         let single = layout.columns.iter().filter(|column| !REPEATABLE.contains(&column.field));
         if let Some(twin) = single.duplicates_by(|column| column.field).next() {
             let (field, number) = (twin.field, twin.at + 1);
@@ -218,7 +224,7 @@ impl Layout {
         match (column.field, self.rows) {
             ("death" | "deceased", rows) => rows == Rows::Patients,
             ("comparator", rows) => rows == Rows::Facts(FactKind::Result),
-            ("discontinued", rows) => rows == Rows::Facts(DrugOrder),
+            ("discontinued", rows) => matches!(rows, Rows::Facts(DrugOrder | DrugGiven)),
             ("administered", rows) => rows == Rows::Facts(DrugGiven),
             ("action", rows) => matches!(rows, Rows::Facts(DrugOrder | DrugGiven | Vaccine)),
             _ => true,

@@ -124,7 +124,7 @@ impl Table<'_> {
             ));
         }
         // An "action" that no row gives as a status is something else, such as what the drug does.
-        let has_actions = self.cells(&["action"]).any(|(row, at)| row::is_status(row.cell(at)));
+        let has_actions = self.cells(&["action"]).any(|(row, at)| row::status_of(row.cell(at)).is_some());
         let is_read = |column: &Column| {
             self.layout.reads(column)
                 && (column.field != "action" || has_actions || self.layout.rows == Rows::Facts(FactKind::DrugGiven))

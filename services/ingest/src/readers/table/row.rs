@@ -18,7 +18,9 @@ use crate::readers::{look_up, measure, systems};
 /// The words of a status column, without their capitals and spaces.
 const STATUSES: &[(&str, (Status, Standing, Assertion))] = &[
     (
-        "active change changed chronic confirmed continue continued current modified modify new ongoing renew renewed resume resumed start started taking true y yes",
+        "active add added adjust adjusted change changed chronic confirmed continue continued current decrease decreased \
+         increase increased modified modify new nochange ongoing reduce reduced refill refilled renew renewed reorder \
+         reordered restart restarted resume resumed start started taking true unchanged y yes",
         (Status::Active, Standing::Final, Assertion::Present),
     ),
     (
@@ -64,8 +66,8 @@ const DETAILS: &[(DetailKind, &str)] = &[
     (DetailKind::Comment, "comment"),
 ];
 
-pub fn is_status(cell: &str) -> bool {
-    look_up(STATUSES, &plain(cell)).is_some()
+pub fn status_of(cell: &str) -> Option<Status> {
+    look_up(STATUSES, &plain(cell)).map(|(status, ..)| status)
 }
 
 pub struct Cells<'a> {
@@ -233,8 +235,8 @@ impl<'a> Cells<'a> {
     }
 
     pub fn fact(&self, kind: FactKind) -> Result<(Fact, Standing)> {
-        let (documented, end) = (self.time("reported")?, self.time("end")?);
-        let time = self.clinical_time()?;
+        let (documented, end) = (self.time("reported")?, self.ending("end")?);
+        let time = self.clinical_time(kind)?;
         let time = time.or(documented).or(self.table.options.date);
         let mut fact = Fact { time, end, documented, ..Fact::new(kind, self.concept()?) };
         let standing = self.status(&mut fact)?;
@@ -284,11 +286,13 @@ impl<'a> Cells<'a> {
     /// Without a status, a list's rows last until their end date.
     fn status(&self, fact: &mut Fact) -> Result<Standing> {
         let is_drug = fact.kind == FactKind::DrugOrder;
-        let field = if self.get("action").is_some() && !(is_drug && self.get("status").is_some()) {
-            "action"
-        } else {
-            "status"
+        // An order's status may not have caught up with a stop. Its other actions change nothing, or are about one dose.
+        let decides = |action: &str| {
+            let ends =
+                matches!(status_of(action), Some(Status::Stopped | Status::Cancelled)) || plain(action) == "hold";
+            !is_drug || self.get("status").is_none_or(|status| ends && status_of(status) == Some(Status::Active))
         };
+        let field = if self.get("action").is_some_and(decides) { "action" } else { "status" };
         let Some(word) = self.get(field) else {
             let has_ended = fact.end.is_some_and(|end| {
                 self.table.layout.is_synthea || end.instant() <= jiff::Timestamp::now().as_millisecond()

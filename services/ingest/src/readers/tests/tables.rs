@@ -79,6 +79,38 @@ fn columns_that_change_a_row_s_meaning_are_read() {
 }
 
 #[test]
+fn a_list_of_orders_stays_one_whatever_its_other_columns() {
+    use Status::{Active, Completed, Stopped};
+    for (headings, row, status) in [
+        ("Date,Admin Time,Status", "2024-01-05,18:00,Active", Active),
+        ("Frequency,Admin Time", "BID,\"08:00, 20:00\"", Active),
+        ("Admin Time,Status,Discontinued Date", "2100,Active,2024-02-01", Stopped),
+        ("Status,Admit Date,DC Date", "Active,2024-01-01,2024-01-05", Active),
+        ("Status,DC Date", "Active,2024-01-05", Stopped),
+        ("Status,Discontinued Date", "Active,1900-01-01", Active),
+        ("Start,End", "2024-01-05,0000-00-00", Active),
+        ("Start,Action", "2024-01-05,Increase", Active),
+        ("Start,Action", "2024-01-05,No change", Active),
+        ("Start,Status,Action", "2024-01-05,Active,Discontinue", Stopped),
+        ("Start,Status,Action", "2024-01-05,Active,Given", Active),
+        ("Date,Status,Action", "2024-01-05,Active,Given", Completed),
+        ("Admin Time,Status", "2024-01-05 18:00,Completed", Completed),
+    ] {
+        let outcome = accepted("t.csv", format!("MRN,Drug,{headings}\n7,Warfarin,{row}\n"));
+        let kind = if status == Completed { FactKind::DrugGiven } else { FactKind::DrugOrder };
+        assert_eq!((outcome.facts()[0].kind, outcome.facts()[0].status), (kind, status), "{headings} {row}");
+    }
+}
+
+#[test]
+fn a_formulary_or_a_susceptibility_is_no_label() {
+    let drugs = "MRN,Drug,Restricted\n7,Linezolid,Formulary\n7,Senna,Not sensitive\n7,Ramipril,Routine\n";
+    assert_eq!(accepted("t.csv", drugs).labels(), ["MedicationRequest"; 3]);
+    let results = "MRN,Test,Value,Sensitive\n7,Culture,E. coli,\"nitrofurantoin, ceftriaxone\"\n7,CD4,90,HIV\n";
+    assert_eq!(accepted("t.csv", results).labels(), ["Observation", "Observation R"]);
+}
+
+#[test]
 fn a_column_that_is_not_read_is_named() {
     let outcome = accepted("t.csv", "MRN,Drug,Action,Ward,Empty\n7,Digoxin,slows the heart,4 West,\n");
     assert_eq!(outcome.fact("Digoxin").status, Status::Active);
