@@ -4,7 +4,7 @@ use std::slice;
 
 use anamnesis_core::{Content, Feed, PatientId, Person, Record, Reference, Result};
 use anamnesis_memory::handles;
-use anamnesis_store::{Item, Owner, StoredVersion, Transaction};
+use anamnesis_store::{Item, Owner, Transaction};
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
@@ -12,10 +12,12 @@ use serde::{Deserialize, Serialize};
 use crate::derive::people_in;
 use crate::erased;
 use crate::same_person::{is_weak_tie, may_be_same, numbers_differ};
+use crate::versions::Histories;
 
-const ANOTHER_PERSON: &str = "its id or record number is known, but with another person's name and birth date";
-const OTHER_NUMBER: &str = "it shares an identifier with a patient who has another record number";
-const CONTESTED: &str = "the patient record that it names is held for review";
+pub(crate) const ANOTHER_PERSON: &str =
+    "its id or record number is known, but with another person's name and birth date";
+pub(crate) const OTHER_NUMBER: &str = "it shares an identifier with a patient who has another record number";
+pub(crate) const CONTESTED: &str = "the patient record that it names is held for review";
 const SEVERAL: &str = "more than one patient has the identifier that it names: give the assigning authority";
 
 #[derive(Clone, Copy)]
@@ -62,8 +64,10 @@ impl Admissions {
         transaction: &mut Transaction<'_>,
         feed: &Feed,
         record: &Record,
+        histories: &mut Histories,
     ) -> Result<Option<PatientId>> {
-        let (Some(person), Some(version)) = (person_of(record), stored_version(transaction, feed, record)?) else {
+        let history = histories.of(transaction, Reference::from(&record.source).key(feed))?;
+        let (Some(person), Some(version)) = (person_of(record), history.replayed(transaction, record)?) else {
             return Ok(None);
         };
         let identifying = identifying_handles(feed, record, person);
@@ -99,7 +103,10 @@ impl Admissions {
             // A version that was accepted once, perhaps by a reviewer, is not questioned when it is replayed.
             let fits = known.is_empty()
                 || known.iter().any(|known| may_be_same(known, person))
-                || stored_version(transaction, feed, record)?.is_some();
+                || Histories::default()
+                    .of(transaction, identifying[0].clone())?
+                    .replayed(transaction, record)?
+                    .is_some();
             // They share only a family's number, or one that has since been corrected.
             let is_plainly_another =
                 !fits && !found[0].contains(&id) && known.iter().all(|known| numbers_differ(known, person));
@@ -251,10 +258,4 @@ pub(crate) fn runs_of_one_identity(feed: &Feed, records: Vec<Record>) -> Vec<Vec
     }
     runs.push(run);
     runs
-}
-
-fn stored_version(transaction: &mut Transaction<'_>, feed: &Feed, record: &Record) -> Result<Option<StoredVersion>> {
-    let fingerprint = transaction.tenant().fingerprint(record.fingerprint);
-    let versions = transaction.versions(&[Reference::from(&record.source).key(feed)])?.concat();
-    Ok(versions.into_iter().find(|version| version.fingerprint == fingerprint))
 }

@@ -1,9 +1,13 @@
 //! Correcting who is who: merging two charts, undoing that, and moving a misfiled record.
 
-use anamnesis_core::{Code, Content, Error, Feed, PatientId, Record, RecordId, Reference, Result, SourceId};
+use anamnesis_core::{
+    ClinicalTime, Code, Content, Digest, Error, Feed, Filed, PatientId, Record, RecordId, Reference, Result, SourceId,
+    Standing, Status,
+};
 use anamnesis_memory::Platform;
 use anamnesis_memory::adapters::retire_outdated;
 use anamnesis_store::{Action, Caller, Item, Owner, Patient, Pending, StoredVersion, Transaction};
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use crate::Ingest;
@@ -40,7 +44,7 @@ pub(crate) fn was_moved_from(
 /// Moves all of `retired` into the chart of `survivor`, to which its id then leads.
 pub fn merge(platform: &Platform, caller: &Caller, retired: PatientId, survivor: PatientId) -> Result<()> {
     let permit = platform.store.permit(caller, Action::Merge)?;
-    platform.store.write(&permit, |transaction| join(transaction, retired, survivor))?;
+    platform.store.write(&permit, |transaction| join(transaction, retired, survivor, None))?;
     reprocess_chart(platform, &permit, survivor).map(drop)
 }
 
@@ -106,8 +110,46 @@ pub(crate) fn existing(patient: Option<Patient>) -> Result<Patient> {
     patient.ok_or_else(|| Error::not_found("no such patient"))
 }
 
-/// False if they are one chart already. Nothing is written before a refusal.
-fn join(transaction: &mut Transaction<'_>, retired: PatientId, survivor: PatientId) -> Result<bool> {
+/// An allergy, problem or drug that is known by its code alone, and was deleted or ended before a merge, was this chart's
+/// own copy. It gives up the key by which it would end the other chart's too.
+fn confine_endings(transaction: &mut Transaction<'_>, chart: &Patient, asked: Option<ClinicalTime>) -> Result<()> {
+    let is_known_by_code = |filed: &Filed| {
+        ["AllergyIntolerance", "Condition", "MedicationRequest", "MedicationStatement"].contains(&filed.source.kind())
+            && filed.effect.key.is_some()
+            && filed.effect.event.is_none()
+            && (filed.is_message() || filed.facts.iter().all(|fact| fact.time.is_none()))
+    };
+    let has_ended = |filed: &Filed| {
+        let is_later = filed.version.updated.zip(asked).is_some_and(|(own, asked)| own.instant() >= asked.instant());
+        let is_over = filed.facts.iter().any(|fact| !matches!(fact.status, Status::Active | Status::Unknown));
+        !is_later && (is_over || filed.version.standing == Standing::Withdrawn)
+    };
+    let records = transaction.chart_records(chart)?.into_iter().filter(|(_, filed)| is_known_by_code(filed));
+    for alike in records.into_group_map_by(|(_, filed)| (filed.feed.clone(), filed.effect.key)).into_values() {
+        // With several ids, it has ended a copy from an earlier merge, and must go on doing so.
+        let Ok(id) = alike.iter().map(|(_, filed)| filed.source.0.split('~').next()).all_equal_value() else {
+            continue;
+        };
+        let own_key = id.map(Digest::of);
+        let last = alike.iter().max_by_key(|(_, filed)| filed.version.updated.map(|time| time.instant()));
+        if last.is_some_and(|(_, last)| has_ended(last)) {
+            for (id, mut filed) in alike {
+                let Some(version) = transaction.version(chart, id)? else { continue };
+                filed.effect.key = own_key;
+                transaction.refile(chart, &version, &filed)?;
+            }
+        }
+    }
+    Ok(())
+}
+
+/// False if they are one chart already. Nothing is written before a refusal. `asked` is the time of a feed's request.
+fn join(
+    transaction: &mut Transaction<'_>,
+    retired: PatientId,
+    survivor: PatientId,
+    asked: Option<ClinicalTime>,
+) -> Result<bool> {
     let (patient, holder) = (existing(transaction.patient(retired)?)?, existing(transaction.surviving(survivor)?)?);
     if transaction.with_merged(retired)?.contains(&survivor) {
         return Err(Error::new(Code::Conflict, "a patient cannot be merged into itself, directly or in a circle"));
@@ -120,6 +162,7 @@ fn join(transaction: &mut Transaction<'_>, retired: PatientId, survivor: Patient
             Err(Error::new(Code::Conflict, "this patient is merged into another already: unmerge first"))
         };
     }
+    [&patient, &holder].into_iter().try_for_each(|chart| confine_endings(transaction, chart, asked))?;
     for version in transaction.versions_of(&patient)? {
         transaction.move_version(&version, &patient, &holder, version.origin)?;
     }
@@ -154,7 +197,7 @@ impl Ingest<'_> {
         }
         // Two ids that shared a record number were one patient from the start.
         let is_done = patients[0] == patients[1] && !retired.iter().any(|name| survivor.contains(name));
-        match if is_done { Ok(false) } else { join(transaction, patients[0], patients[1]) } {
+        match if is_done { Ok(false) } else { join(transaction, patients[0], patients[1], record.version.updated) } {
             Err(refusal) if matches!(refusal.code, Code::Conflict | Code::NotFound) => {
                 self.tally.reject(&record.source, refusal)
             }

@@ -46,6 +46,8 @@ pub struct Ingest<'a> {
     coder: Coder<'a>,
     admissions: Admissions,
     tally: Tally,
+    /// Whether a merge has come, which may explain a record number that was in doubt.
+    has_merges: bool,
 }
 
 impl<'a> Ingest<'a> {
@@ -54,7 +56,15 @@ impl<'a> Ingest<'a> {
             return Err(Error::invalid("a feed's name is 1 to 128 printable characters"));
         }
         let coder = Coder::new(&platform.ontology);
-        Ok(Self { platform, permit, feed, coder, admissions: Admissions::default(), tally: Tally::default() })
+        Ok(Self {
+            platform,
+            permit,
+            feed,
+            coder,
+            admissions: Admissions::default(),
+            tally: Tally::default(),
+            has_merges: false,
+        })
     }
 
     /// An input that cannot be parsed is an error, and changes nothing.
@@ -96,6 +106,9 @@ impl<'a> Ingest<'a> {
 
     /// Files whatever has been waiting for this run's records, and reports.
     pub fn finish(mut self) -> Result<Report> {
+        if self.has_merges {
+            self.release_renumbered()?;
+        }
         // Another process may have admitted a patient while this one parked their records.
         if !self.admissions.is_empty() || self.tally.has_waiting() {
             self.release(PendingState::WaitingForPatient)?;

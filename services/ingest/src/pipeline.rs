@@ -18,7 +18,7 @@ use crate::identity::was_moved_from;
 use crate::readers::claimed_person;
 use crate::reprocess::reprocess_chart;
 use crate::same_person::may_be_same;
-use crate::versions::{self, Outcome, Prepared};
+use crate::versions::{self, Histories, Outcome, Prepared, Writer};
 
 const ERASED: &str = "its patient was erased, and is not taken in again";
 const DELETED_PATIENT: &str = "a feed cannot delete a whole chart: erase or merge the patient, then discard this";
@@ -65,7 +65,7 @@ impl Ingest<'_> {
             store.write(permit, |transaction| {
                 self.separate_reused(transaction, &mut listed, &mut records)?;
                 self.list(transaction, listed)?;
-                people.into_iter().try_for_each(|record| self.file_person(transaction, record, None, &mut parked))
+                self.file_people(transaction, people, None, &mut parked)
             })?;
         }
         if has_written && records.is_empty() && parked.is_empty() && released.is_empty() {
@@ -88,7 +88,7 @@ impl Ingest<'_> {
                         &group.patient,
                         *origin,
                         &filed,
-                        record.fingerprint,
+                        versions::fingerprint(record),
                         &record.original,
                     )?;
                     Ok(Prepared { patient: &group.patient, filed, sealed })
@@ -109,8 +109,10 @@ impl Ingest<'_> {
                 still_current(transaction, &group.patient)?;
                 transaction.add_vectors(&group.patient, self.platform.embedder.name(), vectors)?;
             }
+            let mut writer = Writer::default();
             let outcomes =
-                versions::write(transaction, derived.into_iter().flat_map(|(_, prepared)| prepared).collect())?;
+                writer.write(transaction, derived.into_iter().flat_map(|(_, prepared)| prepared).collect())?;
+            writer.finish(transaction)?;
             for ((_, record), outcome) in groups.iter().flat_map(|group| &group.records).zip(outcomes) {
                 match outcome {
                     Outcome::Collides | Outcome::OnHold => parked.push(self.pending(
@@ -136,9 +138,9 @@ impl Ingest<'_> {
     /// Each HL7 message repeats its patient, which should not cost a commit.
     fn without_known(&mut self, people: Vec<Record>) -> Result<Vec<Record>> {
         self.platform.store.read(self.permit, |transaction| {
-            let mut others = Vec::new();
+            let (mut others, mut histories) = (Vec::new(), Histories::default());
             for record in people {
-                match self.admissions.recognise(transaction, &self.feed, &record)? {
+                match self.admissions.recognise(transaction, &self.feed, &record, &mut histories)? {
                     Some(patient) => {
                         self.tally.patients.insert(patient);
                         self.tally.count(false);
@@ -151,57 +153,68 @@ impl Ingest<'_> {
     }
 
     /// `chosen` is a reviewer's decision on whose record it is.
-    pub(crate) fn file_person(
+    pub(crate) fn file_people(
         &mut self,
         transaction: &mut Transaction<'_>,
-        record: Record,
+        records: Vec<Record>,
         chosen: Option<PatientId>,
         parked: &mut Vec<Pending>,
     ) -> Result<()> {
-        let Some(person) = person_of(&record) else { return Ok(()) };
-        let destination = match chosen {
-            Some(id) => self.admissions.admit_as(transaction, &self.feed, &record, person, id)?,
-            None => self.admissions.admit(transaction, &self.feed, &record, person)?,
-        };
-        match destination {
-            Destination::Patient(origin) => match transaction.surviving(origin)? {
-                None => self.tally.reject(&record.source, ERASED),
-                Some(patient) => {
-                    let filed = header(&self.feed, &record);
-                    let sealed = transaction.tenant().seal_record(
-                        &patient,
-                        origin,
-                        &filed,
-                        record.fingerprint,
-                        &record.original,
-                    )?;
-                    let outcomes = versions::write(transaction, vec![Prepared { patient: &patient, filed, sealed }])?;
-                    self.tally.count(outcomes == [Outcome::Stored]);
-                    self.tally.patients.insert(patient.id);
+        // A file of messages names one person again and again, who is looked for once.
+        let (mut writer, mut admitted) = (Writer::default(), FxHashMap::default());
+        for record in records {
+            let Some(person) = person_of(&record) else { continue };
+            let who =
+                (person.identifiers.clone(), person.names.clone(), person.birth, person.sex, record.aliases.clone());
+            let destination = match (chosen, admitted.get(&record.source)) {
+                (Some(id), _) => self.admissions.admit_as(transaction, &self.feed, &record, person, id)?,
+                (_, Some((last, destination @ Destination::Patient(_)))) if *last == who => *destination,
+                _ => self.admissions.admit(transaction, &self.feed, &record, person)?,
+            };
+            admitted.insert(record.source.clone(), (who, destination));
+            match destination {
+                Destination::Patient(origin) => match transaction.surviving(origin)? {
+                    None => self.tally.reject(&record.source, ERASED),
+                    Some(patient) => {
+                        let (filed, fingerprint) = (header(&self.feed, &record), versions::fingerprint(&record));
+                        let sealed = transaction.tenant().seal_record(
+                            &patient,
+                            origin,
+                            &filed,
+                            fingerprint,
+                            &record.original,
+                        )?;
+                        let outcomes =
+                            writer.write(transaction, vec![Prepared { patient: &patient, filed, sealed }])?;
+                        self.tally.count(outcomes == [Outcome::Stored]);
+                        self.tally.patients.insert(patient.id);
+                    }
+                },
+                Destination::Doubtful(reason) => {
+                    parked.push(self.pending(PendingState::Held, reason, self.awaited_by(&record), record))
                 }
-            },
-            Destination::Doubtful(reason) => {
-                parked.push(self.pending(PendingState::Held, reason, self.awaited_by(&record), record))
+                Destination::Unknown => unreachable!("an unknown patient is created"),
             }
-            Destination::Unknown => unreachable!("an unknown patient is created"),
         }
-        Ok(())
+        writer.finish(transaction)
     }
 
     fn sort(&mut self, transaction: &mut Transaction<'_>, records: Vec<Record>) -> Result<Sorted> {
         let keys = records.iter().map(|record| Reference::from(&record.source).key(&self.feed)).collect_vec();
-        let stored = transaction.versions(&keys)?;
+        let mut histories = Histories::default();
+        histories.load(transaction, &keys)?;
         let (mut sorted, mut destinations, mut charts) =
             (Sorted::default(), FxHashMap::default(), FxHashMap::default());
-        for (record, versions) in records.into_iter().zip(stored) {
-            let fingerprint = transaction.tenant().fingerprint(record.fingerprint);
-            if let Some(version) = versions.iter().find(|version| version.fingerprint == fingerprint) {
+        for (record, key) in records.into_iter().zip(keys) {
+            let history = histories.of(transaction, key)?;
+            if let Some(version) = history.replayed(transaction, &record)? {
                 self.tally.patients.insert(version.patient);
                 self.tally.count(false);
                 continue;
             }
             let destination = match &record.content {
                 Content::Merge { .. } => {
+                    self.has_merges = true;
                     sorted.merges.push(record);
                     continue;
                 }
@@ -223,16 +236,16 @@ impl Ingest<'_> {
                         *destinations.entry(patient.clone()).or_insert(destination)
                     }
                 },
-                _ => versions
-                    .iter()
-                    .find(|version| version.is_current)
+                _ => history
+                    .current
+                    .as_ref()
                     .map_or(Destination::Unknown, |version| Destination::Patient(version.origin)),
             };
             let Destination::Patient(origin) = destination else {
                 sorted.parked.push(self.set_aside(destination, self.awaited_by(&record), record));
                 continue;
             };
-            let origin = match versions.iter().find(|version| version.is_current && version.origin != origin) {
+            let origin = match history.current.as_ref().filter(|version| version.origin != origin) {
                 Some(current) if was_moved_from(transaction, &self.feed, &record.source, origin)? => current.origin,
                 _ => origin,
             };

@@ -62,6 +62,9 @@ impl Tally {
 
     pub fn released(&mut self, pending: &Pending) {
         self.waiting.remove(&pending.digest());
+        if pending.state == PendingState::Held {
+            self.report.held.retain(|held| held.source != pending.source);
+        }
     }
 
     pub fn has_waiting(&self) -> bool {

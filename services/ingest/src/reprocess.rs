@@ -1,6 +1,6 @@
 //! Derives charts again from their stored sources, after the ontology, the policy or a reader has changed.
 
-use anamnesis_core::{Content, Filed, PatientId, Result, is_default};
+use anamnesis_core::{Content, Effect, Filed, PatientId, Reference, Result, is_default};
 use anamnesis_memory::adapters::retire_outdated;
 use anamnesis_memory::{Masker, Platform};
 use anamnesis_store::{Action, Caller, Permit, StoredVersion};
@@ -50,7 +50,7 @@ pub(crate) fn reprocess_chart(platform: &Platform, permit: &Permit, patient: Pat
                 let filed = transaction.filed(&patient, version)?;
                 // A chart is built from earlier messages too.
                 if !version.is_current && filed.is_message() {
-                    updated.push(Filed { feed: filed.feed.clone(), source: filed.source.clone(), ..Filed::default() });
+                    updated.push(Reference::from(&filed.source).key(&filed.feed));
                 }
                 if !version.is_person && (version.is_current || filed.is_message()) {
                     stored.push((version, filed, transaction.original(&patient, version)?));
@@ -70,7 +70,13 @@ pub(crate) fn reprocess_chart(platform: &Platform, permit: &Permit, patient: Pat
             .map(|(version, old, record)| {
                 let Filed { facts, passages, effect, labels, .. } = coder.derive(&old.feed, record, &masker);
                 // These were first read with the whole input at hand, so only what is missing is added.
-                let effect = if is_default(&old.effect) { effect } else { old.effect.clone() };
+                let Effect { key, names, targets, restrictions, .. } = old.effect.clone();
+                let restrictions = if restrictions.is_empty() { effect.restrictions.clone() } else { restrictions };
+                let effect = match old.is_message() {
+                    _ if is_default(&old.effect) => effect,
+                    true => Effect { key, names, targets, restrictions, ..effect },
+                    false => old.effect.clone(),
+                };
                 let labels = if old.labels.is_empty() { labels } else { old.labels.clone() };
                 (*version, *old, Filed { facts, passages, effect, labels, ..(*old).clone() })
             })
@@ -95,7 +101,7 @@ pub(crate) fn reprocess_chart(platform: &Platform, permit: &Permit, patient: Pat
         })?;
         count += derived.iter().filter(|(version, ..)| version.is_current).count();
     }
-    let updated = updated.iter().unique_by(|record| (&record.feed, &record.source)).collect_vec();
+    let updated = updated.iter().unique().collect_vec();
     for records in updated.chunks(BATCH) {
         store.write(permit, |transaction| {
             still_current(transaction, &patient)?;

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::admit::{Contested, person_of};
+use crate::admit::{ANOTHER_PERSON, CONTESTED, Contested, OTHER_NUMBER, person_of};
 use crate::identity::existing;
 use crate::readers::reread;
 use crate::{Ingest, Report};
@@ -79,10 +79,11 @@ pub fn list(platform: &Platform, caller: &Caller, state: Option<PendingState>, l
     })
 }
 
-/// Sends waiting and rejected records through the pipeline again. Held ones need a decision.
+/// Sends waiting and rejected records through the pipeline again. Held ones need a decision or a merge.
 pub fn retry(platform: &Platform, caller: &Caller) -> Result<Report> {
     let permit = platform.store.permit(caller, Action::ReviewRecords)?;
     let mut ingest = Ingest::new(platform, &permit, Feed::default())?;
+    ingest.release_renumbered()?;
     for state in &STATES[1..] {
         ingest.refile(&platform.store.read(&permit, |transaction| transaction.pending_ids(*state))?)?;
     }
@@ -122,7 +123,7 @@ pub fn resolve(platform: &Platform, caller: &Caller, id: &str, decision: &Decisi
                 transaction.remove::<Contested>(Owner::Tenant, &awaited[0])?;
             }
             if patient.is_some() {
-                ingest.file_person(transaction, person, patient, &mut Vec::new())?;
+                ingest.file_people(transaction, vec![person], patient, &mut Vec::new())?;
             }
         }
         Ok(patient)
@@ -185,26 +186,58 @@ fn assign(transaction: &mut Transaction<'_>, feed: &Feed, mut record: Record, ch
     Ok(record)
 }
 
+/// The records that were held only for a new record number, which now has a chart or is named by a merge.
+fn renumbered(transaction: &mut Transaction<'_>) -> Result<Vec<Pending>> {
+    let is_merge = |pending: &Pending| matches!(pending.record, Some(Record { content: Content::Merge { .. }, .. }));
+    let has = |case: &[Pending], reason: &str| case.iter().any(|pending| pending.reason == reason);
+    let ids = transaction.pending_ids(PendingState::Held)?;
+    let mut held = transaction.open_pending(&ids)?;
+    held.retain(|pending| [ANOTHER_PERSON, CONTESTED, OTHER_NUMBER].contains(&pending.reason.as_str()));
+    if !has(&held, OTHER_NUMBER) {
+        return Ok(Vec::new());
+    }
+    for ids in transaction.pending_ids(PendingState::WaitingForPatient)?.chunks(BATCH) {
+        held.extend(transaction.open_pending(ids)?.into_iter().filter(is_merge));
+    }
+    let mut ready = Vec::new();
+    for (handle, case) in held.into_iter().into_group_map_by(|pending| pending.awaited.first().cloned()) {
+        if has(&case, OTHER_NUMBER)
+            && !has(&case, ANOTHER_PERSON)
+            && (case.iter().any(is_merge) || !transaction.find_patients(handle.as_slice())?.concat().is_empty())
+        {
+            ready.extend(case);
+        }
+    }
+    Ok(ready)
+}
+
 impl Ingest<'_> {
-    /// Files pending records again, each under its own feed.
+    pub(crate) fn release_renumbered(&mut self) -> Result<()> {
+        self.file_again(self.platform.store.read(self.permit, renumbered)?)
+    }
+
     pub(crate) fn refile(&mut self, ids: &[Vec<u8>]) -> Result<()> {
+        ids.chunks(BATCH).try_for_each(|ids| {
+            self.file_again(self.platform.store.read(self.permit, |transaction| transaction.open_pending(ids))?)
+        })
+    }
+
+    /// Files each under its own feed.
+    fn file_again(&mut self, opened: Vec<Pending>) -> Result<()> {
         let own_feed = self.feed.clone();
-        for ids in ids.chunks(BATCH) {
-            let opened = self.platform.store.read(self.permit, |transaction| transaction.open_pending(ids))?;
-            for (feed, pending) in opened.into_iter().into_group_map_by(|pending| pending.feed.clone()) {
-                let (mut records, mut released) = (Vec::new(), Vec::new());
-                for pending in pending {
-                    match pending.record.clone().or_else(|| reread(pending.original.as_ref()?).ok()) {
-                        Some(record) => {
-                            records.push(record);
-                            released.push(pending);
-                        }
-                        None => self.tally.parked(&pending),
+        for (feed, pending) in opened.into_iter().into_group_map_by(|pending| pending.feed.clone()) {
+            let (mut records, mut released) = (Vec::new(), Vec::new());
+            for pending in pending {
+                match pending.record.clone().or_else(|| reread(pending.original.as_ref()?).ok()) {
+                    Some(record) => {
+                        records.push(record);
+                        released.push(pending);
                     }
+                    None => self.tally.parked(&pending),
                 }
-                self.feed = feed;
-                self.file(records, Vec::new(), &released)?;
             }
+            self.feed = feed;
+            self.file(records, Vec::new(), &released)?;
         }
         self.feed = own_feed;
         Ok(())

@@ -2,14 +2,28 @@
 //!
 //! The store reads these without building a chart, so they are carried into the current version as it is written.
 
-use anamnesis_core::{Effect, Filed, Part, Person, Reference, Result, Standing};
+use anamnesis_core::{Effect, Filed, Part, Person, Result, Standing};
 use anamnesis_store::{Patient, Transaction};
 
 use crate::derive::header;
 use crate::readers::reread;
 
+/// Completes a version from the one before it.
+pub(crate) fn carry(new: &mut Filed, old: &Filed) {
+    new.keep_restrictions(old);
+    if let (true, Some(person), Some(known)) = (new.is_message(), &mut new.person, &old.person) {
+        fill(person, known, &new.effect);
+        new.effect.alive = old.last_alive();
+    }
+}
+
+/// Whether they agree in all that [`carry`] may change.
+pub(crate) fn are_alike(one: &Filed, other: &Filed) -> bool {
+    one.restrictions() == other.restrictions() && one.person == other.person && one.last_alive() == other.last_alive()
+}
+
 /// Fills the empty fields of `new` from `old`.
-pub(crate) fn fill(new: &mut Person, old: &Person, effect: &Effect) {
+fn fill(new: &mut Person, old: &Person, effect: &Effect) {
     fn keep<T: Clone + Default + PartialEq>(new: &mut T, old: &T, is_cleared: bool) {
         if !is_cleared && *new == T::default() {
             new.clone_from(old);
@@ -29,41 +43,41 @@ pub(crate) fn fill(new: &mut Person, old: &Person, effect: &Effect) {
     keep(&mut new.language, &old.language, effect.clears(Part::Language));
 }
 
-/// Whether a message that arrives after its successor may say what that one left out.
-pub(crate) fn bears_on_later(message: &Filed) -> bool {
-    message.is_message()
-        && (message.person.is_some() || !message.labels.is_empty() || message.effect.clears(Part::Labels))
+/// Whether a message that arrives after the current one may say what that one left out.
+pub(crate) fn bears_on(late: &Filed, current: &Filed) -> bool {
+    let mut as_if_last = late.clone();
+    carry(&mut as_if_last, current);
+    let [said, known] = [late, current].map(|filed| filed.last_alive().map(|time| time.instant()));
+    as_if_last.restrictions() != current.restrictions() || as_if_last.person != current.person || said > known
 }
 
-/// Works out the current version of a record afresh, from what each of its versions said. True if that changed it.
-pub(crate) fn restate(transaction: &mut Transaction<'_>, patient: &Patient, record: &Filed) -> Result<bool> {
-    let mut stored = transaction.versions(&[Reference::from(&record.source).key(&record.feed)])?.concat();
+/// Works out what each message of a record carries, afresh from what each said. True if that changed any.
+pub(crate) fn restate(transaction: &mut Transaction<'_>, patient: &Patient, key: &str) -> Result<bool> {
+    let mut stored = transaction.versions(&[key])?.concat();
     stored.retain(|version| version.patient == patient.id);
-    let Some(current) = stored.iter().find(|version| version.is_current && stored.len() > 1) else { return Ok(false) };
+    if stored.len() < 2 || !stored.iter().any(|version| version.is_current) {
+        return Ok(false);
+    }
     let mut versions = Vec::new();
     for version in &stored {
         let filed = transaction.filed(patient, version)?;
+        let order = (version.is_current, filed.version.standing != Standing::Preliminary);
+        versions.push(((order, filed.version.updated.map(|time| time.instant()), filed.recorded), version, filed));
+    }
+    versions.sort_by_key(|(order, ..)| *order);
+    let (mut last, mut has_changed) = (Filed::default(), false);
+    for (_, version, mut filed) in versions {
         // What is filed includes what was carried into it.
         let stated = if filed.is_message() { reread(&transaction.original(patient, version)?).ok() } else { None };
-        let order = (version.is_current, filed.version.standing != Standing::Preliminary);
-        let order = (order, filed.version.updated.map(|time| time.instant()), filed.recorded);
-        versions.push((order, stated.map(|stated| header(&filed.feed, &stated)).unwrap_or(filed)));
+        let mut whole = stated.map_or_else(|| filed.clone(), |stated| header(&filed.feed, &stated));
+        carry(&mut whole, &last);
+        if filed.is_message() && !are_alike(&whole, &filed) {
+            (filed.labels, filed.person) = (whole.labels.clone(), whole.person.clone());
+            (filed.effect.restrictions, filed.effect.alive) = (whole.effect.restrictions.clone(), whole.effect.alive);
+            transaction.refile(patient, version, &filed)?;
+            has_changed = true;
+        }
+        last = whole;
     }
-    versions.sort_by_key(|(order, _)| *order);
-    let whole = versions.into_iter().map(|(_, stated)| stated).reduce(|old, mut new| {
-        if new.labels.is_empty() && !new.effect.clears(Part::Labels) {
-            new.labels = old.labels;
-        }
-        if let (true, Some(person), Some(old)) = (new.is_message(), &mut new.person, &old.person) {
-            fill(person, old, &new.effect);
-        }
-        new
-    });
-    let filed = transaction.filed(patient, current)?;
-    match whole.filter(|whole| filed.is_message() && (&whole.labels, &whole.person) != (&filed.labels, &filed.person)) {
-        Some(Filed { labels, person, .. }) => {
-            transaction.refile(patient, current, &Filed { labels, person, ..filed }).map(|()| true)
-        }
-        None => Ok(false),
-    }
+    Ok(has_changed)
 }

@@ -2,12 +2,16 @@
 
 use std::cmp::Ordering;
 
-use anamnesis_core::{ClinicalTime, Error, Filed, Part, PatientId, Reference, Result, Standing, Version};
+use anamnesis_core::{
+    ClinicalTime, Digest, Effect, Error, Filed, PatientId, Record, Reference, Result, Standing, Version,
+};
 use anamnesis_memory::adapters::retire_outdated;
 use anamnesis_store::{Patient, SealedRecord, StoredVersion, Transaction};
 use itertools::Itertools;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::admit::person_of;
+use crate::readers::hl7;
 use crate::silence;
 
 pub(crate) struct Prepared<'a> {
@@ -26,93 +30,185 @@ pub(crate) enum Outcome {
     OnHold,
 }
 
-/// An outcome for each record, in order.
-pub(crate) fn write(transaction: &mut Transaction<'_>, prepared: Vec<Prepared<'_>>) -> Result<Vec<Outcome>> {
-    let keys =
-        prepared.iter().map(|record| Reference::from(&record.filed.source).key(&record.filed.feed)).collect_vec();
-    let stored = transaction.versions(&keys)?;
-    let (mut outcomes, mut rows, mut seen) = (Vec::new(), Vec::new(), FxHashSet::default());
-    // The charts of which something may now be hidden or gone.
-    let mut lessened = FxHashSet::<PatientId>::default();
-    for ((Prepared { patient, mut filed, mut sealed }, key), mut versions) in
-        prepared.into_iter().zip(&keys).zip(stored)
-    {
-        if !seen.insert(key) {
-            transaction.insert_records(std::mem::take(&mut rows))?;
-            versions = transaction.versions(&[key])?.concat();
+/// A message that sets or takes back a restriction or a death can return to an earlier state, so its time is part of it.
+pub(crate) fn fingerprint(record: &Record) -> Digest {
+    let Effect { cleared, restrictions, lifted, .. } = &record.effect;
+    let states = takes_back(record) || !restrictions.is_empty() || person_of(record).is_some_and(|one| one.deceased);
+    match record.version.updated.filter(|_| states && record.original.media_type.starts_with(hl7::MEDIA_TYPE)) {
+        Some(time) => {
+            let said = (record.fingerprint, time, cleared, restrictions, lifted);
+            Digest::of(serde_json::to_vec(&said).unwrap_or_default())
         }
-        let (stated, bears_on_later) = ((filed.labels.len(), filed.person.clone()), silence::bears_on_later(&filed));
-        let current = versions.iter().find(|version| version.is_current);
-        let is_known = versions.iter().any(|version| version.fingerprint == sealed.version.fingerprint);
-        let outcome = if is_known {
-            Outcome::Unchanged
-        } else if let Some(current) = current {
-            lessened.insert(current.patient);
-            contend(transaction, current, &versions, &mut filed, &mut sealed.version)?
-        } else {
-            Outcome::Stored
-        };
-        if outcome == Outcome::Stored {
+        None => record.fingerprint,
+    }
+}
+
+fn takes_back(record: &Record) -> bool {
+    !record.effect.lifted.is_empty() || person_of(record).is_some() && !record.effect.cleared.is_empty()
+}
+
+/// The stored versions of one record.
+#[derive(Default)]
+pub(crate) struct History {
+    by_fingerprint: FxHashMap<[u8; 16], StoredVersion>,
+    pub current: Option<StoredVersion>,
+}
+
+impl History {
+    fn add(&mut self, version: StoredVersion) {
+        if version.is_current {
+            self.current = Some(version.clone());
+        }
+        self.by_fingerprint.insert(version.fingerprint, version);
+    }
+
+    /// The version of which `record` is a replay.
+    pub fn replayed(&self, transaction: &mut Transaction<'_>, record: &Record) -> Result<Option<StoredVersion>> {
+        let find = |digest| self.by_fingerprint.get(&transaction.tenant().fingerprint(digest));
+        if self.by_fingerprint.is_empty() {
+            return Ok(None);
+        }
+        if let Some(version) = find(fingerprint(record)) {
+            return Ok(Some(version.clone()));
+        }
+        // Earlier builds left the time out of every fingerprint, and kept only the first of the messages that were alike.
+        let (Some(twin), Some(current)) = (find(record.fingerprint), &self.current) else { return Ok(None) };
+        let (first, now) = (open(transaction, twin)?.1, open(transaction, current)?.1);
+        let is_alike = !takes_back(record) || !first.effect.cleared.is_empty();
+        let changes_nothing = twin.id == current.id || record.version.compare(&now.version).is_lt();
+        Ok((first.version == record.version || is_alike && changes_nothing).then(|| twin.clone()))
+    }
+}
+
+fn open(transaction: &mut Transaction<'_>, version: &StoredVersion) -> Result<(Patient, Filed)> {
+    let holder = transaction.patient(version.patient)?.ok_or_else(|| Error::internal("a record has no patient"))?;
+    let filed = transaction.filed(&holder, version)?;
+    Ok((holder, filed))
+}
+
+/// The histories that one transaction has read, by [`Reference::key`]. A batch may hold thousands of versions of one record.
+#[derive(Default)]
+pub(crate) struct Histories(FxHashMap<String, History>);
+
+impl Histories {
+    /// Reads many at once.
+    pub fn load(&mut self, transaction: &mut Transaction<'_>, keys: &[String]) -> Result<()> {
+        let keys = keys.iter().filter(|key| !self.0.contains_key(*key)).unique().collect_vec();
+        for (key, versions) in keys.iter().zip(transaction.versions(&keys)?) {
+            let history = self.0.entry(key.to_string()).or_default();
+            versions.into_iter().for_each(|version| history.add(version));
+        }
+        Ok(())
+    }
+
+    pub fn of(&mut self, transaction: &mut Transaction<'_>, key: String) -> Result<&mut History> {
+        if !self.0.contains_key(&key) {
+            self.load(transaction, std::slice::from_ref(&key))?;
+        }
+        Ok(self.0.entry(key).or_default())
+    }
+}
+
+/// The writes of one transaction, which must end with [`Writer::finish`].
+#[derive(Default)]
+pub(crate) struct Writer {
+    histories: Histories,
+    /// The records that got a message late.
+    late: FxHashMap<String, Patient>,
+    /// The charts of which something may now be hidden or gone.
+    lessened: FxHashSet<PatientId>,
+}
+
+impl Writer {
+    /// An outcome for each record, in order.
+    pub fn write(&mut self, transaction: &mut Transaction<'_>, prepared: Vec<Prepared<'_>>) -> Result<Vec<Outcome>> {
+        let keys =
+            prepared.iter().map(|record| Reference::from(&record.filed.source).key(&record.filed.feed)).collect_vec();
+        self.histories.load(transaction, &keys)?;
+        let (mut outcomes, mut rows, mut unwritten) = (Vec::new(), Vec::new(), FxHashSet::default());
+        for (Prepared { patient, mut filed, mut sealed }, key) in prepared.into_iter().zip(&keys) {
+            let history = self.histories.of(transaction, key.clone())?;
+            if history.by_fingerprint.contains_key(&sealed.version.fingerprint) {
+                outcomes.push(Outcome::Unchanged);
+                continue;
+            }
+            let mut has_carried = false;
+            if let Some(current) = &history.current {
+                if unwritten.contains(&current.id) {
+                    transaction.insert_records(std::mem::take(&mut rows))?;
+                    unwritten.clear();
+                }
+                self.lessened.insert(current.patient);
+                let (stated, (holder, old)) = (filed.clone(), open(transaction, current)?);
+                let outcome = contend(transaction, (&holder, current, &old), history, &mut filed, &mut sealed.version)?;
+                if outcome != Outcome::Stored {
+                    outcomes.push(outcome);
+                    continue;
+                }
+                has_carried = !silence::are_alike(&filed, &stated);
+                if filed.is_message() && !sealed.version.is_current && silence::bears_on(&filed, &old) {
+                    self.late.insert(key.clone(), patient.clone());
+                }
+            }
             transaction.chart_changed(patient, Some(sealed.version.id));
             let hides = !filed.replaces.is_empty() || !filed.effect.targets.is_empty();
             let hides = hides || !filed.labels.is_empty() || filed.version.standing == Standing::Withdrawn;
-            lessened.extend(hides.then_some(patient.id));
+            self.lessened.extend(hides.then_some(patient.id));
             let version = sealed.version.clone();
+            unwritten.insert(version.id);
             rows.push(sealed);
-            if filed.labels.len() > stated.0 || filed.person != stated.1 {
+            if has_carried {
                 transaction.insert_records(std::mem::take(&mut rows))?;
                 transaction.refile(patient, &version, &filed)?;
             }
-            if bears_on_later && !version.is_current {
-                transaction.insert_records(std::mem::take(&mut rows))?;
-                silence::restate(transaction, patient, &filed)?;
-            }
+            history.add(version);
+            outcomes.push(Outcome::Stored);
         }
-        outcomes.push(outcome);
+        transaction.insert_records(rows)?;
+        Ok(outcomes)
     }
-    transaction.insert_records(rows)?;
-    lessened.into_iter().try_for_each(|patient| retire_outdated(transaction, patient))?;
-    Ok(outcomes)
+
+    pub fn finish(self, transaction: &mut Transaction<'_>) -> Result<()> {
+        self.late.iter().try_for_each(|(key, patient)| silence::restate(transaction, patient, key).map(drop))?;
+        self.lessened.into_iter().try_for_each(|patient| retire_outdated(transaction, patient))
+    }
 }
 
 /// The source's own order decides. Where it gives none, the later arrival wins.
 fn contend(
     transaction: &mut Transaction<'_>,
-    current: &StoredVersion,
-    all: &[StoredVersion],
+    (holder, current, old): (&Patient, &StoredVersion, &Filed),
+    history: &History,
     filed: &mut Filed,
     new: &mut StoredVersion,
 ) -> Result<Outcome> {
-    let holder = transaction.patient(current.patient)?.ok_or_else(|| Error::internal("a record has no patient"))?;
-    let old = transaction.filed(&holder, current)?;
     let is_other_chart = current.patient != new.patient && !current.is_person;
     let mut order = filed.version.compare(&old.version);
     if old.version.standing == Standing::Withdrawn && filed.version.standing != Standing::Withdrawn {
         // Withdrawn from one chart and sent for another is how a source refiles a record.
-        if is_other_chart || is_written_anew(transaction, &holder, all, &old, filed)? {
+        if is_other_chart || is_written_anew(transaction, holder, history, old, filed)? {
             order = Ordering::Greater;
         }
-    } else if is_other_chart && !is_same_record(&old, filed, order) {
+    } else if is_other_chart && !is_same_record(old, filed, order) {
         return Ok(Outcome::Collides);
-    } else if is_other_chart && order.is_ge() && transaction.safeguards_in_force(&holder)?.hold.is_some() {
+    } else if is_other_chart && order.is_ge() && transaction.safeguards_in_force(holder)?.hold.is_some() {
         return Ok(Outcome::OnHold);
     }
     // Silence lifts a restriction only in a whole version that is dated or numbered as later, and never from a patient.
     let is_dated_later = Version { standing: old.version.standing, ..filed.version }.compare(&old.version).is_gt();
-    let lifts = filed.effect.clears(Part::Labels) || is_dated_later && !current.is_person && !filed.is_message();
-    if filed.labels.is_empty() && !lifts {
-        filed.labels = old.labels;
-    }
-    let is_update = filed.is_message() && order.is_ge() && current.patient == new.patient;
-    if let (true, Some(person), Some(known)) = (is_update, &mut filed.person, &old.person) {
-        silence::fill(person, known, &filed.effect);
+    let lifts = is_dated_later && !current.is_person && !filed.is_message();
+    if filed.is_message() && order.is_ge() && current.patient == new.patient {
+        silence::carry(filed, old);
+    } else if !lifts && (order.is_ge() || !filed.is_message()) {
+        filed.keep_restrictions(old);
     }
     match order {
         Ordering::Less => new.is_current = false,
-        _ => transaction.retire(&holder, current)?,
+        _ => transaction.retire(holder, current)?,
     }
     if new.is_current && (is_other_chart || filed.version.standing == Standing::Withdrawn) {
-        transaction.drop_repetitions(&holder, &all.iter().map(|version| version.id).collect(), is_other_chart)?;
+        let all = history.by_fingerprint.values().map(|version| version.id).collect();
+        transaction.drop_repetitions(holder, &all, is_other_chart)?;
     }
     Ok(Outcome::Stored)
 }
@@ -121,14 +217,14 @@ fn contend(
 fn is_written_anew(
     transaction: &mut Transaction<'_>,
     holder: &Patient,
-    all: &[StoredVersion],
+    history: &History,
     deletion: &Filed,
     new: &Filed,
 ) -> Result<bool> {
     if deletion.version.updated.is_some() || deletion.version.number.is_some() {
         return Ok(false);
     }
-    let own = all.iter().filter(|version| version.patient == holder.id);
+    let own = history.by_fingerprint.values().filter(|version| version.patient == holder.id);
     let numbers: Vec<_> =
         own.map(|version| transaction.filed(holder, version).map(|filed| filed.version.number)).try_collect()?;
     let skips_a_number = numbers

@@ -3,7 +3,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{ClinicalTime, DetailKind, Digest, Reference, Role, is_default};
+use crate::{ClinicalTime, DetailKind, Digest, Label, Reference, Role, is_default};
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -24,6 +24,25 @@ pub struct Effect {
     /// What it deletes in so many words. What a message only leaves out stays as it was.
     #[serde(skip_serializing_if = "is_default")]
     pub cleared: Vec<Part>,
+    /// The grounds of a message's labels.
+    #[serde(skip_serializing_if = "is_default")]
+    pub restrictions: Vec<Restriction>,
+    /// The grounds that it says no longer hold.
+    #[serde(skip_serializing_if = "is_default")]
+    pub lifted: Vec<String>,
+    /// The start that its message gives the visit, which tells apart visits under one number.
+    #[serde(skip_serializing_if = "is_default")]
+    pub visit_start: Option<ClinicalTime>,
+    /// When an earlier message last took back the patient's death.
+    #[serde(skip_serializing_if = "is_default")]
+    pub alive: Option<ClinicalTime>,
+}
+
+/// A label and its ground, such as the code `PSY`. A label stays for as long as any of its grounds does.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Restriction {
+    pub ground: String,
+    pub label: Label,
 }
 
 impl Effect {
@@ -60,6 +79,8 @@ pub enum Event {
     /// It changes details, and neither revives nor ends anything.
     Update,
     HoldOrRelease,
+    /// It carries on an order that has run its course, but not one that was stopped.
+    Refill,
     /// Between outpatient and inpatient.
     Convert,
     UndoTransfer,

@@ -16,7 +16,7 @@ mod value;
 
 pub use answer::{Alert, AlertKind, Answer, AnswerStatus, AnswerValue, Citation};
 pub use concept::{Coding, Concept, Found, system};
-pub use effect::{Effect, Event, Part, Reach};
+pub use effect::{Effect, Event, Part, Reach, Restriction};
 pub use error::{Code, Error, Result};
 pub use fact::{
     Assertion, Component, Detail, DetailKind, Dosage, Fact, FactKind, Link, Origin, Role, Side, Status, Subject,

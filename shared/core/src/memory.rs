@@ -4,7 +4,8 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    ClinicalTime, Effect, Fact, Feed, Label, Masked, MemoryId, Person, Reference, SourceId, Version, is_default,
+    ClinicalTime, Effect, Fact, Feed, Label, Masked, MemoryId, Part, Person, Reference, Restriction, SourceId, Version,
+    is_default,
 };
 
 /// One version of a source record, coded and de-identified. It is stored sealed under its patient's key.
@@ -40,6 +41,46 @@ impl Filed {
     /// Whether it came as an HL7 message, which tells of a change and not of the whole record.
     pub fn is_message(&self) -> bool {
         self.format.contains("hl7-v2")
+    }
+
+    /// In order. A label that was given no ground is its own.
+    pub fn restrictions(&self) -> Vec<Restriction> {
+        let mut all = self.effect.restrictions.clone();
+        let bare = self.labels.iter().filter(|label| self.effect.restrictions.iter().all(|own| own.label != **label));
+        all.extend(bare.map(|label| Restriction { ground: label.0.clone(), label: label.clone() }));
+        all.sort();
+        all
+    }
+
+    pub fn restrict(&mut self, more: impl IntoIterator<Item = Restriction>) {
+        for restriction in more {
+            self.effect.restrictions = self.restrictions();
+            if !self.labels.contains(&restriction.label) {
+                self.labels.push(restriction.label.clone());
+            }
+            if !self.effect.restrictions.contains(&restriction) {
+                self.effect.restrictions.push(restriction);
+            }
+        }
+    }
+
+    /// Takes over the restrictions of what came before, but for those that it lifts. Only a message adds its own to them.
+    pub fn keep_restrictions(&mut self, earlier: &Self) {
+        if self.effect.clears(Part::Labels) {
+            return;
+        }
+        if self.is_message() {
+            let mut kept = earlier.restrictions();
+            kept.retain(|restriction| !self.effect.lifted.contains(&restriction.ground));
+            self.restrict(kept);
+        } else if self.labels.is_empty() {
+            self.labels.clone_from(&earlier.labels);
+        }
+    }
+
+    /// When registration last said that the patient has not died.
+    pub fn last_alive(&self) -> Option<ClinicalTime> {
+        self.version.updated.filter(|_| self.effect.clears(Part::Death)).or(self.effect.alive)
     }
 }
 

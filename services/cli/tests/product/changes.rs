@@ -280,3 +280,184 @@ fn a_shared_identifier_does_not_join_two_record_numbers() {
     assert_eq!(held(message("3^^^EAST^MR~8812^^^EAST^PI", 4, "ADT^A47", &["MRG|1^^^EAST^MR"])), 0);
     assert_values(&client, "3", &[("all potassium results", None, json!([6.1, 4.4]))]);
 }
+
+/// A PV1 of visit V1, whose times are a day of January and an hour.
+fn stay(class: &str, start: &str, end: &str) -> String {
+    let [start, end] = [start, end].map(|time| if time.is_empty() { String::new() } else { format!("202601{time}00") });
+    segment("PV1", &[(2, class), (19, "V1"), (44, &start), (45, &end)])
+}
+
+#[test]
+fn a_restriction_is_lifted_by_its_own_code_and_for_its_own_visit() {
+    let (ward, gout) = (visit("I", "4W", "V1"), "DG1|1||^Gout|||F");
+    let result = |who, day, arv: &str| potassium(who, day, 1, 5.0, "F") + arv;
+    let in_visit = |who, day, value| potassium(who, day, day, value, "F").replace("OBR", &format!("{ward}\rOBR"));
+    let messages = [
+        message("1", 1, "ADT^A01", &[&ward, "ARV|1|A|PSY", gout]),
+        message("1", 2, "ADT^A08", &[&ward, "ARV|1|A|LOC", gout]),
+        message("1", 3, "ADT^A08", &[&ward, "ARV|1|D|LOC", gout]),
+        message("2", 1, "ADT^A01", &[&ward, "ARV|1|A|PSY", gout]),
+        message("2", 2, "ADT^A08", &["ARV|1|A|OI", &ward, gout]),
+        message("3", 1, "ADT^A01", &[&ward, "ARV|1|A|PSY", "ARV|2|A|LOC", gout]),
+        message("3", 2, "ADT^A08", &[&ward, "ARV|1|D|LOC", gout]),
+        message("3", 3, "ADT^A08", &[&ward, gout]),
+        message("3", 4, "ADT^A08", &[&ward, "ARV|1|D|PSY", gout]),
+        message("4", 1, "ADT^A01", &[&stay("I", "0109", ""), "ARV|1|A|R"]),
+        in_visit("4", 2, 3.1),
+        message("4", 2, "RDE^O11", &[&ward, "ORC|NW|R1", "RXE||^Lithium|300||mg"]),
+        message("4", 10, "RDE^O11", &["ORC|XO|R1", "RXE||^Lithium|600||mg"]),
+        message("4", 3, "ADT^A03", &[&stay("I", "0109", "0309")]),
+        message("4", 9, "ADT^A04", &[&stay("O", "0906", ""), "ARV|1|A|N"]),
+        in_visit("4", 9, 4.2),
+        message("5", 1, "ADT^A01", &[&ward, &segment("DG1", &[(1, "1"), (3, "^Gout"), (6, "W"), (18, "Y")])]),
+        message("5", 2, "ADT^A03", &[&ward, "DG1|1||^Gout|||A", "DG1|2||^Gout|||F"]),
+        result("6", 1, ""),
+        result("6", 2, "ARV|1|A|R\r"),
+        result("6", 3, "ARV|1|D|R\r"),
+        result("7", 1, "ARV|1|A|R\r"),
+        result("7", 2, "ARV|1|D|R\r"),
+        result("7", 3, "ARV|1|A|R\r"),
+    ];
+    let (gout, results) = ("Does she have gout?", "all potassium results");
+    let cases = [
+        ("1", gout, json!([])),
+        ("2", gout, json!([])),
+        ("3", gout, json!([true])),
+        ("4", results, json!([4.2])),
+        ("4", "current medications", json!([])),
+        ("5", gout, json!([])),
+        ("6", results, json!([5.0])),
+        ("7", results, json!([])),
+    ];
+    assert_outcome(&messages, &cases);
+}
+
+#[test]
+fn a_row_keeps_the_label_of_the_row_that_it_succeeds() {
+    let product = Product::new();
+    let (_server, client) = product.open();
+    client.upload("", HL7, &message("1", 1, "ADT^A08", &[]));
+    for rest in ["5.0,Preliminary,Y", "5.1,Final,", "5.2,Corrected,"] {
+        let table = format!("MRN,Test,Date,Value,Status,Confidential\n1,Potassium,2026-01-02,{rest}\n");
+        assert_eq!(client.upload("", "text/csv", &table)["stored"], 1);
+        assert_values(&client, "1", &[("all potassium results", None, json!([]))]);
+    }
+}
+
+#[test]
+fn an_allergy_outlasts_a_duplicate_chart_and_a_brief_listing() {
+    let allergy = |who, day, segment| message(who, day, "ADT^A08", &[segment]);
+    let merge = |who, day, retired| message(who, day, "ADT^A40", &[&format!("MRG|{retired}^^^EAST^MR")]);
+    let (whole, deleted) = ("IAM|1|DA|^Penicillin|SV|Anaphylaxis|A", "IAM|1|DA|^Penicillin|||D");
+    let messages = [
+        [allergy("1", 1, whole), allergy("11", 2, whole), allergy("11", 3, deleted), merge("1", 4, 11)].concat(),
+        [allergy("2", 1, whole), allergy("12", 2, "AL1|1|DA|^Penicillin"), merge("2", 3, 12)].concat(),
+        allergy("3", 1, whole),
+        allergy("3", 2, "AL1|1|DA|^Penicillin"),
+        [allergy("4", 1, whole), allergy("14", 2, whole), merge("4", 3, 14), allergy("4", 4, deleted)].concat(),
+    ];
+    let cases = [("1", true), ("2", true), ("3", true), ("4", false)].map(|(who, has)| {
+        (who, "What was the reaction to penicillin?", if has { json!(["Anaphylaxis"]) } else { json!([]) })
+    });
+    assert_outcome(&messages, &cases);
+}
+
+#[test]
+fn a_death_is_taken_back_however_it_was_told() {
+    let (ward, expired) = (visit("I", "4W", "V1"), segment("PV1", &[(2, "I"), (19, "V1"), (36, "20")]));
+    let who = |number, fields| format!("{number}|Quill^Mara||19900203|F{}{fields}", "|".repeat(21));
+    let messages = [
+        message(&who(1, "|N"), 1, "ADT^A01", &[&ward]),
+        message(&who(1, "20260102|Y"), 2, "ADT^A03", &[&expired]),
+        message(&who(1, "|N"), 3, "ADT^A13", &[&ward]),
+        message("2", 1, "ADT^A03", &[&expired]),
+        message(&who(2, "\"\"|N"), 2, "ADT^A31", &[]),
+        message("2", 3, "ADT^A01", &[&visit("I", "4W", "V2")]),
+        message(&who(3, "|N"), 1, "ADT^A01", &[&ward]),
+        message(&who(3, "|N"), 2, "ADT^A03", &[&expired]),
+    ];
+    let died = "date of death";
+    assert_outcome(
+        &messages,
+        &[("1", died, json!([])), ("2", died, json!([])), ("3", died, json!(["2026-01-02T09:00"]))],
+    );
+}
+
+#[test]
+fn a_merge_releases_what_was_held_for_its_new_number() {
+    let (old, new) = ("1^^^EAST^MR~8812^^^MPI^PI", "2^^^EAST^MR~8812^^^MPI^PI");
+    for (survivor, retired) in [(new, "MRG|1^^^EAST^MR"), (old, "MRG|2^^^EAST^MR")] {
+        let product = Product::new();
+        let (_server, client) = product.open();
+        client.upload("", HL7, &message(old, 1, "ADT^A08", &[]));
+        assert_ne!(client.upload("", HL7, &potassium(new, 2, 2, 6.8, "F"))["held"], json!([]));
+        client.upload("", HL7, &message(survivor, 3, "ADT^A40", &[retired]));
+        assert_values(&client, &survivor[..1], &[("last potassium", None, json!([6.8]))]);
+        assert_eq!(client.call("GET", "/v1/pending", Value::Null)["records"], json!([]));
+    }
+}
+
+#[test]
+fn an_order_keeps_its_end_until_it_is_placed_again_or_refilled() {
+    let order = |who, day, orc: &str, rest: &str| message(who, day, "RDE^O11", &[&format!("ORC|{orc}"), rest]);
+    let (drug, placed) = ("RXE||^Warfarin|5||mg", "NW|R1|||||||20260101");
+    let course = format!("{drug}\rTQ1|1||QD||||20260101|20260108");
+    let messages = [
+        order("1", 1, placed, drug),
+        order("1", 5, "DC|R1|||||||202601050900", drug),
+        order("1", 5, "NW|R1|||||||202601050900", "RXE||^Warfarin|2||mg"),
+        order("2", 1, placed, drug),
+        order("2", 5, "DC|R1", &format!("{drug}\rTQ1|1||||||20260101")),
+        order("2", 5, "NW|R1|||||||202601050900", "RXE||^Warfarin|2||mg"),
+        order("3", 1, placed, drug),
+        order("3", 1, "DC|R1", drug),
+        order("4", 1, placed, drug),
+        order("4", 2, "SC|R1|||CM", drug),
+        order("4", 3, "RF|R1|||||||20260103", drug),
+        order("5", 1, placed, drug),
+        order("5", 2, "DC|R1", drug),
+        order("5", 3, "RF|R1|||||||20260103", drug),
+        order("6", 1, placed, &course),
+        order("6", 10, "RE|R1", drug),
+        order("7", 1, placed, &course),
+        order("7", 2, "HD|R1", ""),
+        order("7", 3, "RL|R1|||||||20260103", drug),
+    ];
+    let (dose, is_on) = ("current dose of warfarin", "Is she on warfarin?");
+    let mut cases = vec![("1", dose, json!([2.0])), ("2", dose, json!([2.0])), ("4", dose, json!([5.0]))];
+    cases.extend(["3", "5", "6", "7"].map(|who| (who, is_on, json!([false]))));
+    cases.push(("6", "When was warfarin started?", json!(["2026-01-01"])));
+    assert_outcome(&messages, &cases);
+}
+
+#[test]
+fn visits_under_one_number_each_keep_their_own_messages() {
+    let adt = |who, day, event, pv1: String, dg1| message(who, day, &format!("ADT^{event}"), &[&pv1, dg1]);
+    let messages = [
+        adt("1", 1, "A04", stay("E", "0109", ""), ""),
+        adt("1", 2, "A06", stay("I", "0209", ""), ""),
+        adt("1", 3, "A03", stay("E", "0109", "0209"), ""),
+        adt("2", 1, "A01", stay("I", "0109", ""), ""),
+        adt("2", 3, "A03", stay("I", "0109", "0309"), ""),
+        adt("2", 8, "A01", stay("I", "0809", ""), ""),
+        adt("2", 9, "A08", stay("I", "0109", "0309"), ""),
+        adt("3", 1, "A04", stay("O", "0109", ""), "DG1|1||^Atrial fibrillation|||F"),
+        adt("3", 8, "A04", stay("O", "0809", ""), "DG1|1||^Lymphoma|||F"),
+        adt("3", 9, "A08", stay("O", "0809", ""), "DG1|1||^Gout|||F"),
+        adt("4", 1, "A04", stay("E", "0109", ""), ""),
+        adt("4", 2, "A06", stay("I", "", ""), ""),
+        adt("4", 3, "A03", stay("I", "0109", "0309"), ""),
+    ];
+    let (admissions, admitted) = ("how many admissions", "Is she currently admitted?");
+    let cases = [
+        ("1", admitted, json!([true])),
+        ("1", admissions, json!([1])),
+        ("2", admitted, json!([true])),
+        ("2", admissions, json!([2])),
+        ("3", "Has she ever had atrial fibrillation?", json!([true])),
+        ("3", "Has she ever had lymphoma?", json!([])),
+        ("4", admissions, json!([1])),
+        ("4", admitted, json!([false])),
+    ];
+    assert_outcome(&messages, &cases);
+}

@@ -9,7 +9,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::consolidate::{Entry, join_facts, join_passages};
-use super::{Chart, history, labels, orders, renumbering, specimens, successors, visits};
+use super::{Chart, allergies, history, labels, orders, renumbering, specimens, successors, visits};
 use crate::Directory;
 
 /// What is left of a record once its memories have been taken out.
@@ -38,6 +38,7 @@ impl Chart {
         sees: impl Fn(&Filed) -> bool,
     ) -> Self {
         let mut person = person(&records);
+        allergies::complete(&mut records, &mut displaced);
         renumbering::unite(&mut records, &mut displaced);
         visits::fold(&mut records, &mut displaced);
         orders::complete(&mut records, &mut displaced);

@@ -12,7 +12,7 @@ use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::lives::{self, Stored};
-use super::{amendments, visits};
+use super::{allergies, amendments, visits};
 
 const EARLIER: &str = "earlier stretch of an order";
 
@@ -32,11 +32,12 @@ fn order_key(filed: &Filed) -> String {
 fn builds_on_its_past(filed: &Filed) -> bool {
     order_in(filed).is_some()
         || visits::is_visit(filed)
+        || allergies::is_allergy(filed)
         || filed.effect.event == Some(Event::Addendum)
         || filed.version.standing == Standing::Corrected
 }
 
-/// The earlier versions of the orders, visits, addenda and corrections among these records.
+/// The earlier versions of the orders, visits, allergies, addenda and corrections among these records.
 pub(crate) fn displaced(
     transaction: &mut Transaction<'_>,
     patient: &Patient,
@@ -104,7 +105,7 @@ fn took_effect(message: &Filed, order: &Fact, since: Option<ClinicalTime>) -> Op
 }
 
 /// What the later message leaves out has not changed.
-fn is_same_dose(earlier: &Fact, later: &Fact) -> bool {
+pub(super) fn is_same_dose(earlier: &Fact, later: &Fact) -> bool {
     let [old, new] = [earlier, later].map(|order| order.dosage.as_deref().cloned().unwrap_or_default());
     let is_written_anew = new.dose.is_none() && new.text.is_some() && new.text != old.text;
     earlier.concept.label.eq_ignore_ascii_case(&later.concept.label)
@@ -132,7 +133,8 @@ fn stretches(messages: &[Stored]) -> (Vec<Stretch<'_>>, Option<ClinicalTime>) {
         let open = all.last_mut().filter(|last| last.closing.is_none());
         let goes_on = open.as_ref().is_some_and(|open| {
             let earlier = &open.naming.1.facts[0];
-            let has_run_out = earlier.end.zip(at).is_some_and(|(end, at)| end.end() < at.start);
+            let has_run_out = earlier.end != naming.1.facts[0].end
+                && earlier.end.zip(at).is_some_and(|(end, at)| end.end() < at.start);
             is_same_dose(earlier, &naming.1.facts[0]) && !has_run_out
         });
         if order.status == status && (goes_on || status != Status::Active) {

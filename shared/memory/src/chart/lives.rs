@@ -1,6 +1,6 @@
 //! The messages about one visit, order or note, in the order in which they were written.
 
-use anamnesis_core::{Event, Filed, Label, Part, RecordId};
+use anamnesis_core::{Event, Filed, RecordId};
 use itertools::Itertools;
 
 use super::amendments::amended_id;
@@ -28,14 +28,12 @@ pub(super) fn of<T: std::borrow::Borrow<Stored>>(messages: impl Iterator<Item = 
     sorted.chunk_by(record).into_iter().map(|(_, life)| life.collect()).collect()
 }
 
-/// The labels that were last stated cover every message, since one that is silent lifts nothing.
+/// The labels that hold in the end cover every message, since one that is silent lifts nothing.
 pub(super) fn share_labels<T: std::borrow::BorrowMut<Stored>>(life: &mut [T]) {
-    let states = |filed: &&Filed| !filed.labels.is_empty() || filed.effect.clears(Part::Labels);
-    let last = life.iter().rev().map(|message| &message.borrow().1).find(states);
-    let labels = last.map(|filed| filed.labels.clone()).unwrap_or_default();
-    life.iter_mut().for_each(|message| cover(&mut message.borrow_mut().1, &labels));
-}
-
-pub(super) fn cover(filed: &mut Filed, labels: &[Label]) {
-    filed.labels = filed.labels.iter().chain(labels).unique().cloned().collect();
+    for at in 1..life.len() {
+        let (earlier, later) = life.split_at_mut(at);
+        later[0].borrow_mut().1.keep_restrictions(&earlier[at - 1].borrow().1);
+    }
+    let last = life.last().map(|last| last.borrow().1.restrictions()).unwrap_or_default();
+    life.iter_mut().for_each(|message| message.borrow_mut().1.restrict(last.clone()));
 }

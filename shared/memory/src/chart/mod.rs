@@ -1,5 +1,6 @@
 //! An immutable snapshot of what one reader may see of one patient.
 
+mod allergies;
 mod amendments;
 mod build;
 mod consolidate;

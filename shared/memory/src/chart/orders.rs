@@ -2,7 +2,9 @@
 
 use anamnesis_core::{ClinicalTime, DetailKind, Effect, Event, Fact, Filed, Part, Role, Status};
 use itertools::Itertools;
+use jiff::SignedDuration;
 
+use super::history::is_same_dose;
 use super::lives::{self, Stored};
 
 /// Completes each message from those before it.
@@ -12,9 +14,35 @@ pub(super) fn complete(records: &mut [Stored], displaced: &mut [Stored]) {
     for mut life in lives::of(messages).into_iter().filter(|life| life.len() > 1) {
         lives::share_labels(&mut life);
         let mut standing = None;
-        for (_, message) in life {
-            standing = apply(standing, message);
+        for moment in life.chunk_by_mut(|one, next| written(one) == written(next)) {
+            if standing.as_ref().is_some_and(is_open) {
+                reorder(moment);
+            }
+            for (_, message) in moment.iter_mut().map(|message| &mut **message) {
+                standing = apply(standing, message);
+            }
         }
+    }
+}
+
+fn written((_, message): &Stored) -> Option<i64> {
+    message.version.updated.map(|time| time.instant())
+}
+
+/// An open order that is stopped and placed in one moment is placed anew. Its time is made to say so for the later steps.
+fn reorder(moment: &mut [&mut Stored]) {
+    let [begin, .., stop] = moment else { return };
+    let is_stop = stop.1.facts.first().is_some_and(|order| !is_open(order));
+    let Some(time) = begin.1.version.updated.as_mut().filter(|_| is_stop && begin.1.effect.event == Some(Event::Begin))
+    else {
+        return;
+    };
+    time.start = time.start.saturating_add(SignedDuration::from_millis(1));
+    if begin.1.source == stop.1.source && begin.1.recorded < stop.1.recorded {
+        // The store took the later arrival for the current version.
+        std::mem::swap(*begin, *stop);
+    } else {
+        moment.rotate_left(1);
     }
 }
 
@@ -29,8 +57,9 @@ fn is_bare(order: &Fact) -> bool {
 /// The order as it stands after the message.
 fn apply(standing: Option<Fact>, Filed { facts, effect, version, .. }: &mut Filed) -> Option<Fact> {
     let [new] = &mut facts[..] else { return None };
-    let is_update = effect.event == Some(Event::Update);
     if let Some(mut old) = standing {
+        let is_refill = effect.event == Some(Event::Refill);
+        let is_update = effect.event == Some(Event::Update) || is_refill && old.status != Status::Completed;
         let stays_ended =
             !is_open(&old) && is_open(new) && (is_bare(new) || is_update || effect.event == Some(Event::HoldOrRelease));
         if is_bare(new) {
@@ -49,11 +78,23 @@ fn apply(standing: Option<Fact>, Filed { facts, effect, version, .. }: &mut File
         } else {
             fill(&old, new, effect);
             let is_to_come = |end: &ClinicalTime| version.updated.is_some_and(|now| now.instant() < end.instant());
-            new.end = new.end.or(old.end.filter(|end| is_update && !effect.clears(Part::End) && is_to_come(end)));
+            // A course that has run goes on only if it is refilled, changed, started again or said to be active.
+            let is_restarted = start(new).is_some_and(|start| old.end.is_some_and(|end| end.instant() <= start));
+            let is_unchanged = matches!(effect.event, Some(Event::Update | Event::HoldOrRelease))
+                && is_same_dose(&old, new)
+                && !is_restarted;
+            let goes_on = is_open(&old) && is_open(new) && !matches!(effect.event, None | Some(Event::Begin));
+            if goes_on && !effect.clears(Part::End) {
+                new.end = new.end.or(old.end.filter(|end| is_unchanged || is_to_come(end)));
+            }
             return Some(Fact { time: new.time.or(old.time), ..new.clone() });
         }
     }
     Some(new.clone())
+}
+
+fn start(order: &Fact) -> Option<i64> {
+    Some(order.dosage.as_ref()?.start?.instant())
 }
 
 fn take_status(order: &mut Fact, from: &Fact) {

@@ -5,6 +5,7 @@ use anamnesis_core::{Digest, Feed, Reference};
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
+use super::allergies;
 use super::amendments::amended_id;
 use super::lives::{self, Stored};
 
@@ -27,12 +28,16 @@ pub(super) fn unite(records: &mut Vec<Stored>, displaced: &mut Vec<Stored>) {
         lives::share_labels(&mut life);
         life.sort_by_key(|(_, filed)| filed.recorded);
         let mut current = Vec::<Stored>::new();
-        for version in life {
-            match current.iter_mut().find(|(_, known)| known.source == version.1.source) {
-                Some(known) if version.1.version.compare(&known.1.version).is_lt() => displaced.push(version),
-                Some(known) => displaced.push(std::mem::replace(known, version)),
-                None => current.push(version),
+        for mut version in life {
+            let Some(known) = current.iter_mut().find(|(_, known)| known.source == version.1.source) else {
+                current.push(version);
+                continue;
+            };
+            if version.1.version.compare(&known.1.version).is_ge() {
+                std::mem::swap(known, &mut version);
             }
+            allergies::keep(&version.1, &mut known.1, true);
+            displaced.push(version);
         }
         records.extend(current);
     }

@@ -20,7 +20,7 @@ pub(super) fn restore_notes(records: &mut Vec<Stored>, displaced: &mut Vec<Store
             let is_whole = !is_addendum(&version);
             // A draft of an addendum has been overtaken by its final text.
             if is_whole || version.version.standing != Standing::Preliminary {
-                lives::cover(&mut version, &addendum.labels);
+                version.restrict(addendum.restrictions());
                 version.aliases.clone_from(&addendum.aliases);
                 version.effect.names.clone_from(&addendum.effect.names);
                 restored.push((id, version));
@@ -131,14 +131,16 @@ fn members(records: &[Stored]) -> FxHashSet<(Option<&Feed>, &Reference)> {
 /// have been inherited.
 pub(super) fn succeed(records: &mut [Stored], displaced: &[Stored]) -> FxHashSet<usize> {
     let found = reached(records, displaced);
-    for (old, new, reach) in &found {
-        let Ok([(_, old), (_, new)]) = records.get_disjoint_mut([*old, *new]) else { continue };
-        // One entry of a list says nothing of the others.
-        let is_same_thing = *reach != Reach::ReplacesOlder || topics(old).eq(topics(new));
-        if is_same_thing && new.is_message() && new.labels.is_empty() && !new.effect.clears(Part::Labels) {
-            new.labels.clone_from(&old.labels);
-        }
-        if let ([old], [new], Reach::ReplacesOlder, true) = (&old.facts[..], &mut new.facts[..], reach, is_same_thing) {
+    // One entry of a list says nothing of the others.
+    let is_same_thing = |(old, new, reach): &&(usize, usize, Reach)| {
+        *reach != Reach::ReplacesOlder || topics(&records[*old].1).eq(topics(&records[*new].1))
+    };
+    let same = found.iter().filter(is_same_thing).collect_vec();
+    hand_on_labels(records, same.iter().map(|(old, new, _)| (*old, *new)).collect());
+    for (old, new, _) in same.into_iter().filter(|(.., reach)| *reach == Reach::ReplacesOlder) {
+        if let Ok([(_, old), (_, new)]) = records.get_disjoint_mut([*old, *new])
+            && let ([old], [new]) = (&old.facts[..], &mut new.facts[..])
+        {
             new.time = new.time.or(old.time);
         }
     }
@@ -146,6 +148,28 @@ pub(super) fn succeed(records: &mut [Stored], displaced: &[Stored]) -> FxHashSet
     let corrected = replaced.clone().map(|(old, new, _)| (&records[*old].1, &records[*new].1));
     let copies = stale_copies(records, corrected.chain(corrected_in_place(records, displaced)));
     replaced.map(|(old, ..)| *old).chain(copies).collect()
+}
+
+/// From the first of each pair to the second, and among the copies of a diagnosis that one visit lists several times.
+fn hand_on_labels(records: &mut [Stored], mut pairs: Vec<(usize, usize)>) {
+    let diagnoses = (0..records.len()).filter(|at| lives::is_message(&records[*at].1, "Condition"));
+    let copies = diagnoses.into_group_map_by(|at| (&records[*at].1.feed, records[*at].1.source.0.split('-').next()));
+    pairs.extend(copies.values().flat_map(|all| all[1..].iter().flat_map(|copy| [(*copy, all[0]), (all[0], *copy)])));
+    pairs.retain(|(_, new)| records[*new].1.is_message() || records[*new].1.labels.is_empty());
+    let successors = pairs.into_iter().into_group_map();
+    let mut labelled = successors.keys().copied().filter(|old| !records[*old].1.labels.is_empty()).collect_vec();
+    while let Some(old) = labelled.pop() {
+        for at in successors.get(&old).into_iter().flatten() {
+            let Ok([(_, old), (_, new)]) = records.get_disjoint_mut([old, *at]) else { continue };
+            let before = new.restrictions();
+            if new.is_message() {
+                new.keep_restrictions(old);
+            } else if !new.effect.clears(Part::Labels) {
+                new.restrict(old.restrictions());
+            }
+            labelled.extend((new.restrictions() != before).then_some(*at));
+        }
+    }
 }
 
 fn topics(filed: &Filed) -> impl Iterator<Item = &str> {

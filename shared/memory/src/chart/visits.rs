@@ -19,7 +19,60 @@ pub(super) fn fold(records: &mut Vec<Stored>, displaced: &mut Vec<Stored>) {
     let is_visit = |(_, filed): &mut Stored| is_visit(filed);
     let mut visits = lives::of(records.extract_if(.., is_visit).chain(displaced.extract_if(.., is_visit)));
     absorb(&mut visits);
-    records.extend(visits.into_iter().flat_map(visit));
+    if let Some(alive) = records.iter().filter_map(|(_, filed)| filed.last_alive()).max_by_key(ClinicalTime::instant) {
+        let earlier = visits.iter_mut().flatten().filter(|(_, filed)| is_before(filed.version.updated, Some(alive)));
+        for visit in earlier.flat_map(|(_, filed)| &mut filed.facts) {
+            visit.details.retain(|detail| detail.kind != DetailKind::Disposition || !is_death(&detail.value));
+        }
+    }
+    let visits = visits.into_iter().map(visit).collect_vec();
+    keep_apart(records.iter_mut().chain(displaced), &visits);
+    records.extend(visits.into_iter().flatten().map(|visit| visit.stored));
+}
+
+/// One of the visits that share a number.
+struct Visit {
+    stored: Stored,
+    /// It is the admission that grew out of the outpatient or emergency care before it.
+    has_grown: bool,
+}
+
+impl Visit {
+    fn fact(&self) -> Option<&Fact> {
+        self.stored.1.facts.first()
+    }
+}
+
+/// A number leads to the last of its visits. What belongs to an earlier one has that one's labels, and its own lists of
+/// diagnoses.
+fn keep_apart<'a>(records: impl Iterator<Item = &'a mut Stored>, visits: &[Vec<Visit>]) {
+    let mut numbered = FxHashMap::default();
+    for visits in visits {
+        if let [_, .., Visit { stored: (_, last), .. }] = &visits[..] {
+            numbered.extend(last.aliases.iter().map(|name| (name.key(&last.feed), visits)));
+        }
+    }
+    for (_, filed) in records.take_while(|_| !numbered.is_empty()) {
+        let links = filed.facts.iter().flat_map(|fact| fact.links(Role::Encounter)).map(|link| &link.target);
+        let names = links.chain(filed.passages.iter().map(|passage| &passage.thread)).flatten();
+        let Some(visits) = names.into_iter().find_map(|name| numbered.get(&name.key(&filed.feed))) else { continue };
+        let told = filed.effect.visit_start.or(filed.version.updated);
+        let times = filed.facts.iter().map(|fact| fact.time).chain(filed.passages.iter().map(|passage| passage.time));
+        let earliest = times.chain([told]).flatten().min_by_key(ClinicalTime::instant);
+        let mut back = 0;
+        for (visit, next) in visits.iter().tuple_windows() {
+            let (end, next_start) = (visit.fact().and_then(|one| one.end), next.fact().and_then(|one| one.time));
+            if earliest.is_none() || is_before(earliest, next_start) || is_before(earliest, end) {
+                filed.restrict(visit.stored.1.restrictions());
+            }
+            back += usize::from(!next.has_grown && is_before(told, next_start));
+        }
+        if back > 0 && lives::is_message(filed, "Condition") {
+            for list in filed.effect.names.iter_mut().chain(filed.effect.targets.iter_mut().map(|(_, name)| name)) {
+                *list = Reference::Id(format!("{}~{back}", list.key(&filed.feed)));
+            }
+        }
+    }
 }
 
 fn names(life: &[Stored]) -> Vec<Reference> {
@@ -57,14 +110,14 @@ fn absorb(visits: &mut [Vec<Stored>]) {
         let mut retired = std::mem::take(retired);
         let names = names(&retired);
         lives::share_labels(&mut retired);
-        let labels = retired.last().map(|(_, last)| last.labels.clone()).unwrap_or_default();
+        let labels = retired.last().map(|(_, last)| last.restrictions()).unwrap_or_default();
         if is_new_number {
             retired.iter_mut().for_each(|(_, message)| message.source.clone_from(&source));
             survivor.splice(..0, retired);
         }
         if let Some((_, last)) = survivor.last_mut() {
             last.aliases.extend(names);
-            lives::cover(last, &labels);
+            last.restrict(labels);
         }
     }
 }
@@ -82,62 +135,81 @@ fn is_before(one: Option<ClinicalTime>, other: Option<ClinicalTime>) -> bool {
 }
 
 /// The visit as it stands, after those that came before it under the same number.
-fn visit(mut life: Vec<Stored>) -> Vec<Stored> {
-    lives::share_labels(&mut life);
+fn visit(life: Vec<Stored>) -> Vec<Visit> {
     let names = names(&life);
-    let mut visits = Vec::<Stored>::new();
-    // The visit before the last one is the outpatient or emergency care that it grew out of.
-    let (mut has_begun, mut has_grown) = (false, false);
+    let (mut visits, mut has_begun) = (Vec::<Visit>::new(), false);
     for (id, mut message) in life {
-        let Filed { facts, effect, version, .. } = &mut message;
-        let at = effect.occurred.or(version.updated);
-        match (visits.last_mut().map(|(_, last)| &mut last.facts[..]), &mut facts[..]) {
-            (Some([old]), [new]) => {
+        let earlier = earlier_visit(&visits, &message);
+        let position = earlier.unwrap_or(visits.len().saturating_sub(1));
+        let (mut is_another, mut has_grown) = (visits.is_empty(), false);
+        if let Some(known) = visits.get_mut(position) {
+            message.keep_restrictions(&known.stored.1);
+            has_grown = known.has_grown;
+            let Filed { facts, effect, version, .. } = &mut message;
+            let (at, last_written) = (effect.occurred.or(version.updated), known.stored.1.version.updated);
+            if let ([old], [new]) = (&mut known.stored.1.facts[..], &mut facts[..]) {
                 let is_plan = new.status == Status::Planned;
                 let starts = is_plan || effect.event == Some(Event::Begin);
-                if starts && is_before(old.end, new.time) && is_real(old) {
-                    has_grown = is_admitted_from(old, new, effect);
+                // Many clinics never discharge, and register each visit under one account.
+                let is_registered_again = (old.status, new.status) == (Status::Unknown, Status::Unknown)
+                    && !is_admitted_from(old, new, effect)
+                    && !is_before(last_written, old.time)
+                    && is_before(old.time.map(|time| time.day()), new.time.map(|time| time.day()));
+                if earlier.is_some() {
+                    update(old, new, effect, at);
+                } else if starts && (is_before(old.end, new.time) || is_registered_again) && is_real(old) {
+                    (is_another, has_grown) = (true, is_admitted_from(old, new, effect));
                 } else if has_begun && (is_plan || effect.event == Some(Event::UndoPlan)) {
                     *new = old.clone();
-                    visits.pop();
                 } else if !has_grown && is_admitted_from(old, new, effect) {
                     new.time = new.time.or(at);
                     let left = if is_before(old.time, new.time) { new.time } else { at };
-                    (old.status, old.end, has_grown) = (Status::Completed, old.end.or(left), true);
+                    (old.status, old.end, is_another, has_grown) = (Status::Completed, old.end.or(left), true, true);
                     old.links.iter_mut().rfind(|link| link.role == Role::Place).into_iter().for_each(|stay| {
                         stay.end = stay.end.or(left);
                     });
                 } else {
                     update(old, new, effect, at);
-                    visits.pop();
                 }
             }
-            _ => drop(visits.pop()),
         }
-        if let Some(now) = facts.first() {
-            has_begun =
-                is_real(now) && (has_begun || now.status != Status::Unknown || effect.event == Some(Event::Begin));
+        if let Some(now) = message.facts.first().filter(|_| earlier.is_none()) {
+            let begins = message.effect.event == Some(Event::Begin);
+            has_begun = is_real(now) && (has_begun || now.status != Status::Unknown || begins);
         }
-        visits.push((id, message));
+        let visit = Visit { stored: (id, message), has_grown };
+        if is_another { visits.push(visit) } else { visits[position] = visit }
     }
     // An admission that was turned back into an emergency visit is that visit still.
-    if let [.., (_, before), (_, last)] = &visits[..]
-        && let ([before], [last]) = (&before.facts[..], &last.facts[..])
-        && has_grown
-        && is_real(last)
-        && before.concept == last.concept
+    if let [.., before, last] = &mut visits[..]
+        && let ([old], [new]) = (&before.stored.1.facts[..], &mut last.stored.1.facts[..])
+        && last.has_grown
+        && is_real(new)
+        && old.concept == new.concept
     {
-        let began = before.time;
+        (new.time, last.has_grown) = (old.time.or(new.time), before.has_grown);
         visits.remove(visits.len() - 2);
-        visits.last_mut().into_iter().for_each(|(_, last)| last.facts[0].time = began.or(last.facts[0].time));
     }
-    for (back, (_, filed)) in visits.iter_mut().rev().enumerate() {
+    let last = visits.last().map(|last| last.stored.1.restrictions()).unwrap_or_default();
+    for (back, Visit { stored: (_, filed), .. }) in visits.iter_mut().rev().enumerate() {
+        filed.restrict(last.clone());
         let id = amended_id(&filed.source);
         // Other records that name the number mean the last of them.
         (filed.source.0, filed.aliases) =
             if back == 0 { (id.into(), names.clone()) } else { (format!("{id}~{back}"), Vec::new()) };
     }
     visits
+}
+
+/// The visit before the last that has the message's start.
+fn earlier_visit(visits: &[Visit], message: &Filed) -> Option<usize> {
+    let new = message.facts.first()?;
+    let start = |visit: &Fact| visit.time.map(|time| time.instant());
+    let at = visits.iter().rposition(|old| start(new).is_some() && old.fact().and_then(start) == start(new))?;
+    // An admission may be dated from the arrival before it, or be turned back.
+    let is_of_admission = visits.get(at + 1)?.has_grown
+        && (visits[at].fact()?.concept != new.concept || !is_real(new) || message.effect.event == Some(Event::Convert));
+    (!is_of_admission).then_some(at)
 }
 
 fn is_admitted_from(old: &Fact, new: &Fact, effect: &Effect) -> bool {
@@ -203,15 +275,16 @@ fn stays(old: &Fact, new: &Fact, effect: &Effect, at: Option<ClinicalTime>) -> V
     stays
 }
 
+/// A bare number is the standard's code. With a text of its own it may be the site's.
+fn is_death(disposition: &Concept) -> bool {
+    markers::phrases("disposition of death").iter().any(|phrase| phrase.eq_ignore_ascii_case(disposition.label.trim()))
+        || markers::in_text("died", &disposition.label)
+}
+
 /// A patient who left a visit dead has died, whether or not registration has said so.
 pub(super) fn note_death(person: &mut Memory<Person>, facts: &[Memory<Fact>]) {
     let is_fatal = |visit: &&Memory<Fact>| {
-        // A bare number is the standard's code. With a text of its own it may be the site's.
-        let died = |how: &Concept| {
-            markers::phrases("disposition of death").iter().any(|phrase| phrase.eq_ignore_ascii_case(how.label.trim()))
-                || markers::in_text("died", &how.label)
-        };
-        visit.kind == FactKind::Encounter && is_real(visit) && visit.details(DetailKind::Disposition).any(died)
+        visit.kind == FactKind::Encounter && is_real(visit) && visit.details(DetailKind::Disposition).any(is_death)
     };
     if let Some(visit) = facts.iter().rev().filter(|_| person.death.is_none()).find(is_fatal) {
         (person.body.deceased, person.body.death) = (true, visit.end);

@@ -17,6 +17,9 @@ const CONTROLS: &[(&str, Status)] =
 /// ORC-1, where it ends a hold.
 const RELEASES: [&str; 3] = ["OE", "OR", "RL"];
 
+/// ORC-1, where it asks for, approves or reports a refill.
+const REFILLS: [&str; 4] = ["AF", "FU", "OF", "RF"];
+
 /// ORC-1, where it places an order, or says that a stop did not succeed.
 const OPENINGS: &[(&str, Event)] = &[("NW RO", Event::Begin), ("UC UD", Event::Status)];
 
@@ -57,6 +60,7 @@ fn event(orc: Segment) -> Event {
         _ if status == Status::OnHold || status == Status::Active && RELEASES.contains(&control) => {
             Event::HoldOrRelease
         }
+        Status::Active if orc.field(5).is_empty() && REFILLS.contains(&control) => Event::Refill,
         Status::Active if orc.field(5).is_empty() => Event::Update,
         _ => Event::Status,
     })

@@ -1,14 +1,19 @@
 //! Allergies, diagnoses, problems and procedures: one segment each.
 
-use anamnesis_core::{Assertion, Concept, DetailKind, Fact, FactKind, Reach, Role, Standing, Status};
+use anamnesis_core::{Assertion, Concept, DetailKind, Fact, FactKind, Part, Reach, Role, Standing, Status};
 
 use super::Chart;
 use super::field::{Field, Segment};
-use crate::readers::draft::{add_details, add_names, key_of};
+use crate::readers::draft::{add_details, add_names, key_of, type_of};
 use crate::readers::look_up;
 
 const ALLERGEN_TYPES: &[(&str, &str)] = &[("AA EA LA PA", "environment"), ("DA", "medication"), ("FA", "food")];
 const SEVERITIES: &[(&str, &str)] = &[("MI", "mild"), ("MO", "moderate"), ("SV", "severe")];
+const ALLERGY_FIELDS: &[(usize, Part)] = &[
+    (2, Part::Detail(DetailKind::Category)),
+    (4, Part::Detail(DetailKind::Severity)),
+    (5, Part::Detail(DetailKind::Reaction)),
+];
 
 pub fn read(chart: &mut Chart, segments: &[Segment]) {
     // Without action codes, the diagnoses of an ADT are the visit's whole list, unless their numbers carry on from earlier ones.
@@ -38,13 +43,14 @@ fn entry(chart: &mut Chart, segment: Segment, is_whole_list: bool) {
     };
     let standing = if matches!(action, "D" | "DE") { Standing::Withdrawn } else { Standing::Final };
     let (key, occasion) = (key_of(&fact.concept).to_owned(), occasion.unwrap_or_default());
-    let Some(visit) = chart.visit.clone().filter(|_| segment.name() == "DG1") else {
-        return chart.keep_fact(fact, standing, &[&key, &occasion], &[segment]);
-    };
-    let source = chart.id("Condition", &[&key, &occasion]);
+    let (kind, visit) = (fact.kind, chart.visit.clone().filter(|_| segment.name() == "DG1"));
+    let source = chart.id(type_of(kind), &[&key, &occasion]);
     let mut draft = chart.draft(source, standing, Some(fact), None);
-    chart.know(&mut draft, &[&key, &visit]);
-    if chart.kind() == "ADT" {
+    chart.know(&mut draft, &[&key, visit.as_ref().unwrap_or(&occasion)]);
+    if kind == FactKind::Allergy {
+        draft.effect.cleared = segment.cleared(ALLERGY_FIELDS).collect();
+    }
+    if let Some(visit) = visit.filter(|_| chart.kind() == "ADT") {
         // Final diagnoses settle the working ones, and leave standing what the patient was admitted for.
         let (stage, list) = (segment.field(6).code(), |stage| chart.name("List", &[&visit, stage]));
         draft.effect.names.push(list(stage));

@@ -1,6 +1,6 @@
 //! Security labels: those of a whole message, and those of one order, document or diagnosis.
 
-use anamnesis_core::Label;
+use anamnesis_core::{Label, Restriction};
 use itertools::Itertools;
 
 use super::field::Segment;
@@ -13,7 +13,7 @@ const OPEN: &[&str] = &["L", "M", "N", "NO", "OI", "U"];
 /// The values that, said of the patient at registration, close the whole chart.
 const WHOLE_CHART: &[&str] = &["ALL", "R", "V"];
 
-pub fn of(segment: &Segment) -> Option<Label> {
+pub fn of(segment: &Segment) -> Option<Restriction> {
     let code = match segment.name() {
         "ARV" => restriction(segment).map(|code| if code == "V" { "V" } else { "R" }.into()),
         "DG1" => (segment.field(18).code() == "Y").then(|| "R".into()),
@@ -28,15 +28,25 @@ pub fn of(segment: &Segment) -> Option<Label> {
         "TXA" => segment.field(18).component(1).text(),
         _ => None,
     };
-    code.map(Label)
+    let label = Label(code?);
+    let ground = match segment.name() {
+        "ARV" => segment.field(3).code(),
+        "MSH" => &label.0,
+        name => name,
+    };
+    Some(Restriction { ground: ground.into(), label })
 }
 
-/// Whether the segment says that a restriction no longer holds.
-pub fn lifts(segment: &Segment) -> bool {
-    match segment.name() {
-        "ARV" => restriction(segment).is_none(),
-        "DG1" => segment.field(18).code() == "N",
-        _ => false,
+/// The grounds that no longer hold. `is_of_patient` is for a segment before PV1, whose open code says nothing of the visit.
+pub fn lifts<'a>(segment: &Segment<'a>, is_of_patient: bool) -> Vec<&'a str> {
+    match (segment.name(), segment.field(3).code()) {
+        ("ARV", code) if segment.field(2).code() == "D" => vec![code],
+        ("ARV", "OI") => vec!["OO"],
+        ("ARV", code) if OPEN.contains(&code) && !is_of_patient => WHOLE_CHART.into(),
+        ("DG1", _) if segment.field(18).code() == "N" => vec!["DG1"],
+        // Its code takes the place of the last.
+        (name @ ("ORC" | "TXA"), _) if of(segment).is_some() => vec![name],
+        _ => Vec::new(),
     }
 }
 
@@ -54,7 +64,7 @@ pub fn of_patient(context: &[Segment], is_registration: bool) -> Vec<Label> {
     let closes = |segment: &&Segment| {
         is_protected(segment) || is_registration && restriction(segment).is_some_and(|code| WHOLE_CHART.contains(&code))
     };
-    personal.filter(closes).filter_map(of).unique().collect()
+    personal.filter(closes).filter_map(of).map(|restriction| restriction.label).unique().collect()
 }
 
 fn is_protected(segment: &Segment) -> bool {

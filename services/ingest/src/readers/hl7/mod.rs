@@ -12,7 +12,7 @@ mod succession;
 mod visit;
 
 use anamnesis_core::{
-    ClinicalTime, Content, Error, Fact, Link, Note, Part, Reference, Result, Role, SourceId, Standing, Version,
+    ClinicalTime, Content, Error, Fact, Link, Note, Reference, Result, Role, SourceId, Standing, Version,
 };
 use itertools::Itertools;
 use rayon::prelude::*;
@@ -104,6 +104,7 @@ struct Chart<'a> {
     /// The visit that the message numbers.
     encounter: Option<SourceId>,
     visit: Option<String>,
+    visit_start: Option<ClinicalTime>,
     place: &'a str,
     ids: Ids,
     reads: Vec<Read>,
@@ -132,7 +133,9 @@ impl<'a> Chart<'a> {
         let encounter = visit.as_ref().map(|visit| draft::source_id("Encounter", &[&patient.source.0, visit]));
         let written = msh.field(7).time().or_else(|| evn.field(2).time());
         let (ids, reads) = (Ids::default(), Vec::new());
-        let mut chart = Self { msh, evn, pv1, context, written, patient, encounter, visit, place, ids, reads };
+        let visit_start = compact_time::parse(pv1.field(44).code(), msh.reading.zone).filter(|_| visit.is_some());
+        let mut chart =
+            Self { msh, evn, pv1, context, written, patient, encounter, visit, visit_start, place, ids, reads };
 
         // A laboratory's brief copy of the demographics must not displace the registration desk's.
         let version = chart.version(if chart.kind() == "ADT" { Standing::Final } else { Standing::Preliminary });
@@ -191,12 +194,15 @@ impl<'a> Chart<'a> {
     fn keep(&mut self, mut draft: Draft, segments: &[Segment]) {
         let all =
             || self.context.iter().chain(segments.iter().filter(|segment| !matches!(segment.name(), "ARV" | "PD1")));
-        draft.labels = match draft.content {
-            Content::Patient(_) => labels::of_patient(&self.context, self.kind() == "ADT"),
-            _ => all().filter_map(labels::of).unique().collect(),
-        };
-        if draft.labels.is_empty() && !matches!(draft.content, Content::Patient(_)) && all().any(labels::lifts) {
-            draft.effect.cleared.push(Part::Labels);
+        if matches!(draft.content, Content::Patient(_)) {
+            draft.labels = labels::of_patient(&self.context, self.kind() == "ADT");
+        } else {
+            let pv1 = self.context.iter().position(|segment| segment.name() == "PV1").unwrap_or_default();
+            let lifted = all().enumerate().flat_map(|(at, segment)| labels::lifts(segment, at < pv1));
+            draft.effect.lifted = lifted.unique().map(Into::into).collect();
+            draft.effect.restrictions = all().filter_map(labels::of).collect();
+            draft.labels = draft.effect.restrictions.iter().map(|one| one.label.clone()).unique().collect();
+            draft.effect.visit_start = self.visit_start;
         }
         let text = all().filter(|segment| segment.is_present()).map(|segment| segment.text).join("\r");
         self.reads.push(draft.finish(MEDIA_TYPE, text, Options::default()).into());
