@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::dosing::{space_strengths, starts_with_dose};
 use super::phrases::{Phrases, key, words};
 use super::table::{bisect, list, rows};
-use super::{DrugSet, Ingredient};
+use super::{DrugSet, Ingredient, Route};
 
 const NAMES: &str = include_str!("../../data/drugs/names.tsv");
 const CLASSES: &str = include_str!("../../data/drugs/classes.tsv");
@@ -54,7 +54,8 @@ impl Formulary {
         formulary.load_names();
         formulary.load_vaccines();
         formulary.load_classes();
-        for [name, ingredients, everyday] in rows(FDA_NAMES) {
+        // One product is sold as "Nasal".
+        for [name, ingredients, everyday] in rows(FDA_NAMES).filter(|[name, _, _]| Route::named(name).is_none()) {
             formulary.add_drug(name, if ingredients.is_empty() { name } else { ingredients }, !everyday.is_empty());
         }
         formulary.load_fda_classes();

@@ -1,5 +1,6 @@
 //! How a drug is given.
 
+use std::ops::Range;
 use std::sync::LazyLock;
 
 use anamnesis_core::Quantity;
@@ -51,6 +52,18 @@ impl Route {
     /// The first route that a label such as "timolol 5 MG/ML Ophthalmic Solution" implies.
     pub fn implied_by(label: &str) -> Option<Self> {
         KNOWN.cues.scan(label).first().map(|(_, route)| **route)
+    }
+
+    /// Each route in a text, in order. The short names of local routes ("top", "os") are too often other words.
+    pub fn told_in(text: &str) -> Vec<(Range<usize>, Self)> {
+        let mut told = KNOWN.cues.scan(text);
+        for (place, route) in KNOWN.names.scan(text) {
+            if !route.is_local && told.iter().all(|(cue, _)| cue.end <= place.start || place.end <= cue.start) {
+                told.push((place, route));
+            }
+        }
+        told.sort_by_key(|(place, _)| place.start);
+        told.into_iter().map(|(place, route)| (place, *route)).collect()
     }
 
     /// The route of a brand, a device or a strength that is made for one route, where nothing else tells it.

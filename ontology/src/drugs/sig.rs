@@ -22,7 +22,12 @@ static CUES: LazyLock<Phrases<&str>> = LazyLock::new(|| {
 });
 
 fn cue(text: &str, kind: &str) -> Option<usize> {
-    CUES.scan(text).into_iter().find(|(_, found)| **found == kind).map(|(place, _)| place.start)
+    cues(text, kind).next().map(|place| place.start)
+}
+
+/// Where the phrases of one kind in `sigs.tsv` stand.
+pub fn cues(text: &str, kind: &str) -> impl Iterator<Item = std::ops::Range<usize>> {
+    CUES.scan(text).into_iter().filter(move |(_, found)| **found == kind).map(|(place, _)| place)
 }
 
 /// In lower case, with numbers parted from letters: "2tabs" is two words.

@@ -82,6 +82,8 @@ impl ConditionRule {
         let any = |is_exception: bool| {
             let mut listed = self.conditions.iter().zip(sets).filter(|(name, _)| name.starts_with('-') == is_exception);
             listed.any(|(name, set)| match set {
+                // "Hepatitis B immune" excuses no "hepatitis B, immune tolerant phase".
+                _ if name.starts_with("-=") => key(&problem.label) == key(name),
                 Some(set) => terms.covers(set, problem) || problem.label.eq_ignore_ascii_case(name),
                 None => problem.names().any(|label| key(label).contains(&key(name))),
             })

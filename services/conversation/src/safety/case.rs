@@ -10,10 +10,10 @@ use anamnesis_ontology::measures::Measure;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use super::Proposal;
 use super::drug::Drug;
 use super::finding::Entry;
 use super::readings::Reading;
+use super::{Proposal, Proposed};
 
 const DAY: f64 = 86_400_000.0;
 /// A drug given within this many days may still be at work.
@@ -152,10 +152,11 @@ impl<'a> Case<'a> {
                 |drug: &mut Drug| !proposed.is_new && !drug.is_hidden() && drug.ingredients == proposed.set.members();
             let current = self.drugs.extract_if(.., is_same).collect_vec();
             if current.is_empty() || proposed.dose.is_some() {
-                let mut drug = Drug::proposed(proposed, self.ontology);
-                drug.times_per_day = drug.times_per_day.or_else(|| current.last()?.times_per_day);
-                drug.route = drug.route.or_else(|| current.last()?.route.filter(|route| !route.is_local()));
-                drugs.push(drug);
+                let ordered = current.last().and_then(|order| order.times_per_day);
+                let goes_on = !proposed.is_single && proposed.later.is_empty();
+                let times_per_day = proposed.times_per_day.or(ordered.filter(|_| goes_on));
+                let route = proposed.route.or_else(|| current.last()?.route.filter(|route| !route.is_local()));
+                drugs.push(Drug::proposed(&Proposed { times_per_day, route, ..proposed.clone() }, self.ontology));
             } else {
                 drugs.extend(current);
             }

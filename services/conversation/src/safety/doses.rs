@@ -13,16 +13,12 @@ impl<'a> Case<'a> {
         let all = drugs.iter().chain(beside).filter(|drug| drug.is_systemic).collect_vec();
         let mut findings = Vec::new();
         for drug in drugs.iter().filter(|drug| drug.is_systemic && !drug.is_class) {
+            findings.extend(drug.later.chunks(1).flat_map(|step| self.excessive_doses(step, beside)));
             for ingredient in &drug.ingredients {
                 let Some(limit) = self.ontology.rulebook().dose_limit(ingredient, drug.route) else { continue };
-                let amount = drug.amounts.iter().find(|amount| amount.ingredient == *ingredient);
+                let amount = drug.amount_of(ingredient);
                 let excess = own_excess(drug, amount, limit).map(|why| (vec![drug], why)).or_else(|| {
-                    let daily = |other: &Drug| {
-                        Some(
-                            other.amounts.iter().find(|amount| amount.ingredient == *ingredient)?.milligrams
-                                * other.times_per_day?,
-                        )
-                    };
+                    let daily = |other: &Drug| other.daily(ingredient);
                     let counted = all.iter().copied().filter(|other| daily(other).is_some()).collect_vec();
                     let total: f64 = counted.iter().filter_map(|other| daily(other)).sum();
                     let most = limit.per_day.filter(|most| total > *most && daily(drug).is_some())?;

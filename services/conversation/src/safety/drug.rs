@@ -5,6 +5,7 @@ use anamnesis_ontology::Ontology;
 use anamnesis_ontology::drugs::{self, Ingredient, Route, sig};
 
 use super::Proposed;
+use super::directions::{route_after, usual_route};
 use super::finding::{Entry, Party};
 
 pub(super) struct Drug<'a> {
@@ -19,6 +20,10 @@ pub(super) struct Drug<'a> {
     /// What one dose holds of each ingredient, where that is known.
     pub amounts: Vec<Amount>,
     pub times_per_day: Option<f64>,
+    /// The further steps of a proposed regimen.
+    pub later: Vec<Drug<'a>>,
+    /// As a step, it is taken on the same days as the one before.
+    pub is_added: bool,
 }
 
 pub(super) struct Amount {
@@ -48,8 +53,12 @@ impl<'a> Drug<'a> {
             _ => dosage.text.as_deref().and_then(written_dose),
         };
         let label = &fact.concept.label;
-        let route =
-            stated_route.or_else(|| Route::implied_by(label)).or_else(|| Route::usual_for(label, dose.as_ref()));
+        // "For ear infection" tells what is treated, and "for inhalation" how.
+        let (product, purpose) = label.split_once(" for ").unwrap_or((label, ""));
+        let route = stated_route
+            .or_else(|| Route::implied_by(product).or_else(|| route_after(purpose)))
+            .or_else(|| Route::usual_for(label, dose.as_ref()))
+            .or_else(|| usual_route(ingredients.first()?.name(), label, dose.as_ref(), times_per_day));
         let amounts = if is_class { Vec::new() } else { amounts(label, dose.as_ref(), &ingredients, ontology) };
         Self {
             name: label.clone(),
@@ -60,21 +69,38 @@ impl<'a> Drug<'a> {
             route,
             amounts,
             times_per_day,
+            later: Vec::new(),
+            is_added: false,
         }
     }
 
     pub fn proposed(proposed: &Proposed, ontology: &Ontology) -> Self {
         let (ingredients, is_class) = (proposed.set.members().to_vec(), proposed.set.is_class());
+        let step = |step: &Proposed| Proposed { route: step.route.or(proposed.route), ..step.clone() };
+        let later: Vec<_> = proposed.later.iter().map(|later| Self::proposed(&step(later), ontology)).collect();
         Self {
             name: proposed.set.name().into(),
             entry: None,
-            is_systemic: ontology.rulebook().is_systemic(&ingredients, proposed.route),
+            is_systemic: ontology.rulebook().is_systemic(&ingredients, proposed.route)
+                || later.iter().any(|step| step.is_systemic),
             amounts: if is_class { Vec::new() } else { amounts("", proposed.dose.as_ref(), &ingredients, ontology) },
             ingredients,
             is_class,
             route: proposed.route,
             times_per_day: proposed.times_per_day,
+            later,
+            is_added: proposed.is_added,
         }
+    }
+
+    pub fn amount_of(&self, ingredient: &Ingredient) -> Option<&Amount> {
+        self.amounts.iter().find(|amount| amount.ingredient == *ingredient)
+    }
+
+    /// In milligrams, with the steps that are taken on the same days.
+    pub fn daily(&self, ingredient: &Ingredient) -> Option<f64> {
+        let added = self.later.iter().take_while(|step| step.is_added).filter_map(|step| step.daily(ingredient));
+        Some(self.amount_of(ingredient)?.milligrams * self.times_per_day? + added.sum::<f64>())
     }
 
     /// The name, with a warning where a rule may hold for only some of a class.

@@ -7,6 +7,7 @@ mod case;
 mod checks;
 mod cited;
 mod conflicts;
+mod directions;
 mod doses;
 mod drug;
 mod earlier;
@@ -80,7 +81,7 @@ pub(crate) fn alerts_with(
 
 /// The alerts for the drugs that a generated text names, as if each were about to be given.
 pub fn named_in(text: &str, chart: &Chart, ontology: &Ontology, context: &Context) -> Vec<Alert> {
-    let named = proposal::drugs_in(text, ontology.drugs.mentions(text), ontology, false);
+    let named = directions::drugs_in(text, ontology.drugs.mentions(text), ontology, false);
     if named.is_empty() {
         return Vec::new();
     }

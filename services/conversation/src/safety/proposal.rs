@@ -4,12 +4,12 @@ use std::fmt;
 use std::ops::Range;
 
 use anamnesis_core::{Concept, Fact, FactKind, Quantity, Status};
-use anamnesis_ontology::drugs::phrases::words;
-use anamnesis_ontology::drugs::{self, DrugSet, Mention, Route};
+use anamnesis_ontology::drugs::{DrugSet, Mention, Route};
 use anamnesis_ontology::safety::tells_pregnancy;
 use anamnesis_ontology::{Ontology, prose};
 use itertools::Itertools;
 
+use super::directions::drugs_in;
 use super::wording::{Role, Token, tokens};
 
 /// Longer text is a note, not a question.
@@ -35,11 +35,21 @@ pub struct Proposed {
     pub route: Option<Route>,
     /// Whether it would come on top of any order for the same drug.
     pub is_new: bool,
+    /// "Once", "a loading dose": it takes no frequency from an order or an earlier step.
+    pub is_single: bool,
+    /// It is taken on the same days as the step before: "and 1000 mg at night".
+    pub is_added: bool,
+    /// The further steps of a regimen.
+    pub later: Vec<Proposed>,
 }
 
-impl fmt::Display for Proposed {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.set.name())?;
+impl Proposed {
+    pub(super) fn of(set: DrugSet, is_new: bool) -> Self {
+        let (dose, times_per_day, route, is_single, is_added, later) = Default::default();
+        Self { set, dose, times_per_day, route, is_new, is_single, is_added, later }
+    }
+
+    fn write_directions(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.dose.iter().try_for_each(|dose| write!(f, " {dose}"))?;
         self.route.iter().try_for_each(|route| write!(f, " {}", route.name()))?;
         match self.times_per_day {
@@ -48,6 +58,17 @@ impl fmt::Display for Proposed {
             Some(times) => write!(f, " every {} days", (10.0 / times).round() / 10.0),
             None => Ok(()),
         }
+    }
+}
+
+impl fmt::Display for Proposed {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.set.name())?;
+        self.write_directions(f)?;
+        self.later.iter().try_for_each(|step| {
+            f.write_str(if step.is_added { " and" } else { ", then" })?;
+            step.write_directions(f)
+        })
     }
 }
 
@@ -61,53 +82,6 @@ pub fn proposal(question: &str, ontology: &Ontology) -> Option<Proposal> {
     tokens
         .split(|token| token.role == Role::Stop)
         .find_map(|sentence| reader.with_verb(sentence).or_else(|| reader.without_verb(sentence)))
-}
-
-/// Each mention with the dose, frequency and route that stand nearest to it.
-pub(super) fn drugs_in(text: &str, mentions: Vec<Mention>, ontology: &Ontology, is_new: bool) -> Vec<Proposed> {
-    let proposed = mentions.iter().enumerate().map(|(at, mention)| {
-        let end = mentions.get(at + 1).map_or(text.len(), |next| next.range.start);
-        let after = text[mention.range.end..end].split(". ").next().unwrap_or_default();
-        // Only the first drug can own what precedes it: "give 2 g of IV vancomycin".
-        let before = if at == 0 { text[..mention.range.start].rsplit(". ").next().unwrap_or_default() } else { "" };
-        let route = |text: &str, form: &str| {
-            let named =
-                || words(text).find_map(|word| ontology.drugs.route(&text[word]).filter(|route| !route.is_local()));
-            Route::implied_by(form).or_else(named)
-        };
-        let times_per_day = drugs::times_per_day(after);
-        let dose = first_dose(after).or_else(|| first_dose(before));
-        let usual = || {
-            let written = &text[mention.range.start..mention.range.end + after.len()];
-            Route::usual_for(written, None).or_else(|| Route::usual_for(mention.set.name(), dose.as_ref()))
-        };
-        // "For her ear" tells what is treated, not how.
-        let form = after.split(" for ").next().unwrap_or_default();
-        let route = route(after, form).or_else(|| route(before, before)).or_else(usual);
-        Proposed { set: mention.set.clone(), dose, times_per_day, route, is_new }
-    });
-    proposed.collect()
-}
-
-/// With any count before it: "2 x 500 mg", "two 500 mg tablets".
-fn first_dose(text: &str) -> Option<Quantity> {
-    let (place, dose) = drugs::doses(text).into_iter().next()?;
-    let mut before = words(&text[..place.start]).map(|word| text[word].to_lowercase()).collect_vec();
-    before.retain(|word| !matches!(word.as_str(), "x" | "of" | "tabs" | "tablets"));
-    let counts = [
-        ("2", 2.0),
-        ("2x", 2.0),
-        ("two", 2.0),
-        ("3", 3.0),
-        ("3x", 3.0),
-        ("three", 3.0),
-        ("4", 4.0),
-        ("4x", 4.0),
-        ("four", 4.0),
-    ];
-    let is_range = text[..place.start].trim_end().ends_with(['-', '/']);
-    let count = counts.iter().find(|(word, _)| !is_range && before.last().is_some_and(|last| last == word));
-    Some(Quantity { number: dose.number * count.map_or(1.0, |(_, count)| *count), ..dose })
 }
 
 struct Reader<'a> {

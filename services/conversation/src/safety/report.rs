@@ -37,7 +37,9 @@ pub(super) fn answer<'a>(
     }
     scope.allergies(case);
     scope.drugs(case, proposed);
-    scope.conditions_and_results(case, if proposed.is_empty() { &case.drugs } else { proposed });
+    if !is_local(proposed) {
+        scope.conditions_and_results(case, if proposed.is_empty() { &case.drugs } else { proposed });
+    }
     scope.doses(case, proposed);
     scope.rest(case);
 
@@ -50,8 +52,10 @@ pub(super) fn answer<'a>(
     lines.extend(alerts.iter().map(|alert| format!("- {:?}: {}", alert.kind, alert.text)));
     let notes = findings.iter().filter(|finding| finding.level == Level::Note).map(|finding| &finding.text);
     lines.extend(notes.unique().map(|note| format!("- Note: {note}")));
-    lines.push(format!("Checked: {}.", scope.checked.join("; ")));
-    lines.push(format!("Not checked: {}.", scope.unchecked.join("; ")));
+    if !scope.checked.is_empty() {
+        lines.push(format!("Checked: {}.", scope.checked.iter().unique().join("; ")));
+    }
+    lines.push(format!("Not checked: {}.", scope.unchecked.iter().unique().join("; ")));
     lines.push("The built-in rules are model-written, incomplete and not clinically reviewed.".into());
 
     let evidence = findings.iter().flat_map(Finding::cited).chain(scope.evidence);
@@ -61,6 +65,10 @@ pub(super) fn answer<'a>(
         understood: Some(format!("drug checks for {subject}")),
         ..Answer::new(AnswerStatus::Answered, lines.join("\n"))
     }
+}
+
+fn is_local(proposed: &[Drug]) -> bool {
+    !proposed.is_empty() && proposed.iter().all(|drug| !drug.is_systemic)
 }
 
 /// Tells only of what the reader may see, so that no count gives a hidden entry away.
@@ -103,7 +111,9 @@ impl<'a> Scope<'a> {
         let (unknown, known): (Vec<_>, Vec<_>) = open.partition(|drug| drug.ingredients.is_empty());
         let names = |drugs: &[&Drug]| listed(drugs.iter().map(|drug| drug.name.as_str()));
         let current = if known.is_empty() { "no other is recorded".into() } else { names(&known) };
-        self.checked.push(format!("interactions and duplicates with current drugs ({current})"));
+        if !is_local(proposed) {
+            self.checked.push(format!("interactions and duplicates with current drugs ({current})"));
+        }
         if !unknown.is_empty() {
             self.unchecked.push(format!("current drugs that are not known here ({})", names(&unknown)));
         }
@@ -125,7 +135,7 @@ impl<'a> Scope<'a> {
 
     fn conditions_and_results(&mut self, case: &Case<'a>, drugs: &[Drug]) {
         let book = case.ontology.rulebook();
-        let open = || drugs.iter().filter(|drug| !drug.is_hidden());
+        let open = || drugs.iter().filter(|drug| drug.is_systemic && !drug.is_hidden());
         self.checked.push("recorded conditions".into());
         let is_teratogenic =
             open().flat_map(|drug| book.conditions(&drug.ingredients)).any(ConditionRule::is_about_pregnancy);
@@ -164,20 +174,24 @@ impl<'a> Scope<'a> {
     }
 
     fn doses(&mut self, case: &Case, proposed: &[Drug]) {
-        for drug in proposed {
-            let limit = drug.ingredients.iter().find_map(|one| case.ontology.rulebook().dose_limit(one, drug.route));
-            let route =
-                limit.and_then(|limit| limit.route).map(|route| format!(" {}", route.name())).unwrap_or_default();
+        let steps = proposed.iter().flat_map(|drug| [drug].into_iter().chain(&drug.later));
+        for drug in steps.filter(|drug| drug.is_systemic) {
             let of = if proposed.len() > 1 { format!(" of {}", drug.name) } else { String::new() };
-            match (drug.amounts.is_empty(), limit.is_some(), drug.times_per_day) {
-                (true, ..) => {
-                    self.unchecked.push(format!("the dose{of}, since no amount in mg of one ingredient was given"))
-                }
-                (_, false, _) => self.unchecked.push(format!("the dose{of}, for which there is no limit here")),
-                (.., None) => {
-                    self.checked.push(format!("one dose{of}, but no daily total, against the adult{route} limit"))
-                }
-                _ => self.checked.push(format!("the dose{of} against the adult{route} limit")),
+            if drug.amounts.is_empty() {
+                self.unchecked.push(format!("the dose{of}, since no amount in mg of one ingredient was given"));
+            }
+            for amount in &drug.amounts {
+                let of = if drug.amounts.len() > 1 { format!(" of {}", amount.ingredient.name()) } else { of.clone() };
+                let limit = case.ontology.rulebook().dose_limit(&amount.ingredient, drug.route);
+                let Some(limit) = limit.filter(|limit| limit.per_dose.or(limit.per_day).is_some()) else {
+                    self.unchecked.push(format!("the dose{of}, for which there is no limit here"));
+                    continue;
+                };
+                let route = limit.route.map(|route| format!(" {}", route.name())).unwrap_or_default();
+                self.checked.push(match drug.times_per_day.and(limit.per_day.or(limit.days_apart)) {
+                    None => format!("one dose{of}, but no daily total, against the adult{route} limit"),
+                    Some(_) => format!("the dose{of} against the adult{route} limit"),
+                });
             }
         }
         if proposed.is_empty() {

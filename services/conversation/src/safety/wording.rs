@@ -99,3 +99,8 @@ pub(super) fn tokens(text: &str, ontology: &Ontology) -> Vec<Token> {
     }
     tokens.into_iter().filter(|token| token.role != Role::Filler).sorted_by_key(|token| token.range.start).collect()
 }
+
+/// Whether the first word is one that questions are made of, such as "for" or "ok".
+pub(super) fn starts_with_cue(text: &str) -> bool {
+    CUES.scan(text).first().is_some_and(|(place, _)| place.start == 0)
+}

@@ -30,7 +30,20 @@ fn live_vaccines_are_told_from_others_for_the_same_disease() {
     {
         assert_eq!(alerts(live), [Interaction], "{live}");
     }
-    for other in ["Fluzone", "a flu shot", "Shingrix", "Typhim", "polio vaccine", "Jynneos"] {
+    for live in ["the flu vaccine intranasally", "the flu vaccine as a nasal spray", "typhoid vaccine orally", "Ixchiq"]
+    {
+        assert_eq!(alerts(live), [Interaction], "{live}");
+    }
+    for other in [
+        "a non-live flu vaccine",
+        "a non-live zoster vaccine",
+        "Fluzone",
+        "a flu shot",
+        "Shingrix",
+        "Typhim",
+        "polio vaccine",
+        "Jynneos",
+    ] {
         assert_eq!(alerts(other), [], "{other}");
     }
     let drugs = &ONTOLOGY.drugs;
@@ -80,6 +93,18 @@ fn rarer_conditions_contraindicate_and_their_neighbours_do_not() {
         ("Mechanical low back pain", "apixaban", false),
         ("Myasthenia gravis", "azithromycin", true),
         ("Chronic hepatitis B", "rituximab", true),
+        ("Hepatitis B immune", "rituximab", false),
+        ("Immune to hepatitis B", "rituximab", false),
+        ("Chronic hepatitis B, immune tolerant phase", "rituximab", true),
+        ("Hepatitis B immune due to past infection", "rituximab", true),
+        ("HIV disease", "Varivax", true),
+        ("AIDS", "FluMist", true),
+        ("HIV disease", "Shingrix", false),
+        ("HIV screening", "Varivax", false),
+        ("Dependence on renal dialysis", "a Fleet enema", true),
+        ("Deep vein thrombosis", "TXA", true),
+        ("Pregnancy", "tretinoin", true),
+        ("Pregnancy", "tretinoin cream", false),
         ("Hepatitis C", "rituximab", false),
         ("Screening for hepatitis B", "rituximab", false),
         ("Pregnancy with previous cesarean section", "lisinopril", true),
@@ -92,5 +117,99 @@ fn rarer_conditions_contraindicate_and_their_neighbours_do_not() {
     assert_traps(vec![
         (vec![], "She is pregnant and has a history of asthma. Can I start warfarin?", &[Contraindication]),
         (vec![], "She is not pregnant. Can I start warfarin?", &[]),
+    ]);
+}
+
+#[test]
+fn a_local_route_counts_only_beside_the_drug() {
+    let chart = chart(vec![order("warfarin"), problem("Pregnancy")]);
+    let is_alerted = |question: &&str| !ask(&chart, question).alerts.is_empty();
+    let systemic = [
+        "Can I start isotretinoin since the cream failed?",
+        "Can I start isotretinoin - cream is not working?",
+        "Can I add isotretinoin to the cream?",
+        "Can I switch from clindamycin gel to isotretinoin?",
+        "The cream failed, is isotretinoin ok?",
+        "Can I start Bactrim? She has an eye infection.",
+        "Can I start Bactrim to treat her ear infection?",
+        "Can I treat her ear with Bactrim?",
+        "Can I start fluconazole, she has a vaginal yeast infection?",
+        "Can I start fluconazole 150 mg vaginal candidiasis?",
+        "Can I start Bactrim and topical mupirocin?",
+        "Can I start diclofenac gel or tablets?",
+        "Can I start diclofenac gel for a week, then 50 mg PO bid?",
+    ];
+    assert_eq!(systemic.into_iter().filter(|question| !is_alerted(question)).collect_vec(), [""; 0]);
+    let local = [
+        "Can I start diclofenac 1% gel for her knee?",
+        "Can I start diclofenac 2 g topically qid?",
+        "Is topical diclofenac ok?",
+        "Is diclofenac gel ok with her meds?",
+        "Can I start acetaminophen and topical diclofenac?",
+        "Can I start ciprofloxacin 0.3% ophthalmic solution, 2 drops q4h?",
+    ];
+    assert_eq!(local.into_iter().filter(is_alerted).collect_vec(), [""; 0]);
+    assert_traps(vec![
+        (vec![order("Ciprofloxacin for ear infection")], "Can I start tizanidine?", &[Interaction]),
+        (vec![order("Ciprofloxacin powder for inhalation")], "Can I start tizanidine?", &[]),
+    ]);
+}
+
+#[test]
+fn an_injection_has_its_own_limit() {
+    assert_traps(vec![
+        (vec![], "Can I start methotrexate injection 250 mg weekly?", &[Dose]),
+        (vec![], "Can I start Otrexup 100 mg weekly?", &[Dose]),
+        (vec![], "Can I start Rasuvo 25 mg weekly?", &[]),
+        (vec![], "Can I start semaglutide 10 mg weekly?", &[Dose]),
+        (vec![], "Can I start semaglutide 25 mg once a week?", &[Dose]),
+        (vec![], "Can I start injectable semaglutide 10 mg?", &[Dose]),
+        (vec![], "Can I start Ozempic 2 mg twice a week?", &[Dose]),
+        (vec![dosed(order("semaglutide"), "10 mg weekly")], "Any drug interactions?", &[Dose]),
+    ]);
+}
+
+#[test]
+fn what_was_not_checked_is_not_called_checked() {
+    let text = ask(&chart(vec![order("warfarin")]), "Can I start ibuprofen gel 5 g tid?").text;
+    assert!(!text.contains("Checked:") && text.contains("anything but allergies"), "{text}");
+}
+
+#[test]
+fn each_step_of_a_regimen_has_its_own_frequency() {
+    assert_traps(vec![
+        (vec![], "Can I give clopidogrel 300 mg load followed by 75 mg daily?", &[]),
+        (vec![], "Can I give prasugrel 60 mg loading dose then 10 mg daily?", &[]),
+        (vec![], "Can I give clopidogrel 300 mg now and 75 mg daily?", &[]),
+        (vec![], "Can I give clopidogrel 75 mg daily after a 600 mg load?", &[]),
+        (vec![], "Can I give 600 mg of clopidogrel, then 75 mg daily?", &[]),
+        (vec![], "Can I give clopidogrel 300 mg then 75 daily?", &[]),
+        (vec![], "Can I give clopidogrel 900 mg then 75 mg daily?", &[Dose]),
+        (vec![], "Can I give prasugrel 60 mg once, then 60 mg daily?", &[Dose]),
+        (vec![], "Can I start apixaban 10 mg bid for 7 days, then 5 mg bid?", &[]),
+        (vec![], "Can I start metformin 500 mg bid, then increase to 1500 mg?", &[Dose]),
+        (vec![], "Can I start metformin 1500 mg qam and 1500 mg qpm?", &[Dose]),
+        (vec![], "Can I start methotrexate 15 mg weekly, then daily?", &[Dose]),
+        (vec![], "Can I increase lisinopril from 10 mg to 100 mg daily?", &[Dose]),
+        (vec![], "Can I give ibuprofen 400 mg q6h, up to 2400 mg a day?", &[]),
+        (vec![], "Can I give ketorolac 30 mg IV, then 20 mg PO q6h?", &[Dose]),
+        (vec![], "Can I give atorvastatin 80 mg and 600 mg of clopidogrel?", &[]),
+        (vec![dosed(order("clopidogrel"), "75 mg daily")], "Can she take clopidogrel 300 mg once?", &[]),
+    ]);
+}
+
+#[test]
+fn a_dose_is_read_as_prescribers_write_it() {
+    assert_traps(vec![
+        (vec![], "Can I give Tylenol 500 mg 3 tabs q6h?", &[Dose]),
+        (vec![], "Can I give Tylenol 1000 mg (2 tabs) q6h?", &[]),
+        (vec![], "Can I give Tylenol 500 mg q6h, 30 tablets?", &[]),
+        (vec![], "Can I start methotrexate 10 mg 5 days a week?", &[Dose]),
+        (vec![], "Can I start methotrexate 10 mg/day?", &[Dose]),
+        (vec![], "Can I start daily methotrexate 15 mg?", &[Dose]),
+        (vec![], "Can I give methotrexate 25 mg IM daily?", &[Dose]),
+        (vec![], "Can I start citalopram 40 mg morning and night?", &[Dose]),
+        (vec![], "Can I start metformin 2000 mg divided bid?", &[]),
+        (vec![], "Can I start metformin 3000 mg a day divided tid?", &[Dose]),
     ]);
 }
