@@ -73,15 +73,24 @@ impl Item {
         shares_date || shares_frame || shares_bound
     }
 
-    /// "Without asthma and gout".
+    fn wants_death(&self) -> bool {
+        is_death(&if self.lead.negation.is_some() { not(self.criteria.clone()) } else { self.criteria.clone() })
+    }
+
+    /// "Without asthma and gout", "not on warfarin or on aspirin".
     fn may_deny(&self, next: &Self) -> bool {
         let is_alike = self.select().zip(next.select()).is_some_and(|(own, other)| own.topic == other.topic);
-        next.is_bare && self.lead.negation.is_some_and(|word| word == "without" || is_alike)
+        let is_choice = next.joint == Joint::Or && !next.restarts && next.lead.negation.is_none();
+        self.lead.negation.is_some_and(|word| is_choice || next.is_bare && (word == "without" || is_alike))
     }
 }
 
 pub(super) fn unclear() -> Error {
     Error::invalid("it is unclear what and/or joins: start each separate criterion with \"with\" or \"who\"")
+}
+
+pub(super) fn is_death(criteria: &Criteria) -> bool {
+    matches!(criteria, Criteria::Died(_)) || *criteria == Criteria::Question(DECEASED.into())
 }
 
 pub(super) fn not(criteria: Criteria) -> Criteria {
@@ -98,7 +107,8 @@ pub(super) fn all(parts: Vec<Criteria>) -> Criteria {
     kept.into_iter().exactly_one().unwrap_or_else(|several| Criteria::All(several.collect()))
 }
 
-/// A criterion for each list of items. With `of_the_living`, whoever is on a drug or in hospital must be alive.
+/// A criterion for each list of items. With `of_the_living`, whoever is on a drug or in hospital must be alive,
+/// unless the dead are asked for beside it.
 pub(super) fn lists(items: Vec<Item>, of_the_living: bool) -> Result<Vec<Criteria>> {
     // "Prescribed metformin in 2024 but not insulin".
     let is_dated = |item: &Item| item.select().map(|select| !select.window.is_open());
@@ -118,16 +128,25 @@ pub(super) fn lists(items: Vec<Item>, of_the_living: bool) -> Result<Vec<Criteri
             _ => lists.push(vec![item]),
         }
     }
-    lists.into_iter().map(|list| joined(list, of_the_living)).collect()
+    let wants_death = lists.iter().map(|list| list.iter().any(Item::wants_death)).collect_vec();
+    let each = lists.into_iter().enumerate().map(|(at, list)| {
+        // In "on warfarin or died in 2024", the death is another way in.
+        let is_any = list[1..].iter().any(|item| item.joint == Joint::Or);
+        let of_the_dead = wants_death.iter().enumerate().any(|(other, wants)| *wants && (other != at || !is_any));
+        joined(list, of_the_living && !of_the_dead)
+    });
+    each.collect()
 }
 
 fn joined(list: Vec<Item>, of_the_living: bool) -> Result<Criteria> {
     let has = |joint| list[1..].iter().any(|item| item.joint == joint);
     let is_any = has(Joint::Or);
-    // "No statin or ezetimibe" denies both.
+    // "No statin or ezetimibe" denies both. "No diabetes or over 65" may not.
+    let is_alike = |item: &Item| item.is_bare && item.reading.is_some() == list[0].reading.is_some();
     let denies_all = is_any
         && list[0].lead.negation.is_some()
-        && list[1..].iter().all(|item| item.lead.negation.is_none() && !item.restarts);
+        && list[1..].iter().all(|item| item.lead.negation.is_none() && !item.restarts)
+        && (list[0].lead.negation == Some("neither") || list[1..].iter().all(is_alike));
     let is_unclear = |(one, next): (&Item, &Item)| one.may_share_with(next) || !denies_all && one.may_deny(next);
     if is_any && has(Joint::And) || list.iter().tuple_windows().any(is_unclear) {
         return Err(unclear());

@@ -9,11 +9,11 @@ mod wording;
 
 use anamnesis_core::{Error, Result};
 use anamnesis_memory::Chart;
-use anamnesis_memory::query::Context;
+use anamnesis_memory::query::{Context, State};
 use anamnesis_ontology::Ontology;
 
 use super::{Criteria, nobody};
-use joining::{Item, all, not, unclear};
+use joining::{Item, all, is_death, not, unclear};
 use question::Reading;
 use wording::{Joint, Wording};
 
@@ -37,6 +37,7 @@ struct Lead {
     /// It goes on a list of drugs: "on warfarin and digoxin" asks for no level.
     is_after_drug: bool,
     is_after_past: bool,
+    is_after_former: bool,
 }
 
 pub(super) fn read(text: &str, ontology: &Ontology) -> Result<Criteria> {
@@ -50,7 +51,7 @@ pub(super) fn read(text: &str, ontology: &Ontology) -> Result<Criteria> {
         let (chart, context) = nobody();
         Reader { wording: Wording::new(whole.typed(start, end))?, ontology, chart, context }.items()
     };
-    let mut parts = joining::lists(items(0, end)?, !whole.has("death", 0, whole.len()))?;
+    let (included, mut others) = (items(0, end)?, None);
     if exception.is_some() {
         let excluded = items(rest, whole.len())?;
         // "Excluding asthma and gout" may leave out either, or only both.
@@ -60,8 +61,10 @@ pub(super) fn read(text: &str, ontology: &Ontology) -> Result<Criteria> {
         {
             return Err(unclear());
         }
-        parts.push(not(all(joining::lists(excluded, false)?)));
+        others = Some(not(all(joining::lists(excluded, false)?)));
     }
+    let mut parts = joining::lists(included, !others.as_ref().is_some_and(is_death))?;
+    parts.extend(others);
     if parts.is_empty() {
         return Err(Error::invalid("the description names no criterion"));
     }
@@ -98,6 +101,7 @@ impl Reader<'_> {
             let is_verbless = is_bare || start > joined && wording.word(start - 1) == "not";
             let drug = items.last().and_then(Item::select).filter(|select| is_verbless && select.topic.is_drug());
             (lead.is_after_drug, lead.is_after_past) = (drug.is_some(), drug.is_some_and(|drug| drug.state.is_none()));
+            lead.is_after_former = is_bare && drug.is_some_and(|drug| drug.state == Some(State::Off));
             let mut item = Item { joint, lead, is_bare, restarts: wording.is("also", joined), ..Item::default() };
             let is_after_bound = items.last().is_some_and(Item::has_bound) && !wording.has("also", at, start);
             if let Some((criteria, end)) = self.people_at(start).filter(|_| !lead.is_had) {

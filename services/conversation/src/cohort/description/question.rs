@@ -13,6 +13,7 @@ use crate::planner;
 const HAVING: &str = "Does the patient have X?";
 const HAVING_HAD: &str = "Has the patient had X?";
 const TAKING: [&str; 2] = ["Is the patient on X?", "Was the patient on X?"];
+const FORMERLY: &str = "Is the patient no longer on Y?";
 /// It goes by when a problem began, and not by how long it stayed on the list.
 const BEFALLEN: &str = "Was the patient diagnosed with X?";
 /// How many joining words one criterion may hold, as "A1c between 7 and 9" does.
@@ -39,6 +40,10 @@ impl Reading {
 
     pub fn select(&self) -> Option<&Selection> {
         Some(&self.plan.queries().first()?.select)
+    }
+
+    fn names(&self) -> usize {
+        self.plan.queries().iter().map(|query| query.select.names.len()).sum()
     }
 
     fn value(&self) -> Option<&Criterion> {
@@ -137,7 +142,18 @@ impl Reader<'_> {
                 || whole
                     .select()
                     .is_some_and(|select| select.state == Some(State::Current) && select.topic != Topic::Allergy);
-            !(is_apart && matches!(whole.plan, Plan::Each(_))) && first.as_ref().is_none_or(|first| first.opens(whole))
+            // "Previously on warfarin or apixaban" is met by either, whatever became of the other.
+            let is_former = wording.phrase_at("ask", at).is_some_and(|(ask, _)| ask.meaning == FORMERLY)
+                && whole.select().is_some_and(|select| select.window.is_open());
+            // The date of "a stroke in 2024 or a heart attack" is the stroke's alone.
+            let is_dated = |end: usize| {
+                (at + 1..end).any(|from| planner::window(wording.typed(from, end), &self.context).is_some())
+            };
+            let mut dated = ends.iter().filter(|end| **end < whole.end && is_dated(**end));
+            let spreads_date =
+                dated.any(|end| self.reading(at, *end, lead).is_some_and(|part| part.names() < whole.names()));
+            !(is_former || spreads_date || is_apart && matches!(whole.plan, Plan::Each(_)))
+                && first.as_ref().is_none_or(|first| first.opens(whole))
         };
         let longer = ends.iter().skip(1).take(ends.iter().take_while(is_listed).count()).collect_vec();
         let whole = longer.into_iter().rev().filter_map(|end| self.reading(at, *end, lead)).find(fits);
@@ -192,13 +208,17 @@ impl Reader<'_> {
     fn reading(&self, start: usize, end: usize, lead: Lead) -> Option<Reading> {
         let wording = &self.wording;
         let typed = wording.typed(start, end);
+        let plain = self.in_its_tense(start, end, typed, lead);
+        let times = |reading: &Reading| reading.select()?.times;
         let inverted = (start..end).find_map(|at| {
             let (few, past) = wording.phrase_at("few", at)?;
-            let opposite = typed.replacen(wording.typed(at, past), few.meaning, 1);
-            let reading = self.in_its_tense(start, end, &opposite, lead)?;
-            reading.select()?.times.map(|_| Reading { is_inverted: true, ..reading })
+            let opposite = [wording.typed(start, at), few.meaning, wording.typed(past, end)].join(" ");
+            let reading = self.in_its_tense(start, end, opposite.trim(), lead)?;
+            // In "eGFR under 30 at least twice", it is no bound of the count.
+            let is_of_count = times(&reading).is_some_and(|own| plain.as_ref().and_then(times) != Some(own));
+            is_of_count.then_some(Reading { is_inverted: true, ..reading })
         });
-        let reading = inverted.or_else(|| self.in_its_tense(start, end, typed, lead))?;
+        let reading = inverted.or(plain)?;
         reading.plan.queries().iter().all(|query| self.is_as_meant(query, &reading)).then_some(reading)
     }
 
@@ -236,8 +256,9 @@ impl Reader<'_> {
             select.topic == Topic::Problem && !select.names.is_empty() && select.names.iter().all(is_drug)
         });
         let is_taken = |taken: &Reading| !taken.has_value() && taken.select().is_some_and(|all| all.topic.is_drug());
+        let taking = if lead.is_after_former { FORMERLY } else { TAKING[usize::from(is_past || lead.is_after_past)] };
         if (lead.is_after_drug || may_be_drug)
-            && let Some(taken) = asked(TAKING[usize::from(is_past || lead.is_after_past)], typed).filter(is_taken)
+            && let Some(taken) = asked(taking, typed).filter(is_taken)
         {
             return Some(taken);
         }
@@ -287,6 +308,17 @@ impl Reader<'_> {
         let picks_anchor = select.relation.as_ref().is_some_and(|relation| {
             relation.anchor.topic.is_visit() && !relation.anchor.pick.is_empty() && !has("ranks")
         });
-        !(has("unread") || lacks_object || counts_kinds || is_no_dose || is_renewal || is_timeless || picks_anchor)
+        // "One admission" may be exactly one, or any.
+        let is_one = wording.phrase_at("one", wording.past("ask", start)).is_some_and(|(_, next)| {
+            select.times.is_none() && !wording.is("or_more", next) && wording.word(next) != "of"
+        });
+        !(has("unread")
+            || is_one
+            || lacks_object
+            || counts_kinds
+            || is_no_dose
+            || is_renewal
+            || is_timeless
+            || picks_anchor)
     }
 }
