@@ -11,6 +11,10 @@ use itertools::Itertools;
 use super::Proposed;
 use super::wording::starts_with_cue;
 
+/// The kinds of words, in `sigs.tsv`, that directions are made of.
+const DIRECTIONS: [&str; 8] =
+    ["another dose", "form", "joint", "link", "next dose", "no single course", "piece", "single dose"];
+
 /// Each mention with its own directions.
 pub(super) fn drugs_in(text: &str, mentions: Vec<Mention>, ontology: &Ontology, is_new: bool) -> Vec<Proposed> {
     // Between two drugs, what follows the last "and" is the second's: "aspirin and 2 g of IV vancomycin".
@@ -69,7 +73,9 @@ fn regimen(drug: Proposed, before: &str, after: &str) -> (Proposed, Vec<Proposed
             times_per_day: frequency.as_ref().map(|(_, times)| *times),
             is_single: [text, lead].iter().any(|text| sig::cues(text, "single dose").next().is_some()),
             is_added: drugs::frequencies(&after[..start]).last().is_some_and(|(last, _)| {
-                matches!(after[last.end..start].trim_matches([' ', ',']), "and" | "plus") && frequency.is_some()
+                matches!(after[last.end..start].trim_matches([' ', ',']), "and" | "plus")
+                    && frequency.is_some()
+                    && !turns.contains(&start)
             }),
             ..drug.clone()
         };
@@ -85,6 +91,8 @@ fn regimen(drug: Proposed, before: &str, after: &str) -> (Proposed, Vec<Proposed
         }
         if let Some(last) = steps.last() {
             step.route = route_after(text);
+            // "Then check her potassium daily" is no step.
+            let frequency = frequency.filter(|(place, _)| place.start < end_of_dosing(text, &DIRECTIONS));
             if step.dose.is_none() && frequency.is_none() && step.route.is_none() {
                 continue;
             }
@@ -115,10 +123,7 @@ fn end_of_dosing(text: &str, kinds: &[&'static str]) -> usize {
 
 /// The routes in the directions that a text starts with.
 fn routes_beside(text: &str) -> Vec<(Range<usize>, Route)> {
-    let end = end_of_dosing(
-        text,
-        &["another dose", "form", "joint", "link", "next dose", "no single course", "piece", "single dose"],
-    );
+    let end = end_of_dosing(text, &DIRECTIONS);
     Route::told_in(text).into_iter().filter(|(place, _)| place.start < end).collect()
 }
 

@@ -143,7 +143,8 @@ impl Reader<'_> {
                     .select()
                     .is_some_and(|select| select.state == Some(State::Current) && select.topic != Topic::Allergy);
             // "Previously on warfarin or apixaban" is met by either, whatever became of the other.
-            let is_former = wording.phrase_at("ask", at).is_some_and(|(ask, _)| ask.meaning == FORMERLY)
+            let is_former = (lead.is_after_former
+                || wording.phrase_at("ask", at).is_some_and(|(ask, _)| ask.meaning == FORMERLY))
                 && whole.select().is_some_and(|select| select.window.is_open());
             // The date of "a stroke in 2024 or a heart attack" is the stroke's alone.
             let is_dated = |end: usize| {
