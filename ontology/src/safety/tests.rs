@@ -77,7 +77,7 @@ fn a_denying_word_cancels_only_the_pregnancy_that_it_governs() {
     let rule = rules.iter().find(|rule| rule.is_about_pregnancy()).unwrap();
     let wrong = crate::drugs::table::rows(include_str!("pregnancies.tsv")).filter(|[expected, label, code]| {
         let mut problem = Concept::named(*label);
-        problem.codings.extend((!code.is_empty()).then(|| Coding::sent(system::ICD10CM, *code, None)));
+        problem.codings.extend((!code.is_empty()).then(|| Coding::sent(system::ICD10CM, code, None)));
         rule.covers(&ONTOLOGY.terms, &problem) != (*expected == "yes")
     });
     assert_eq!(Vec::from_iter(wrong), [[""; 3]; 0]);

@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 
 use anamnesis_core::{
-    ClinicalTime, Digest, Effect, Error, Filed, PatientId, Record, Reference, Result, Standing, Version,
+    ClinicalTime, Digest, Effect, Error, FactKind, Filed, PatientId, Record, Reference, Result, Standing, Version,
 };
 use anamnesis_memory::adapters::retire_outdated;
 use anamnesis_store::{Patient, SealedRecord, StoredVersion, Transaction};
@@ -183,6 +183,9 @@ fn contend(
     new: &mut StoredVersion,
 ) -> Result<Outcome> {
     let is_other_chart = current.patient != new.patient && !current.is_person;
+    if !is_other_chart && is_overtaken_result(transaction, holder, history, old, filed)? {
+        return Ok(Outcome::Unchanged);
+    }
     let mut order = filed.version.compare(&old.version);
     if old.version.standing == Standing::Withdrawn && filed.version.standing != Standing::Withdrawn {
         // Withdrawn from one chart and sent for another is how a source refiles a record.
@@ -213,6 +216,32 @@ fn contend(
     Ok(Outcome::Stored)
 }
 
+/// A label makes a message new by its time, but sending a result again must not undo its correction or withdrawal.
+fn is_overtaken_result(
+    transaction: &mut Transaction<'_>,
+    holder: &Patient,
+    history: &History,
+    current: &Filed,
+    new: &Filed,
+) -> Result<bool> {
+    let (stated, in_force) = (&new.effect.restrictions, current.restrictions());
+    let repeats_labels =
+        !stated.is_empty() && new.effect.lifted.is_empty() && stated.iter().all(|one| in_force.contains(one));
+    let is_result = new.facts.first().is_some_and(|fact| matches!(fact.kind, FactKind::Result | FactKind::Report));
+    let is_outranked = new.version.standing <= Standing::Final && current.version.standing > Standing::Final;
+    if !(repeats_labels && is_result && is_outranked) {
+        return Ok(false);
+    }
+    Ok(versions_of(transaction, holder, history)?
+        .iter()
+        .any(|known| known.version.standing == new.version.standing && content(known) == content(new)))
+}
+
+fn versions_of(transaction: &mut Transaction<'_>, holder: &Patient, history: &History) -> Result<Vec<Filed>> {
+    let own = history.by_fingerprint.values().filter(|version| version.patient == holder.id);
+    own.map(|version| transaction.filed(holder, version)).collect()
+}
+
 /// A deletion carries no time or number, but it uses up a number, and we know when we heard of it.
 fn is_written_anew(
     transaction: &mut Transaction<'_>,
@@ -224,12 +253,9 @@ fn is_written_anew(
     if deletion.version.updated.is_some() || deletion.version.number.is_some() {
         return Ok(false);
     }
-    let own = history.by_fingerprint.values().filter(|version| version.patient == holder.id);
-    let numbers: Vec<_> =
-        own.map(|version| transaction.filed(holder, version).map(|filed| filed.version.number)).try_collect()?;
-    let skips_a_number = numbers
+    let skips_a_number = versions_of(transaction, holder, history)?
         .into_iter()
-        .flatten()
+        .filter_map(|filed| filed.version.number)
         .max()
         .zip(new.version.number)
         .is_some_and(|(last, next)| next.saturating_sub(last) > 1);
@@ -248,9 +274,12 @@ fn is_same_record(one: &Filed, other: &Filed, order: Ordering) -> bool {
             .map(|fact| fact.concept.label.clone())
             .collect_vec()
     };
-    let content = |filed: &Filed| {
-        let facts = filed.facts.iter().map(|fact| (fact.time, fact.documented, fact.value.clone())).collect_vec();
-        (facts, filed.passages.iter().map(|passage| passage.text.restore()).collect_vec())
-    };
-    topics(one) == topics(other) && (order.is_ne() || content(one) == content(other))
+    let documented = |filed: &Filed| filed.facts.iter().map(|fact| fact.documented).collect_vec();
+    topics(one) == topics(other)
+        && (order.is_ne() || content(one) == content(other) && documented(one) == documented(other))
+}
+
+fn content(filed: &Filed) -> impl PartialEq + use<> {
+    let facts = filed.facts.iter().map(|fact| (fact.time, fact.value.clone())).collect_vec();
+    (facts, filed.passages.iter().map(|passage| passage.text.restore()).collect_vec())
 }

@@ -461,3 +461,17 @@ fn visits_under_one_number_each_keep_their_own_messages() {
     ];
     assert_outcome(&messages, &cases);
 }
+
+#[test]
+fn a_restricted_result_that_is_sent_again_does_not_undo_its_correction() {
+    let restricted = |number, day, value, status| potassium(number, day, 1, value, status).replace("||ORU", "|R|ORU");
+    let product = Product::new();
+    let (_server, client) = product.open();
+    for (number, status, values) in [("1", "C", json!([4.1])), ("2", "W", json!([]))] {
+        let first = [restricted(number, 1, 6.1, "F"), restricted(number, 2, 4.1, status)];
+        client.upload("", HL7, &[first.concat(), restricted(number, 3, 6.1, "F")].concat());
+        client.upload("", HL7, &restricted(number, 4, 6.1, "F"));
+        product.cli(&["safeguards", "grant", "-p", number, "tester", "--restricted"]);
+        assert_values(&client, number, &[("last potassium", None, values)]);
+    }
+}

@@ -64,9 +64,9 @@ fn reached(records: &[Stored], displaced: &[Stored]) -> Vec<(usize, usize, Reach
     let own = records.iter().map(|(_, filed)| Reference::from(&filed.source)).collect_vec();
     let names = |at: usize| records[at].1.aliases.iter().chain(&records[at].1.effect.names).chain([&own[at]]);
     let written = |at: &usize| records[*at].1.version.updated.map(|time| time.instant());
-    for at in 0..records.len() {
+    for (at, (_, filed)) in records.iter().enumerate() {
         for name in names(at) {
-            named.get_mut(&scoped(&records[at].1.feed, name)).into_iter().for_each(|all| all.records.push(at));
+            named.get_mut(&scoped(&filed.feed, name)).into_iter().for_each(|all| all.records.push(at));
         }
     }
     for all in named.values_mut() {
