@@ -43,7 +43,7 @@ pub(super) struct Clause<'a> {
 
 /// What only the order of the words tells.
 pub(super) struct WordOrder {
-    /// "The first organism in the blood", as against "the organism in the first blood culture".
+    /// "The first organism in the blood" or "the organism first found in it", as against "the organism in the first blood culture".
     pub ranks_organisms: bool,
     /// "Were the cultures negative?", as against "was there a negative culture?"
     pub says_of_all: bool,
@@ -57,10 +57,11 @@ impl WordOrder {
         let is_period = |piece: &Piece| matches!(piece, Piece::Word(Meaning::Per(_)));
         let is_average = |piece: &Piece| matches!(piece, Piece::Word(Meaning::Reduce(Reduce::Mean | Reduce::Median)));
         let before_period = pieces.iter().positions(is_period).exactly_one().map_or(&[][..], |at| &pieces[..at]);
+        let is_organism = |piece: &Piece| piece.is(&Meaning::Topic(Topic::Organism));
+        let is_when_found = |pair: &[Piece]| matches!(pair, [Piece::Pick(_), Piece::Word(Meaning::Act(Act::Found))]);
         Self {
-            ranks_organisms: pieces
-                .windows(2)
-                .any(|pair| matches!(pair, [Piece::Pick(_), Piece::Word(Meaning::Topic(Topic::Organism))])),
+            ranks_organisms: pieces.windows(2).any(|pair| matches!(pair, [Piece::Pick(_), noun] if is_organism(noun)))
+                || pieces.iter().any(is_organism) && pieces.windows(2).any(is_when_found),
             says_of_all: flag.is_some_and(|at| pieces[..at].iter().any(Piece::is_subject)),
             ranks_periods: before_period.iter().any(is_average) || matches!(before_period.last(), Some(Piece::Pick(_))),
         }

@@ -46,6 +46,8 @@ pub(super) enum Meaning {
     Elapsed,
     End(End),
     Ever,
+    /// Filler, but before a count.
+    Exactly,
     /// "Other than".
     Except,
     Fell,

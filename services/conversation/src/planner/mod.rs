@@ -58,7 +58,7 @@ pub fn plan(question: &str, chart: &Chart, ontology: &Ontology, context: &Contex
 
 /// The time that the whole text names: "in 2025", "in the past year".
 pub(crate) fn window(text: &str, context: &Context) -> Option<Window> {
-    let words = spelling::reworded(&words::split(text));
+    let words = spelling::reworded(&words::split(text), |_| false);
     let has_lead = words.first().is_some_and(|first| ["in", "on", "during", "within"].contains(&first.text.as_str()));
     (0..=usize::from(has_lead)).find_map(|at| {
         let mut cursor = dates::Cursor { text, words: &words, at, context };

@@ -47,7 +47,10 @@ pub(super) fn readings(question: &str, executor: Executor) -> Result<Vec<Pieces>
     // "# flu shots" counts them, and "chest tube #1" is a name.
     let counted = question.trim_start().strip_prefix("# ").filter(|rest| !rest.starts_with("of "));
     let question = &counted.map_or_else(|| question.replace("# of", "number of"), |rest| format!("number of {rest}"));
-    let typed = spelling::reworded(&words::split(question));
+    let is_problem = |key: &str| {
+        executor.labelled(key).contains(&Naming::Topic(Topic::Problem)) || executor.ontology.terms.lookup(key).is_some()
+    };
+    let typed = spelling::reworded(&words::split(question), is_problem);
     let opens_with = |words: &[&str]| typed.first().is_some_and(|first| words.contains(&first.text.as_str()));
     let is_field = |key: &str| matches!(LEXICON.meanings(key), [Meaning::Field(_), ..]);
     let names_field = matches!(&typed[..], [first, second, ..]
@@ -202,7 +205,13 @@ impl Cutter<'_> {
         let is_mended = words::key(self.as_typed(start, end)) != key;
         let mut text = if is_mended { key.to_owned() } else { closed(self.as_typed(start, end)) };
 
-        let mut namings = self.executor.labelled(key).into_iter().map(|naming| (Fit::Exact, naming)).collect_vec();
+        let mut labelled = self.executor.labelled(key);
+        // "Wound cultures" are the tests of that name, whatever specimen each was filed under.
+        if let Some(one) = key.strip_suffix('s').filter(|one| labelled.is_empty() && one.ends_with(" culture")) {
+            labelled = self.executor.labelled(one);
+            text = if labelled.is_empty() { text } else { one.into() };
+        }
+        let mut namings = labelled.into_iter().map(|naming| (Fit::Exact, naming)).collect_vec();
         namings.extend(meanings.iter().filter_map(listed).map(|naming| (Fit::Known, naming)));
         let mut is_term_only = false;
         if is_shaped {

@@ -17,7 +17,8 @@ const SHORTEST_DRUG: usize = 7;
 const TWO_SLIPS: usize = 9;
 
 /// Puts each shorthand of the table into the words that it stands for, all at the shorthand's place in the text.
-pub(super) fn reworded(typed: &[Word]) -> Vec<Word> {
+/// A word that begins a longer name stays: "septic" is sepsis, but "septic arthritis" is not.
+pub(super) fn reworded(typed: &[Word], is_name: impl Fn(&str) -> bool) -> Vec<Word> {
     static TABLE: LazyLock<Vec<Vec<&str>>> =
         LazyLock::new(|| words::rows(include_str!("../../data/rewordings.tsv")).collect());
     let (mut all, mut rest) = (Vec::new(), typed);
@@ -26,6 +27,8 @@ pub(super) fn reworded(typed: &[Word]) -> Vec<Word> {
         let row = TABLE
             .iter()
             .rfind(|row| rest.iter().take(length(row)).map(|word| word.text.as_str()).eq(row[0].split(' ')));
+        let starts_name = |words: &[Word]| is_name(&words.iter().map(|word| &word.text).join(" "));
+        let row = row.filter(|row| length(row) > 1 || !(2..=3).filter_map(|end| rest.get(..end)).any(starts_name));
         let used = row.map_or(1, length);
         let range = first.range.start..rest[used - 1].range.end;
         all.extend(

@@ -182,6 +182,8 @@ impl Clause<'_> {
         let is_handed = did(&[Act::Given, Act::Received, Act::Started, Act::Stopped, Act::Treated])
             || self.asks.contains(&Ask::Why);
         let is_held = |topic: Topic| names.iter().any(|name| self.executor.holds(topic, &name.text));
+        // A culture is a procedure too, but most charts hold only its result.
+        let is_test_done = did(&[Act::Performed]) && !is_held(Topic::Procedure) && !is_held(Topic::Report);
         let cued: &[(bool, &[Topic])] = &[
             (did(&[Act::Found]) && is_held(Topic::Organism), &[Topic::Organism]),
             (did(&[Act::Diagnosed]), &[Topic::Problem]),
@@ -191,6 +193,8 @@ impl Clause<'_> {
                 &[Topic::Output, Topic::Microbiology, Topic::Result, Topic::Procedure, Topic::Report],
             ),
             (of_drugs, &[Topic::Drug, Topic::Vaccine]),
+            (is_test_done && is_held(Topic::Microbiology), &[Topic::Microbiology]),
+            (is_test_done && is_held(Topic::Result), &[Topic::Result]),
             (did(&[Act::Performed]), &[Topic::Procedure, Topic::Report]),
             (did(&[Act::Stayed, Act::Admitted]), &[Topic::Unit]),
             (self.asks.contains(&Ask::HowMuch), &[Topic::Output]),

@@ -15,6 +15,15 @@ fn has_schedule(select: &Selection) -> bool {
     select.state == Some(State::Current) || select.topic.is_drug() && !select.pick.is_empty()
 }
 
+/// Volumes and doses add up to a day's total.
+fn adds_up_by_period(select: &Selection) -> bool {
+    matches!(select.topic, Topic::Output | Topic::Intake | Topic::Administration)
+}
+
+fn ranks_values(select: &Selection) -> bool {
+    select.pick.iter().any(|pick| matches!(pick.from, End::Highest | End::Lowest))
+}
+
 impl Clause<'_> {
     pub(super) fn wanted(&mut self, select: Selection) -> Option<Query> {
         let mut query = Query { select, ..Query::default() };
@@ -24,10 +33,18 @@ impl Clause<'_> {
         let is_distinct = self.pieces.take(&Meaning::Distinct);
         let says_times = self.pieces.take(&Meaning::Times);
         let is_change = self.pieces.take(&Meaning::Change);
-        let told = at_most_one(take!(self.pieces, Piece::Word(Meaning::Reduce(reduce)) => *reduce))?;
+        let mut told = take!(self.pieces, Piece::Word(Meaning::Reduce(reduce)) => *reduce);
+        // "The highest daily total" says no more than "the highest daily output".
+        if self.order.ranks_periods
+            && adds_up_by_period(&query.select)
+            && (told.len() > 1 || ranks_values(&query.select))
+        {
+            told.retain(|reduce| *reduce != Reduce::Sum);
+        }
+        let told = at_most_one(told)?;
         // "Rose by more than 0.3" sets no bound on the values themselves.
         (!is_change || query.select.value.is_none()).then_some(())?;
-        if self.counts_days(&query) && told.is_none() {
+        if self.counts_days(&query, is_distinct) && told.is_none() {
             return Some(Query {
                 reduce: Reduce::Count,
                 per: Some(Period::Day),
@@ -91,10 +108,9 @@ impl Clause<'_> {
         }
         let adds_up = select.topic.is_drug() || matches!(select.topic, Topic::Output | Topic::Intake);
         let wants_amount = self.speaks_of_amount || self.asks.contains(&Ask::HowMuch);
-        let ranks_values = select.pick.iter().any(|pick| matches!(pick.from, End::Highest | End::Lowest));
         let is_numeric = wants_amount
             || told.is_some()
-            || ranks_values
+            || ranks_values(select)
             || query.per.is_some()
             || query.unit.is_some()
             || self.counts_doses;
@@ -137,12 +153,12 @@ impl Clause<'_> {
     }
 
     /// "On how many days was the glucose above 200?"
-    fn counts_days(&self, query: &Query) -> bool {
+    fn counts_days(&self, query: &Query, is_distinct: bool) -> bool {
         let select = &query.select;
         self.asks.contains(&Ask::HowMany)
             && query.unit.as_deref() == Some("days")
             && select.topic.is_measured()
-            && (select.value.is_some() || self.did(Act::Measured))
+            && (select.value.is_some() || self.did(Act::Measured) || is_distinct)
             && (select.pick.is_empty() && select.relation.is_none() && query.per.is_none())
             && self.fields.iter().all(|field| *field == Field::Value)
             && self.pieces.spent().is_some()
@@ -410,10 +426,9 @@ impl Clause<'_> {
             (Reduce::List, []) => (query.per, self.wants_all) = (None, true),
             (_, picks) => picks.is_empty().then_some(())?,
         }
-        // Volumes and doses add up to a day's total, and it is of those that the mean or the highest is meant.
-        let adds_up = matches!(query.select.topic, Topic::Output | Topic::Intake | Topic::Administration);
+        // It is of the days' totals that the mean or the highest is meant.
         let is_statistic = matches!(query.reduce, Reduce::Mean | Reduce::Median | Reduce::Least | Reduce::Most);
-        if adds_up && is_statistic && self.order.ranks_periods {
+        if adds_up_by_period(&query.select) && is_statistic && self.order.ranks_periods {
             query.overall = Some(std::mem::replace(&mut query.reduce, Reduce::Sum));
         }
         Some(())
@@ -424,8 +439,7 @@ impl Clause<'_> {
         let select = &mut query.select;
         let is_several = self.is_several_tests(select);
         let is_unnamed_drug = select.topic.is_drug() && select.names.is_empty();
-        let ranks_values = select.pick.iter().any(|pick| matches!(pick.from, End::Highest | End::Lowest));
-        let mixes = (query.reduce.needs_numbers() || ranks_values)
+        let mixes = (query.reduce.needs_numbers() || ranks_values(select))
             && matches!(query.field, Field::Value | Field::Dose | Field::Time);
         (!(mixes && (is_several || is_unnamed_drug))).then_some(())?;
         (query.unit.is_none() || !is_several || query.field == Field::Elapsed).then_some(())?;

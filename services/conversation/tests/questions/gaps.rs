@@ -167,3 +167,39 @@ fn what_is_not_taken_leaves_out_a_change_of_dose_and_shows_the_patients_word() {
     ]);
     expect(&chart, "which drugs is she not taking", "Digoxin", &["Ordered, but reported as not taken: amlodipine 10"]);
 }
+
+#[test]
+fn a_label_that_denies_a_word_does_not_answer_to_it() {
+    let done = |label, from, to| entry(FactKind::Procedure, label, from).until(to).status(Status::Completed);
+    let chart = chart([
+        done("Invasive Ventilation", "2025-03-01T08:00", "2025-03-01T12:00"),
+        done("Non-invasive Ventilation", "2025-03-02T08:00", "2025-03-02T11:00"),
+        done("Neck scan without contrast", "2025-03-03T08:00", "2025-03-03T09:00"),
+        done("Pelvis scan with and without contrast", "2025-03-04T08:00", "2025-03-04T09:00"),
+    ]);
+    expect(&chart, "For how many hours was she on invasive ventilation?", "4", &[]);
+    expect(&chart, "For how many hours was she on non-invasive ventilation?", "3", &[]);
+    expect(&chart, "has she had a neck scan with contrast", "?", &[]);
+    expect(&chart, "has she had a pelvis scan with contrast", "yes", &[]);
+}
+
+#[test]
+fn cultures_go_by_their_test_or_else_by_their_specimen() {
+    let culture = |label, specimen| {
+        let taken = entry(FactKind::Result, label, "2025-03-01").with(DetailKind::Category, "microbiology");
+        taken.naming(Role::Specimen, specimen)
+    };
+    for chart in [chart([culture("Wound culture", "Swab")]), chart([culture("Aerobic culture", "Wound")])] {
+        expect(&chart, "how many wound cultures", "1", &[]);
+        expect(&chart, "has she had a wound culture", "yes", &[]);
+    }
+}
+
+#[test]
+fn an_adjective_within_a_name_is_not_the_disease_itself() {
+    let chart =
+        chart([problem("Severe sepsis without septic shock", "2025-01-01"), problem("Septic arthritis", "2025-02-01")]);
+    expect(&chart, "has she ever had septic shock", "-", &[]);
+    expect(&chart, "when was septic arthritis diagnosed", "2025-02-01", &[]);
+    expect(&chart, "was she ever septic", "yes", &["Severe sepsis"]);
+}

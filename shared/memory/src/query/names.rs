@@ -243,8 +243,34 @@ impl<'a> Executor<'a> {
             let is_intent = group.topics.has(Topic::Request) || group.topics.has(Topic::CarePlan);
             !is_intent && markers::in_key("distancing", &group.key) && !markers::in_key("distancing", key)
         };
-        wordings(key).iter().filter_map(having_all).flatten().filter(|at| !is_distanced(at)).sorted().dedup().collect()
+        let meant = |wording: &String| {
+            let mut groups: Vec<u32> = having_all(wording).unwrap_or_default();
+            groups.retain(|at| !is_distanced(at) && !denies(&self.group(*at).key, wording));
+            groups
+        };
+        wordings(key).iter().flat_map(meant).sorted().dedup().collect()
     }
+}
+
+/// Whether the label has a word of the phrase only to deny it: "non invasive ventilation", "sepsis without septic shock".
+fn denies(label: &str, phrase: &str) -> bool {
+    let (stated, asked) = (affirmed(label), affirmed(phrase));
+    asked.iter().any(|word| words::holds(label, word) && !stated.contains(word))
+}
+
+fn affirmed(key: &str) -> Vec<&str> {
+    let (mut kept, mut last, mut is_denied) = (Vec::new(), ["", ""], false);
+    for word in key.split(' ') {
+        if matches!(word, "without" | "wo") || [last[1], word] == ["w", "o"] {
+            // "With and without contrast" has both.
+            is_denied = last != ["with", "and"];
+        } else if word == "with" {
+            is_denied = false;
+        }
+        kept.extend((!is_denied && last[1] != "non").then_some(word));
+        last = [last[1], word];
+    }
+    kept
 }
 
 /// The key, and what it becomes with each synonym.

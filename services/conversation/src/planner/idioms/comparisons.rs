@@ -12,7 +12,29 @@ pub(super) fn read(pieces: &mut Vec<Piece>) {
     signed(pieces);
     totals_of_two_days(pieces);
     fronted_comparison(pieces);
+    is_it_up(pieces);
     since_last_time(pieces);
+    first_to_last(pieces);
+}
+
+/// "Last calcium up from prior?" asks whether, and not by how much.
+fn is_it_up(pieces: &mut Vec<Piece>) {
+    let asks = pieces.iter().any(|piece| matches!(piece, Piece::Word(Meaning::Ask(_) | Meaning::Aux(_))));
+    let is_predicate = |run: &[Piece]| {
+        matches!(run, [Piece::Name(_), Piece::Word(Meaning::Rose | Meaning::Fell), Piece::Word(Meaning::From), _])
+    };
+    let is_of_last = pieces.first().is_some_and(|first| first.is(&Meaning::End(End::Last)));
+    if !asks && is_of_last && pieces.windows(4).any(is_predicate) {
+        pieces.insert(0, Piece::Word(Meaning::Whether));
+    }
+}
+
+/// "Weight change first to last" has lost its "from".
+fn first_to_last(pieces: &mut Vec<Piece>) {
+    let run = [Meaning::Change, Meaning::End(End::First), Meaning::End(End::Last)].map(Piece::Word);
+    if let Some(at) = pieces.windows(3).position(|own| own == run) {
+        pieces.insert(at + 1, Piece::Word(Meaning::From));
+    }
 }
 
 /// "Last glucose < previous?", "is the total in May above that in June?"

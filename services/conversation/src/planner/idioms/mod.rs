@@ -1,18 +1,18 @@
 //! Turns of phrase in which a word means something else by where it stands.
 
 mod comparisons;
+mod counts;
 mod stays;
 mod ties;
 
-use anamnesis_core::Comparator;
 use anamnesis_memory::query::{Demographic, End, Field, Fit, Topic};
 
-use super::bounds::comparator_at;
 use super::lexicon::{Act, Ask, Meaning, Tense};
-use super::pieces::{Name, Piece};
+use super::pieces::Piece;
 
 /// Puts each into plain pieces, and drops filler.
 pub(super) fn read(pieces: &mut Vec<Piece>) {
+    counts::idle_exactly(pieces);
     gave(pieces);
     ties::in_which(pieces);
     those_that(pieces);
@@ -26,7 +26,7 @@ pub(super) fn read(pieces: &mut Vec<Piece>) {
     pieces.retain(|piece| !piece.is(&Meaning::Filler) && !piece.is(&Meaning::To));
     is_it_current(pieces);
     nth_time(pieces);
-    so_many(pieces);
+    counts::so_many(pieces);
     age_of_result(pieces);
     stays::under_service(pieces);
     ties::read(pieces);
@@ -66,37 +66,6 @@ fn nth_time(pieces: &mut Vec<Piece>) {
     });
     if let Some((at, end)) = found {
         pieces.splice(at..=at, [Meaning::End(end), Meaning::Field(Field::Time)].map(Piece::Word));
-    }
-}
-
-/// "At least two A1c above 8" and "2 or more admissions" count records, and bound no value.
-fn so_many(pieces: &mut Vec<Piece>) {
-    /// A larger number before a test may be a value after all.
-    const MOST_COUNTED: u32 = 12;
-    let found = (0..pieces.len()).find_map(|at| match (comparator_at(&pieces[at..]), &pieces[at..]) {
-        (Some((is, used)), run) => Some((at..at + used + 1, is, run.get(used)?.count()?)),
-        (None, [number, Piece::Word(Meaning::OrMore), ..]) => Some((at..at + 2, Comparator::AtLeast, number.count()?)),
-        _ => None,
-    });
-    let Some((told, is, count)) = found.filter(|_| position(pieces, &Meaning::Ask(Ask::HowMany)).is_none()) else {
-        return;
-    };
-    let Some(noun) = pieces[told.end..].iter().find(|piece| !matches!(piece, Piece::Word(Meaning::Flag(_)))) else {
-        return;
-    };
-    let is_event = |name: &Name| {
-        [Topic::Result, Topic::Procedure, Topic::Vaccine].into_iter().any(|topic| name.fit(topic).is_some())
-    };
-    if pieces[..told.start].iter().any(Piece::is_subject) {
-        return;
-    }
-    if (is, count) == (Comparator::AtLeast, 1) && noun.is_subject() {
-        let is_measured = matches!(noun, Piece::Name(name) if name.fit(Topic::Result).is_some());
-        pieces.splice(told, [Meaning::Any].into_iter().chain(is_measured.then_some(Meaning::Ever)).map(Piece::Word));
-    } else if count <= MOST_COUNTED && (noun.is_visit() || matches!(noun, Piece::Name(name) if is_event(name))) {
-        pieces.insert(told.end, Piece::Word(Meaning::Times));
-    } else if noun.is_subject() {
-        pieces.splice(told, [Piece::Word(Meaning::Qualifier)]);
     }
 }
 

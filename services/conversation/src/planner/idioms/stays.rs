@@ -10,7 +10,9 @@ use crate::planner::pieces::Piece;
 /// "Admission creatinine", "discharge weight".
 pub(super) fn at_admission(pieces: &mut [Piece]) {
     for at in 1..pieces.len() {
-        let is_test = matches!(&pieces[at], Piece::Name(name) if name.fit(Topic::Result).is_some());
+        // What "came out of the" drain was not measured at discharge.
+        let is_test = matches!(&pieces[at], Piece::Name(name)
+            if name.fit(Topic::Result).is_some() && name.topics().next() != Some(Topic::Output));
         let is_ordered = pieces[..at].iter().any(|piece| {
             matches!(
                 piece,
