@@ -14,13 +14,17 @@ use super::words::{self, DENIED};
 use super::{Terms, icd, names};
 
 /// Each group's row, by the spelling of each of its names.
-static GROUPS: LazyLock<FxHashMap<String, [&str; 3]>> = LazyLock::new(|| {
+static GROUPS: LazyLock<FxHashMap<String, [&str; 4]>> = LazyLock::new(|| {
     rows(tables::GROUPS)
-        .flat_map(|row: [&str; 3]| items(row[0]).map(move |name| (words::spelling(name), row)))
+        .flat_map(|row: [&str; 4]| items(row[0]).map(move |name| (words::spelling(name), row)))
         .collect()
 });
 /// A label with one of these is about the condition without saying that the patient has it.
 static DISTANCING: LazyLock<FxHashSet<String>> = LazyLock::new(|| words::with_role("distancing"));
+/// In place of a range: the name is filed in every chapter.
+pub(super) const ANYWHERE: &str = "*";
+/// What stands between the conditions of one label: "cirrhosis with ascites".
+const JOINERS: [&str; 3] = [" with ", " due to ", " following "];
 
 #[derive(Clone, Default, PartialEq)]
 pub struct ConceptSet {
@@ -35,6 +39,8 @@ pub struct ConceptSet {
     /// A label that holds one of these meanings is in the set, unless it holds one of `unlike`.
     like: Vec<Vec<String>>,
     unlike: Vec<Vec<String>>,
+    /// Those of `like` that a label must spell with "-pathy": not every disorder of the brain is an encephalopathy.
+    pathies: Vec<Vec<String>>,
 }
 
 anamnesis_core::opaque_debug!(ConceptSet);
@@ -63,11 +69,18 @@ impl ConceptSet {
         let is_near = chapter.is_none_or(|chapter| self.chapters.contains(&chapter));
         let is_meant = |meaning: &Vec<String>| {
             let is_distanced = all.iter().any(|word| DISTANCING.contains(word) && !meaning.contains(word));
-            let is_part = || (is_near || meaning.len() > 1) && has_run(label, meaning);
-            holds(meaning) && !is_distanced && (all == *meaning || is_part())
+            let is_part = || (is_near || meaning.len() > 1 || stands_alone(label, meaning)) && has_run(label, meaning);
+            let is_spelt = || !self.pathies.contains(meaning) || label.to_lowercase().contains("path");
+            holds(meaning) && !is_distanced && (all == *meaning || is_part()) && is_spelt()
         };
         label.len() <= LONGEST_PHRASE && self.like.iter().any(is_meant) && !self.unlike.iter().any(holds)
     }
+}
+
+/// Whether one of the conditions that the label joins has just this meaning.
+fn stands_alone(label: &str, meaning: &[String]) -> bool {
+    let parted = JOINERS.iter().fold(label.to_lowercase(), |label, joiner| label.replace(joiner, "\n"));
+    parted.lines().any(|part| words::meaning(part) == meaning)
 }
 
 /// Whether words that stand together in the label hold the meaning, with at most one to spare.
@@ -118,7 +131,7 @@ impl Terms {
         let own = self.set_of(phrase, &hits);
         // "HTN" is a name of the concept whose title names a group.
         let by_title = || GROUPS.get(&words::spelling(&own.as_ref()?.name));
-        let Some([group, ranges, unlike]) = GROUPS
+        let Some([group, ranges, unlike, like]) = GROUPS
             .get(&spelling)
             .filter(|_| own.is_some() || spelling.len() > 3 || !self.is_everyday(phrase))
             .or_else(by_title)
@@ -132,14 +145,19 @@ impl Terms {
                 }
             });
         };
-        let (except, within): (Vec<_>, Vec<_>) = ranges.split(' ').partition(|range| range.starts_with('!'));
+        let (except, within): (Vec<_>, Vec<_>) =
+            ranges.split(' ').filter(|range| *range != ANYWHERE).partition(|range| range.starts_with('!'));
+        let is_filed_anywhere = ranges.ends_with(ANYWHERE);
+        let is_pathy = |name: &&str| name.ends_with("pathy") && !name.contains(' ');
+        let others = items(group).filter(|name| !is_pathy(name)).map(words::meaning).collect_vec();
         Some(ConceptSet {
             name: items(group).next()?.into(),
             roots: own.map(|own| own.roots).unwrap_or_default(),
-            chapters: within.iter().copied().filter_map(icd::chapter).collect(),
+            chapters: within.iter().copied().filter(|_| !is_filed_anywhere).filter_map(icd::chapter).collect(),
             within: within.into_iter().map(CodeRange::parse).collect(),
             except: except.into_iter().map(|range| CodeRange::parse(&range[1..])).collect(),
-            like: items(group).map(words::meaning).collect(),
+            like: items(group).chain(items(like)).map(words::meaning).collect(),
+            pathies: items(group).map(words::meaning).filter(|meaning| !others.contains(meaning)).collect(),
             unlike: items(unlike).map(words::meaning).collect(),
             ..ConceptSet::default()
         })

@@ -168,6 +168,17 @@ fn a_name_covers_what_lies_below_it() {
         ("pregnancy", Concept::named("Normal pregnancy")),
         ("opioid use disorder", Concept::named("opioid use disorder")),
         ("appendectomy", Concept::named("Laparoscopic appendectomy")),
+        ("bleeding", sent("Intracerebral hemorrhage", LOCAL_ICD9, "431")),
+        ("abscess", sent("Peritoneal abscess", LOCAL_ICD10, "K651")),
+        ("delirium", sent("Delirium due to conditions classified elsewhere", LOCAL_ICD9, "2930")),
+        ("coma", sent("Acute and subacute hepatic failure with coma", LOCAL_ICD10, "K7201")),
+        ("GI bleed", Concept::named("Chronic gastric ulcer with hemorrhage, without mention of obstruction")),
+        (
+            "stroke",
+            sent("Personal history of TIA, and cerebral infarction without residual deficits", LOCAL_ICD10, "Z8673"),
+        ),
+        ("encephalopathy", Concept::named("Metabolic encephalopathy")),
+        ("MRSA", sent("", LOCAL_ICD10, "A4102")),
     ] {
         assert!(covers(phrase, &concept), "{phrase} should cover {}", serde_json::to_string(&concept).unwrap());
     }
@@ -186,6 +197,16 @@ fn a_name_does_not_cover_its_neighbours() {
         ("cancer", "Benign neoplasm of colon"),
         ("lacunar stroke", "Cerebral infarction"),
         ("viral sinusitis", "Acute bacterial sinusitis"),
+        ("stroke", "History of transient ischemic attack"),
+        ("pneumothorax", "Pulmonary collapse"),
+        ("encephalopathy", "Compression of brain"),
+        ("myopathy", "Ischemic cardiomyopathy"),
+        ("neuropathy", "Other disorders of neurohypophysis"),
+        ("coagulopathy", "Thrombocytopenia"),
+        ("bleeding", "Diverticulosis without bleeding"),
+        ("bleeding", "Bleeding disorder"),
+        ("coma", "Hepatic failure without coma"),
+        ("hypoxia", "Acute respiratory failure, unspecified whether with hypoxia or hypercapnia"),
     ] {
         assert!(!covers(phrase, &Concept::named(label)), "{phrase} should not cover {label}");
     }
@@ -301,7 +322,7 @@ fn the_starter_pack_holds_the_tables() {
     }
     let filed = rows(tables::SITES).flat_map(|row: [&str; 8]| row.into_iter().skip(1));
     let ranges = rows(tables::GROUPS).flat_map(|[_, ranges]| ranges.split([' ', '-', '!']));
-    for code in filed.chain(ranges).filter(|code| !code.is_empty()) {
+    for code in filed.chain(ranges).filter(|code| !code.is_empty() && *code != super::sets::ANYWHERE) {
         assert!(terms.resolve(system::ICD10CM, code).is_some(), "{code}");
     }
 }

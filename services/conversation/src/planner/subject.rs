@@ -182,8 +182,14 @@ impl Clause<'_> {
         let is_handed = did(&[Act::Given, Act::Received, Act::Started, Act::Stopped, Act::Treated])
             || self.asks.contains(&Ask::Why);
         let is_held = |topic: Topic| names.iter().any(|name| self.executor.holds(topic, &name.text));
+        // "Was she tested for MRSA?" asks for the screen, whatever it found.
+        let is_screened = did(&[Act::Measured]) && self.gives_reason && all_may_be(Topic::Organism);
+        if is_screened && is_held(Topic::Microbiology) {
+            return Some(Topic::Microbiology);
+        }
         // A culture is a procedure too, but most charts hold only its result.
         let is_test_done = did(&[Act::Performed]) && !is_held(Topic::Procedure) && !is_held(Topic::Report);
+        let is_of_having = self.is_yes_no && self.acts.is_empty();
         let cued: &[(bool, &[Topic])] = &[
             (did(&[Act::Found]) && is_held(Topic::Organism), &[Topic::Organism]),
             (did(&[Act::Diagnosed]), &[Topic::Problem]),
@@ -193,6 +199,7 @@ impl Clause<'_> {
                 &[Topic::Output, Topic::Microbiology, Topic::Result, Topic::Procedure, Topic::Report],
             ),
             (of_drugs, &[Topic::Drug, Topic::Vaccine]),
+            (is_of_having && is_held(Topic::Organism) && !is_held(Topic::Problem), &[Topic::Organism]),
             (is_test_done && is_held(Topic::Microbiology), &[Topic::Microbiology]),
             (is_test_done && is_held(Topic::Result), &[Topic::Result]),
             (did(&[Act::Performed]), &[Topic::Procedure, Topic::Report]),

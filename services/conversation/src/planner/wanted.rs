@@ -1,5 +1,6 @@
 //! What a clause wants of its records: which field, and what is made of it.
 
+use anamnesis_core::Value;
 use anamnesis_memory::query::{
     Clock, Criterion, Demographic, End, Field, Period, Pick, Query, Reduce, Selection, State, Topic,
 };
@@ -81,6 +82,7 @@ impl Clause<'_> {
         }
         let field = self.asked_field(&query.select, is_of_time)?;
         let select = &query.select;
+        (!self.may_ask_of_finding(select, field)).then_some(())?;
         if select.pick.iter().any(|pick| pick.from == End::Commonest) {
             let is_plain = !self.is_yes_no && !counts && told.is_none() && query.per.is_none() && query.unit.is_none();
             let is_of_names = field.is_none_or(|field| field == Field::Name)
@@ -150,6 +152,26 @@ impl Clause<'_> {
             && matches!(query.field, Field::Dose | Field::Time)
             && query.reduce != Reduce::Span;
         Some(query)
+    }
+
+    /// "Has she had legionella?" and "did she have ketones?" are not answered by a test that found none.
+    fn may_ask_of_finding(&self, select: &Selection, field: Option<Field>) -> bool {
+        let is_of_having = (self.is_yes_no || self.tenses.contains(&Tense::Have))
+            && field.is_none_or(|field| field == Field::Time)
+            && select.value.is_none();
+        let is_of_testing = self.names_a_test
+            || self.has_noun
+            || [Act::Measured, Act::Performed, Act::Ordered, Act::Taking].into_iter().any(|act| self.did(act))
+            || select.names.iter().all(|name| self.executor.names_a_method(name));
+        let is_qualitative = || {
+            let rows =
+                self.executor.select(&Selection { names: select.names.clone(), ..Selection::of(select.topic) }).rows;
+            rows.iter().any(|row| matches!(row.fact.value, Some(Value::Concept(_) | Value::Text(_))))
+                && rows.iter().all(|row| row.quantity().is_none())
+        };
+        is_of_having
+            && !is_of_testing
+            && (select.topic == Topic::Microbiology || select.topic == Topic::Result && is_qualitative())
     }
 
     /// "On how many days was the glucose above 200?"

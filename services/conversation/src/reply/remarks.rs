@@ -143,6 +143,10 @@ impl<'a> Draft<'a> {
             if !tested.is_empty() {
                 self.records("Related result", &tested, MOST_SHOWN);
             }
+            let similar = select.names.iter().flat_map(|name| self.executor.of_similar_name(name)).collect_vec();
+            if !similar.is_empty() {
+                self.records("Of a similar name, and not counted", &similar, MOST_SHOWN);
+            }
             let kin = self
                 .executor
                 .select(&Selection { names: select.names.clone(), ..Selection::of(Topic::FamilyHistory) })

@@ -203,3 +203,47 @@ fn an_adjective_within_a_name_is_not_the_disease_itself() {
     expect(&chart, "when was septic arthritis diagnosed", "2025-02-01", &[]);
     expect(&chart, "was she ever septic", "yes", &["Severe sepsis"]);
 }
+
+#[test]
+fn a_test_that_found_nothing_is_not_the_thing_it_looked_for() {
+    let negative = |label| {
+        entry(FactKind::Result, label, "2025-03-01").set(|fact| fact.value = Some(Value::Text("Negative".into())))
+    };
+    let cultured = |label| negative(label).with(DetailKind::Category, "microbiology");
+    let chart = chart([cultured("Legionella Urinary Antigen"), cultured("Nocardia culture"), negative("Ketones")]);
+    expect(&chart, "has she ever had legionella", "-", &[]);
+    for question in ["has she ever had nocardia", "did she have ketones", "when did she last have ketones"] {
+        assert!(
+            ["?", "-"].contains(&&*crate::shown(&crate::ask_in(&chart, question, &crate::context()))),
+            "{question}"
+        );
+    }
+    for question in ["was she tested for legionella", "has she had a nocardia culture", "were ketones checked"] {
+        expect(&chart, question, "yes", &["Negative"]);
+    }
+}
+
+#[test]
+fn procedures_are_found_under_their_billing_titles() {
+    for (name, title, other) in [
+        (
+            "a central line",
+            "Insertion of Infusion Device into Superior Vena Cava, Percutaneous Approach",
+            "Arterial Line",
+        ),
+        ("mechanical ventilation", "Respiratory Ventilation, 24-96 Consecutive Hours", "Non-invasive Ventilation"),
+        ("a paracentesis", "Drainage of Peritoneal Cavity, Percutaneous Approach", "Peritoneal lavage"),
+        ("a cholecystectomy", "Resection of Gallbladder, Open Approach", "Excision of other bile duct"),
+    ] {
+        for (label, answer) in [(title, "yes"), (other, "-")] {
+            let chart = chart([entry(FactKind::Procedure, label, "2025-03-01").status(Status::Completed)]);
+            expect(&chart, &format!("has she ever had {name}"), answer, &[]);
+        }
+    }
+}
+
+#[test]
+fn silence_shows_the_problems_of_a_similar_name() {
+    let chart = chart([problem("Portal hypertension", "2025-01-01")]);
+    expect(&chart, "has she ever had hypertension", "-", &["not counted: Portal hypertension"]);
+}

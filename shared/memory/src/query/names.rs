@@ -179,6 +179,20 @@ impl<'a> Executor<'a> {
         items.map(|item| self.row(*item)).filter(|row| row.affirms() && self.shows(*row)).collect()
     }
 
+    /// The problems whose label has the words of the name, but that the ontology does not put under it.
+    pub fn of_similar_name(&self, name: &str) -> Vec<Row<'a>> {
+        let (meant, _) = self.named(Topic::Problem, name, false);
+        let is_other = |at: &u32| self.group(*at).topics.has(Topic::Problem) && !meant.contains(at);
+        let groups = self.having_words(&words::key(name)).into_iter().filter(is_other);
+        let rows = |at| self.group(at).items.iter().map(|item| self.row(*item));
+        groups.filter_map(|at| rows(at).rfind(|row| row.affirms() && self.shows(*row))).collect()
+    }
+
+    /// Whether the name says how something was looked for: "legionella antigen", as against "legionella".
+    pub fn names_a_method(&self, name: &str) -> bool {
+        markers::in_text("method of testing", name)
+    }
+
     fn is_full_title(&self, topic: Topic, key: &str, labelled: &[u32]) -> bool {
         !labelled.is_empty() && (topic != Topic::Procedure || key.split(' ').count() >= FULL_TITLE_WORDS)
     }
@@ -261,7 +275,7 @@ fn denies(label: &str, phrase: &str) -> bool {
 fn affirmed(key: &str) -> Vec<&str> {
     let (mut kept, mut last, mut is_denied) = (Vec::new(), ["", ""], false);
     for word in key.split(' ') {
-        if matches!(word, "without" | "wo") || [last[1], word] == ["w", "o"] {
+        if matches!(word, "without" | "wo" | "not") || [last[1], word] == ["w", "o"] {
             // "With and without contrast" has both.
             is_denied = last != ["with", "and"];
         } else if word == "with" {
