@@ -40,8 +40,12 @@ impl Kernel {
     }
 
     /// AVX2 adds pairs of products in 16 bits, which full-range weights would overflow.
+    pub fn weight_bits(self) -> u8 {
+        if matches!(self, Self::Portable) && Gemm::new().may_saturate() { 7 } else { 8 }
+    }
+
     fn largest_weight(self) -> f32 {
-        if matches!(self, Self::Portable) && Gemm::new().may_saturate() { 63.0 } else { 127.0 }
+        f32::from((1_u8 << (self.weight_bits() - 1)) - 1)
     }
 }
 
@@ -195,6 +199,19 @@ mod tests {
         (0..count).map(|i| (i as f32 * step).sin()).collect()
     }
 
+    fn dot(x: &[f32], w: &[f32]) -> f32 {
+        x.iter().zip(w).map(|(x, w)| x * w).sum()
+    }
+
+    /// The product of the numbers as they are rounded, without a kernel.
+    fn rounded_dot(kernel: Kernel, model: Model, x: &[f32], w: &[f32]) -> f32 {
+        let Rows { levels, scales, offsets } = Rows::quantise(model, x, x.len());
+        let x: Vec<_> = levels.iter().map(|&level| offsets[0] + scales[0] * f32::from(level)).collect();
+        let w = model.rotation(w.len()).map_or(w.to_vec(), |mut rotation| rotation.of(w).to_vec());
+        let step = w.iter().fold(0.0, |most, w| w.abs().max(most)) / kernel.largest_weight();
+        dot(&x, &w.iter().map(|w| (w * step.recip()).round_ties_even() * step).collect::<Vec<_>>())
+    }
+
     #[test]
     fn each_kernel_is_close_to_the_exact_product_for_any_number_of_rows() {
         let (inputs, outputs) = (192, 128);
@@ -203,7 +220,9 @@ mod tests {
         let kernels = [Kernel::best(), Kernel::Portable];
         for (kernel, model) in kernels.into_iter().flat_map(|it| [(it, Model::Encoder), (it, Model::Decoder)]) {
             let linear = Linear::quantise(kernel, model, inputs, biases.clone(), row).unwrap();
-            let bound = if model == Model::Encoder { 0.25 } else { 0.5 };
+            // Rotation gathers a wave into a few large weights, so rounding to 7 bits shows: it alone costs 0.58.
+            let rotated = if kernel.weight_bits() == 7 { 0.65 } else { 0.5 };
+            let bound = if model == Model::Encoder { 0.25 } else { rotated };
             for rows in 1..=13 {
                 let mut x = wave(rows * inputs, 2.3);
                 // A constant row has no range to scale by.
@@ -212,8 +231,10 @@ mod tests {
                 assert_eq!(y.len(), rows * outputs);
                 for (i, y) in y.iter().enumerate() {
                     let (x, w) = (&x[i / outputs * inputs..][..inputs], &weights[i % outputs * inputs..][..inputs]);
-                    let exact = x.iter().zip(w).map(|(x, w)| x * w).sum::<f32>() + biases[i % outputs];
-                    assert!((y - exact).abs() < bound, "{}: {y} is not {exact}", kernel.name());
+                    for (product, bound) in [(dot(x, w), bound), (rounded_dot(kernel, model, x, w), 0.002)] {
+                        let expected = product + biases[i % outputs];
+                        assert!((y - expected).abs() < bound, "{}: {y} is not {expected}", kernel.name());
+                    }
                 }
             }
         }

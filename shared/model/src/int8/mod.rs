@@ -56,6 +56,11 @@ impl Int8 {
         Kernel::best().name()
     }
 
+    /// 8, or 7 on a processor whose products would overflow.
+    pub fn weight_bits() -> u8 {
+        Kernel::best().weight_bits()
+    }
+
     fn numbers(&self, name: &str, shape: &[usize]) -> Result<Numbers<'_>> {
         let view = self.file.get(name)?;
         if view.shape() != shape {

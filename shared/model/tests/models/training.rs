@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 
 use anamnesis_core::{Code, Deidentified, Prompt};
 use anamnesis_model::train::{Course, Example, LoraSize, Schedule, Span, Task, Trained, Tutor};
-use anamnesis_model::{ModelSettings, Models, Processor};
+use anamnesis_model::{Int8, ModelSettings, Models, Processor};
 use candle_core::Tensor;
 use tempfile::TempDir;
 
@@ -51,6 +51,8 @@ fn train(tutor: &Tutor, course: &Course, resume: Option<&[u8]>) -> Trained {
 
 #[test]
 fn every_tensor_gets_the_gradient_that_finite_differences_give_and_the_fast_path_agrees() {
+    // Weights of 7 bits round twice as coarsely and activations no more so, which makes the error √2.5 times as large.
+    let bound = if Int8::weight_bits() == 7 { 0.16 } else { 0.1 };
     for tiny in &REFERENCE.tiny {
         let (folder, lessons) = (tiny.folder(), lessons());
         let (start, beneath) = (adapter(&tiny.config(), "start"), adapter(&tiny.config(), "beneath"));
@@ -64,7 +66,7 @@ fn every_tensor_gets_the_gradient_that_finite_differences_give_and_the_fast_path
         for (((name, _), exact), fast) in exact.variables().iter().zip(&gradients).zip(&fast_gradients) {
             let error = (exact - fast).unwrap();
             let share = (dot(&error, &error) / dot(exact, exact)).sqrt();
-            assert!(share < 0.1, "{name} is off by {share}");
+            assert!(share < bound, "{name} is off by {share}");
         }
 
         let course = Course { lessons: &lessons[2..], validation: &lessons[2], ..course };
