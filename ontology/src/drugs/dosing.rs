@@ -13,6 +13,9 @@ use super::table::{list, rows};
 
 const FREQUENCIES: &str = include_str!("../../data/drugs/frequencies.tsv");
 
+/// The intervals that are written without their unit: "650 mg q6".
+const BARE_HOURS: [u8; 4] = [4, 6, 8, 12];
+
 static UNITS: LazyLock<FxHashSet<&str>> = LazyLock::new(|| word_list("dose unit").collect());
 
 static TIMES_PER_DAY: LazyLock<Phrases<f64>> = LazyLock::new(|| {
@@ -25,12 +28,16 @@ static TIMES_PER_DAY: LazyLock<Phrases<f64>> = LazyLock::new(|| {
     }
     for hours in [1, 2, 3, 4, 5, 6, 8, 12, 18, 24, 36, 48, 72] {
         // "q4-6h" allows a dose every four hours.
-        let spans = [format!("{hours}"), format!("{hours}-{}", hours + 2), format!("{hours} to {}", hours + 2)];
+        let spans = [2, 4].into_iter().flat_map(|more| ["-", " to "].map(|to| format!("{hours}{to}{}", hours + more)));
+        let spans = spans.chain([hours.to_string()]);
         for (span, unit) in itertools::iproduct!(spans, ["h", "hr", "hrs", "hour", "hours", "hourly"]) {
             for (every, gap) in itertools::iproduct!(["q", "q ", "every "], ["", " "]) {
                 known.entry(&format!("{every}{span}{gap}{unit}")).or_insert(24.0 / f64::from(hours));
             }
         }
+    }
+    for hours in BARE_HOURS {
+        known.entry(&format!("q{hours}")).or_insert(24.0 / f64::from(hours));
     }
     known
 });
@@ -42,7 +49,22 @@ pub fn times_per_day(text: &str) -> Option<f64> {
 
 /// Each frequency in the text, with its place, as times a day.
 pub fn frequencies(text: &str) -> Vec<(Range<usize>, f64)> {
-    TIMES_PER_DAY.scan(text).into_iter().map(|(range, times)| (range, *times)).collect()
+    let is_bare = |place: &Range<usize>| text[..place.end].ends_with(|c: char| c.is_ascii_digit());
+    let found = TIMES_PER_DAY.scan(text).into_iter().filter(|(place, _)| !is_bare(place) || is_in_hours(text, place));
+    found.map(|(range, times)| (range, *times)).collect()
+}
+
+/// Whether a bare "q4" counts hours, unlike "q4 weeks", "q4-6 weeks" and "in Q4".
+fn is_in_hours(text: &str, place: &Range<usize>) -> bool {
+    let mut around = [text[..place.start].split_whitespace().next_back(), text[place.end..].split_whitespace().next()];
+    if let Some(range) = text[place.end..].strip_prefix('-') {
+        around[1] = range.trim_start_matches(|c: char| c.is_ascii_digit()).split_whitespace().next();
+    }
+    let [before, after] = around.map(|word| key(word.unwrap_or_default()));
+    let is_year = after.len() == 4 && after.parse::<u16>().is_ok();
+    !is_year
+        && !word_list("before a quarter").any(|word| word == before)
+        && !word_list("longer or shorter than hours").any(|word| word == after)
 }
 
 /// Each amount of a drug in the text, such as "1,000 mg" or "2g", with its place. Concentrations are left out.
@@ -63,7 +85,8 @@ fn dose_at(text: &str) -> Option<(usize, Quantity)> {
     let unit = from_unit[..from_unit.len() - rest.len()].to_lowercase();
     let divisor = rest.strip_prefix('/').map(|per| per.trim_start_matches(|c: char| c.is_ascii_digit() || c == ' '));
     let divisor = divisor.map(|per| key(per.split(|c: char| !c.is_alphabetic()).next().unwrap_or_default()));
-    let is_amount = divisor.is_none_or(|per| matches!(per.as_str(), "" | "d" | "day") || UNITS.contains(per.as_str()));
+    let is_amount =
+        divisor.is_none_or(|per| matches!(per.as_str(), "" | "d" | "day" | "dose") || UNITS.contains(per.as_str()));
     (UNITS.contains(unit.as_str()) && is_amount).then(|| (text.len() - rest.len(), Quantity::new(number, unit)))
 }
 

@@ -84,6 +84,12 @@ fn routes_doses_and_frequencies_are_read() {
     assert!(Route::implied_by("timolol 5 MG/ML Ophthalmic Solution").unwrap().is_local());
     assert_eq!(times_per_day("1 tab q4-6h prn"), Some(6.0));
     assert_eq!(times_per_day("twice daily"), Some(2.0));
+    for sig in ["1 g q8", "1 g IV Q8 prn", "1 g q8-12", "1 g every 8 to 12 hours"] {
+        assert_eq!(times_per_day(sig), Some(3.0), "{sig}");
+    }
+    for other in ["300 mg q8 weeks", "300 mg q4-6 wks", "5 mg q4 min", "start it in Q4", "stopped Q4 2025"] {
+        assert_eq!(times_per_day(other), None, "{other}");
+    }
     let amounts: Vec<_> =
         doses("1,000 mg or 0,5g, not 5 mg/mL, 3 mg/kg or B12").into_iter().map(|dose| dose.1.number).collect();
     assert_eq!(amounts, [1000.0, 0.5]);

@@ -81,7 +81,8 @@ fn regimen(drug: Proposed, before: &str, after: &str) -> (Proposed, Vec<Proposed
         };
         // "Daily methotrexate", "10 mg/day".
         let leading = drugs::frequencies(lead).pop().filter(|(place, _)| lead[place.end..].trim().is_empty());
-        let is_daily = drugs::doses(text).first().is_some_and(|(dose, _)| text[dose.end..].starts_with("/d"));
+        let per = drugs::doses(text).first().map(|(dose, _)| text[dose.end..].to_lowercase());
+        let is_daily = per.is_some_and(|per| per.starts_with("/d") && !per.starts_with("/dose"));
         step.times_per_day = step.times_per_day.or(leading.map(|(_, times)| times)).or(is_daily.then_some(1.0));
         // "2 g a day divided bid" gives the day's total.
         if is_daily || words(text).any(|word| is_division(&text[word])) {
