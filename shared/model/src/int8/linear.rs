@@ -7,41 +7,49 @@ use rten_simd::SimdOp;
 use rten_tensor::Matrix;
 use rten_vecmath::MinMax;
 
+#[cfg(target_arch = "x86_64")]
+use super::panels::{Instructions, Panels};
 use super::rotation::{self, Rotation};
 use super::vectorised;
-#[cfg(target_arch = "x86_64")]
-use super::vnni;
 
 type Gemm = GemmExecutor<u8, i8, i32>;
 
 #[derive(Clone, Copy)]
 pub enum Kernel {
     #[cfg(target_arch = "x86_64")]
-    Vnni(vnni::Supported),
-    /// `rten-gemm`, which has kernels for AVX2 and Arm.
+    Panels(Instructions),
+    /// `rten-gemm`, which has kernels for Arm.
     Portable,
 }
 
 impl Kernel {
     pub fn best() -> Self {
+        Self::available().next().unwrap_or(Self::Portable)
+    }
+
+    /// The fastest first.
+    fn available() -> impl Iterator<Item = Self> {
+        let kernels = std::iter::once(Self::Portable);
         #[cfg(target_arch = "x86_64")]
-        if let Some(supported) = vnni::Supported::detect() {
-            return Self::Vnni(supported);
-        }
-        Self::Portable
+        let kernels = Instructions::available().map(Self::Panels).chain(kernels);
+        kernels
     }
 
     pub fn name(self) -> String {
         match self {
             #[cfg(target_arch = "x86_64")]
-            Self::Vnni(_) => "AVX-512 VNNI".to_owned(),
+            Self::Panels(instructions) => instructions.name.to_owned(),
             Self::Portable => Gemm::new().kernel_name().to_owned(),
         }
     }
 
-    /// AVX2 adds pairs of products in 16 bits, which full-range weights would overflow.
     pub fn weight_bits(self) -> u8 {
-        if matches!(self, Self::Portable) && Gemm::new().may_saturate() { 7 } else { 8 }
+        match self {
+            #[cfg(target_arch = "x86_64")]
+            Self::Panels(instructions) => instructions.weight_bits,
+            Self::Portable if Gemm::new().may_saturate() => 7,
+            Self::Portable => 8,
+        }
     }
 
     fn largest_weight(self) -> f32 {
@@ -71,7 +79,7 @@ pub struct Linear {
 
 enum Packed {
     #[cfg(target_arch = "x86_64")]
-    Vnni(vnni::Panels),
+    Panels(Panels),
     Portable(PackedBMatrix<i8>),
 }
 
@@ -124,7 +132,7 @@ impl Linear {
         let (scales, sums) = rows.map_init(|| (vec![0.0; inputs], model.rotation(inputs)), quantise).unzip();
         let weights = match kernel {
             #[cfg(target_arch = "x86_64")]
-            Kernel::Vnni(supported) => Packed::Vnni(vnni::Panels::pack(supported, &levels, inputs)),
+            Kernel::Panels(instructions) => Packed::Panels(Panels::pack(instructions, &levels, inputs)),
             Kernel::Portable => {
                 let by_output = Matrix::from_data([outputs, inputs], levels.as_slice());
                 Packed::Portable(Gemm::new().prepack_b(by_output.transposed()))
@@ -141,7 +149,7 @@ impl Linear {
         let rows = Rows::quantise(self.model, x, self.inputs);
         match &self.weights {
             #[cfg(target_arch = "x86_64")]
-            Packed::Vnni(panels) => Ok(panels.multiply(&rows, &self.columns, self.model.cores())),
+            Packed::Panels(panels) => Ok(panels.multiply(&rows, &self.columns, self.model.cores())),
             Packed::Portable(weights) => self.multiply(&rows, weights),
         }
     }
@@ -217,8 +225,7 @@ mod tests {
         let (inputs, outputs) = (192, 128);
         let (weights, biases) = (wave(inputs * outputs, 0.73), wave(outputs, 1.9));
         let row = |at: usize, row: &mut [f32]| row.copy_from_slice(&weights[at * inputs..][..inputs]);
-        let kernels = [Kernel::best(), Kernel::Portable];
-        for (kernel, model) in kernels.into_iter().flat_map(|it| [(it, Model::Encoder), (it, Model::Decoder)]) {
+        for (kernel, model) in Kernel::available().flat_map(|it| [(it, Model::Encoder), (it, Model::Decoder)]) {
             let linear = Linear::quantise(kernel, model, inputs, biases.clone(), row).unwrap();
             // Rotation gathers a wave into a few large weights, so rounding to 7 bits shows: it alone costs 0.58.
             let rotated = if kernel.weight_bits() == 7 { 0.65 } else { 0.5 };

@@ -9,10 +9,10 @@ mod decoding;
 mod linear;
 mod low_rank;
 pub(crate) mod numbers;
+#[cfg(target_arch = "x86_64")]
+mod panels;
 mod rotation;
 mod softmax;
-#[cfg(target_arch = "x86_64")]
-mod vnni;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
