@@ -14,7 +14,7 @@ use super::table::{list, rows};
 const FREQUENCIES: &str = include_str!("../../data/drugs/frequencies.tsv");
 
 /// The intervals that are written without their unit: "650 mg q6".
-const BARE_HOURS: [u8; 4] = [4, 6, 8, 12];
+const BARE_HOURS: [u8; 6] = [2, 3, 4, 6, 8, 12];
 
 static UNITS: LazyLock<FxHashSet<&str>> = LazyLock::new(|| word_list("dose unit").collect());
 
@@ -37,7 +37,11 @@ static TIMES_PER_DAY: LazyLock<Phrases<f64>> = LazyLock::new(|| {
         }
     }
     for hours in BARE_HOURS {
-        known.entry(&format!("q{hours}")).or_insert(24.0 / f64::from(hours));
+        for every in ["q", "q "] {
+            known.entry(&format!("{every}{hours}")).or_insert(24.0 / f64::from(hours));
+            // Or its "weekly" would be read alone.
+            known.entry(&format!("{every}{hours} weekly")).or_insert(1.0 / 7.0 / f64::from(hours));
+        }
     }
     known
 });
@@ -54,17 +58,19 @@ pub fn frequencies(text: &str) -> Vec<(Range<usize>, f64)> {
     found.map(|(range, times)| (range, *times)).collect()
 }
 
-/// Whether a bare "q4" counts hours, unlike "q4 weeks", "q4-6 weeks" and "in Q4".
+/// Whether a bare "q4" counts hours. Only the end of the clause or a word of directions tells it from "q4 to 6 wks".
 fn is_in_hours(text: &str, place: &Range<usize>) -> bool {
-    let mut around = [text[..place.start].split_whitespace().next_back(), text[place.end..].split_whitespace().next()];
-    if let Some(range) = text[place.end..].strip_prefix('-') {
-        around[1] = range.trim_start_matches(|c: char| c.is_ascii_digit()).split_whitespace().next();
-    }
-    let [before, after] = around.map(|word| key(word.unwrap_or_default()));
-    let is_year = after.len() == 4 && after.parse::<u16>().is_ok();
-    !is_year
-        && !word_list("before a quarter").any(|word| word == before)
-        && !word_list("longer or shorter than hours").any(|word| word == after)
+    let rest = text[place.end..].trim_start_matches(' ');
+    let upper = ["-", "–", "to"].iter().find_map(|joint| rest.strip_prefix(joint));
+    let upper = upper.map(|upper| upper.trim_start_matches(' ')).filter(|upper| upper.starts_with(char::is_numeric));
+    let rest = upper.unwrap_or(rest).trim_start_matches(|c: char| c == ' ' || upper.is_some() && c.is_numeric());
+    let is_among = |kind, word: Option<&str>| {
+        let word = word.unwrap_or_default().trim_end_matches(['.', ',', ';', '?', ')']);
+        word_list(kind).any(|known| known.eq_ignore_ascii_case(word))
+    };
+    let is_last = rest.is_empty() || rest.starts_with(['.', ',', ';', '?', ')', '\n', '\r']);
+    (is_last || is_among("after hours", rest.split_whitespace().next()))
+        && !is_among("before a quarter", text[..place.start].split_whitespace().next_back())
 }
 
 /// Each amount of a drug in the text, such as "1,000 mg" or "2g", with its place. Concentrations are left out.

@@ -84,10 +84,14 @@ fn routes_doses_and_frequencies_are_read() {
     assert!(Route::implied_by("timolol 5 MG/ML Ophthalmic Solution").unwrap().is_local());
     assert_eq!(times_per_day("1 tab q4-6h prn"), Some(6.0));
     assert_eq!(times_per_day("twice daily"), Some(2.0));
-    for sig in ["1 g q8", "1 g IV Q8 prn", "1 g q8-12", "1 g every 8 to 12 hours"] {
+    for sig in
+        ["1 g q8", "1 g IV Q8 prn", "1 g q8-12", "1 g q 8 w/ food", "1 g q8 to 12 prn.", "1 g every 8 to 12 hours"]
+    {
         assert_eq!(times_per_day(sig), Some(3.0), "{sig}");
     }
-    for other in ["300 mg q8 weeks", "300 mg q4-6 wks", "5 mg q4 min", "start it in Q4", "stopped Q4 2025"] {
+    assert_eq!(times_per_day("300 mg q4 weekly"), Some(1.0 / 28.0));
+    let longer = ["q8 weeks", "q4-6 wks", "q6 to 8 weeks", "q4–6 weeks", "q4 - 6 weeks", "q4/52", "q6 mths", "q4 wkly"];
+    for other in longer.into_iter().chain(["5 mg q4 min", "start it in Q4", "stopped Q4 2025"]) {
         assert_eq!(times_per_day(other), None, "{other}");
     }
     let amounts: Vec<_> =

@@ -10,6 +10,7 @@ use anamnesis_ontology::{Ontology, prose};
 use itertools::Itertools;
 
 use super::directions::drugs_in;
+use super::doses::shown;
 use super::wording::{Role, Token, tokens};
 
 /// Longer text is a note, not a question.
@@ -50,7 +51,9 @@ impl Proposed {
     }
 
     fn write_directions(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.dose.iter().try_for_each(|dose| write!(f, " {dose}"))?;
+        self.dose
+            .iter()
+            .try_for_each(|dose| write!(f, " {}", Quantity { number: shown(dose.number), ..dose.clone() }))?;
         self.route.iter().try_for_each(|route| write!(f, " {}", route.name()))?;
         match self.times_per_day {
             Some(1.0) => f.write_str(" daily"),

@@ -219,3 +219,9 @@ fn a_dose_is_read_as_prescribers_write_it() {
         (vec![], "Can I start metformin 3000 mg a day divided tid?", &[Dose]),
     ]);
 }
+
+#[test]
+fn a_divided_dose_is_shown_rounded() {
+    let text = ask(&chart(vec![]), "Can I give acetaminophen 1000 mg/day divided q8?").text;
+    assert!(text.contains("333.333 mg 3 times a day"), "{text}");
+}
