@@ -21,6 +21,7 @@ static GROUPS: LazyLock<FxHashMap<String, [&str; 4]>> = LazyLock::new(|| {
 });
 /// A label with one of these is about the condition without saying that the patient has it.
 static DISTANCING: LazyLock<FxHashSet<String>> = LazyLock::new(|| words::with_role("distancing"));
+static TAKEN_OUT: LazyLock<FxHashSet<String>> = LazyLock::new(|| words::with_role("taken out"));
 /// In place of a range: the name is filed in every chapter.
 pub(super) const ANYWHERE: &str = "*";
 /// What stands between the conditions of one label: "cirrhosis with ascites".
@@ -39,6 +40,8 @@ pub struct ConceptSet {
     /// A label that holds one of these meanings is in the set, unless it holds one of `unlike`.
     like: Vec<Vec<String>>,
     unlike: Vec<Vec<String>>,
+    /// Like `like`, but only as the label's first words: "poisoning by" a drug, and not "lead poisoning".
+    openings: Vec<&'static str>,
     /// Those of `like` that a label must spell with "-pathy": not every disorder of the brain is an encephalopathy.
     pathies: Vec<Vec<String>>,
 }
@@ -71,16 +74,35 @@ impl ConceptSet {
             let is_distanced = all.iter().any(|word| DISTANCING.contains(word) && !meaning.contains(word));
             let is_part = || (is_near || meaning.len() > 1 || stands_alone(label, meaning)) && has_run(label, meaning);
             let is_spelt = || !self.pathies.contains(meaning) || label.to_lowercase().contains("path");
-            holds(meaning) && !is_distanced && (all == *meaning || is_part()) && is_spelt()
+            holds(meaning)
+                && !is_distanced
+                && (all == *meaning || is_part())
+                && is_spelt()
+                && !takes_less(label, meaning)
         };
-        label.len() <= LONGEST_PHRASE && self.like.iter().any(is_meant) && !self.unlike.iter().any(holds)
+        let opens = |words: &&str| label.get(..words.len()).is_some_and(|start| start.eq_ignore_ascii_case(words));
+        let is_like = || self.like.iter().any(is_meant) || self.openings.iter().any(opens);
+        label.len() <= LONGEST_PHRASE && is_like() && !self.unlike.iter().any(holds)
     }
+}
+
+/// Whether the meaning is an excision, and the label only takes something out of its organ: a fibroid, and not the uterus.
+fn takes_less(label: &str, meaning: &[String]) -> bool {
+    let excision = &words::meaning("excision")[0];
+    let is_less = |part: Vec<String>| part.iter().any(|word| TAKEN_OUT.contains(word) && !meaning.contains(word));
+    let joiners = JOINERS.into_iter().chain([" for ", " and "]);
+    meaning.contains(excision) && parts(label, joiners).into_iter().filter(|part| part.contains(excision)).all(is_less)
+}
+
+/// The meaning of each part of a label.
+fn parts<'a>(label: &str, joiners: impl IntoIterator<Item = &'a str>) -> Vec<Vec<String>> {
+    let parted = joiners.into_iter().fold(label.to_lowercase(), |label, joiner| label.replace(joiner, "\n"));
+    parted.lines().map(words::meaning).collect()
 }
 
 /// Whether one of the conditions that the label joins has just this meaning.
 fn stands_alone(label: &str, meaning: &[String]) -> bool {
-    let parted = JOINERS.iter().fold(label.to_lowercase(), |label, joiner| label.replace(joiner, "\n"));
-    parted.lines().any(|part| words::meaning(part) == meaning)
+    parts(label, JOINERS).iter().any(|part| part == meaning)
 }
 
 /// Whether words that stand together in the label hold the meaning, with at most one to spare.
@@ -156,7 +178,8 @@ impl Terms {
             chapters: within.iter().copied().filter(|_| !is_filed_anywhere).filter_map(icd::chapter).collect(),
             within: within.into_iter().map(CodeRange::parse).collect(),
             except: except.into_iter().map(|range| CodeRange::parse(&range[1..])).collect(),
-            like: items(group).chain(items(like)).map(words::meaning).collect(),
+            like: items(group).chain(items(like).filter(|words| !words.starts_with('^'))).map(words::meaning).collect(),
+            openings: items(like).filter_map(|words| words.strip_prefix('^')).collect(),
             pathies: items(group).map(words::meaning).filter(|meaning| !others.contains(meaning)).collect(),
             unlike: items(unlike).map(words::meaning).collect(),
             ..ConceptSet::default()

@@ -179,6 +179,10 @@ fn a_name_covers_what_lies_below_it() {
         ),
         ("encephalopathy", Concept::named("Metabolic encephalopathy")),
         ("MRSA", sent("", LOCAL_ICD10, "A4102")),
+        ("hysterectomy", Concept::named("Abdominal hysterectomy for fibroids")),
+        ("nephrectomy", Concept::named("Removal of stent and left nephrectomy")),
+        ("MRSA", Concept::named("Methicillin resistant pneumonia due to Staphylococcus aureus")),
+        ("overdose", Concept::named("Poisoning by heroin, accidental (unintentional)")),
     ] {
         assert!(covers(phrase, &concept), "{phrase} should cover {}", serde_json::to_string(&concept).unwrap());
     }
@@ -205,6 +209,14 @@ fn a_name_does_not_cover_its_neighbours() {
         ("coagulopathy", "Thrombocytopenia"),
         ("bleeding", "Diverticulosis without bleeding"),
         ("bleeding", "Bleeding disorder"),
+        ("MRSA", "Methicillin resistant Staphylococcus epidermidis infection"),
+        ("overdose", "Lead poisoning"),
+        ("hysterectomy", "Excision of polyp of uterus"),
+        ("nephrectomy", "Removal of kidney stone"),
+        ("nephrectomy", "Excision of Right Kidney, Percutaneous Approach, Diagnostic"),
+        ("mastectomy", "Excision of lesion of breast"),
+        ("colectomy", "Colon polypectomy"),
+        ("overdose", "Carbon monoxide poisoning"),
         ("coma", "Hepatic failure without coma"),
         ("hypoxia", "Acute respiratory failure, unspecified whether with hypoxia or hypercapnia"),
     ] {

@@ -234,11 +234,38 @@ fn procedures_are_found_under_their_billing_titles() {
         ("mechanical ventilation", "Respiratory Ventilation, 24-96 Consecutive Hours", "Non-invasive Ventilation"),
         ("a paracentesis", "Drainage of Peritoneal Cavity, Percutaneous Approach", "Peritoneal lavage"),
         ("a cholecystectomy", "Resection of Gallbladder, Open Approach", "Excision of other bile duct"),
+        ("an amputation", "Detachment at Left Lower Leg, High, Open Approach", "Repair of retinal detachment"),
+        ("a hysterectomy", "Resection of Uterus, Open Approach", "Hysteroscopic resection of fibroid of uterus"),
+        (
+            "a PCI",
+            "Dilation of Coronary Artery, One Artery, Percutaneous Approach",
+            "Percutaneous transluminal coronary angiography",
+        ),
+        ("a cardiac cath", "Coronary angiography", "CT coronary angiography"),
+        (
+            "a thoracentesis",
+            "Drainage of Right Pleural Cavity, Percutaneous Approach, Diagnostic",
+            "Drainage of Right Pleural Cavity with Drainage Device, Percutaneous Approach",
+        ),
+        (
+            "mechanical ventilation",
+            "Respiratory Ventilation, Less than 24 Consecutive Hours",
+            "Assistance with Respiratory Ventilation, 24-96 Consecutive Hours, Continuous Positive Airway Pressure",
+        ),
     ] {
         for (label, answer) in [(title, "yes"), (other, "-")] {
             let chart = chart([entry(FactKind::Procedure, label, "2025-03-01").status(Status::Completed)]);
             expect(&chart, &format!("has she ever had {name}"), answer, &[]);
         }
+    }
+}
+
+#[test]
+fn a_catheter_in_the_pulmonary_artery_is_no_arterial_line() {
+    for (site, answer) in [("Upper Artery", "yes"), ("Right Pulmonary Artery", "?")] {
+        let label = format!("Insertion of Monitoring Device into {site}, Percutaneous Approach");
+        let chart = chart([entry(FactKind::Procedure, &label, "2025-03-01").status(Status::Completed)]);
+        expect(&chart, "has she ever had an arterial line", answer, &[]);
     }
 }
 

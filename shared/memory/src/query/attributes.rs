@@ -5,7 +5,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::catalog::specimen_of;
-use super::{Executor, Row, Selected, Selection, Topic, markers, names, words};
+use super::{Executor, Row, Selected, Selection, Topic, markers, synonyms, words};
 
 impl<'a> Executor<'a> {
     pub(super) fn filter_by_attributes(&self, selected: &mut Selected<'a>, selection: &Selection) {
@@ -112,5 +112,6 @@ pub(super) fn once_per_label<'a>(test: impl Fn(&str) -> bool) -> impl FnMut(&'a 
 
 fn has_words(label: &str, key: &str) -> bool {
     let label = words::key(label);
-    names::wordings(key).iter().any(|wording| wording.split(' ').all(|word| words::holds(&label, word)))
+    synonyms::wordings(key)
+        .any(|wording| wording.phrase().split(' ').all(|word| words::holds(&label, word)) && wording.allows(&label))
 }

@@ -20,6 +20,7 @@ mod row;
 mod scores;
 mod select;
 mod states;
+mod synonyms;
 mod topics;
 mod units;
 mod validate;

@@ -1,20 +1,15 @@
 //! What a name stands for in one chart: by the site's own labels, by the ontology, and failing both by its words.
 
-use std::sync::LazyLock;
-
 use anamnesis_core::{Concept, DetailKind, Found, system};
 use anamnesis_ontology::measures::specimens;
 use itertools::Itertools;
 
 use super::catalog::Group;
+use super::synonyms::{self, Wording};
 use super::{Executor, Row, Topic, markers, words};
 
 /// A label of this many words names one procedure exactly, and nothing is gained by reading it loosely.
 const FULL_TITLE_WORDS: usize = 4;
-
-static SYNONYMS: LazyLock<Vec<(&str, Vec<&str>)>> = LazyLock::new(|| {
-    words::rows(include_str!("synonyms.tsv")).map(|row| (row[0], row[1].split(", ").collect())).collect()
-});
 
 /// The topics under which a label is offered to the planner, the narrowest first.
 const NAMED_TOPICS: [Topic; 18] = {
@@ -89,9 +84,7 @@ impl<'a> Executor<'a> {
     pub fn is_label_word(&self, word: &str) -> bool {
         let catalog = self.catalog;
         let mut keys = catalog.specimens.iter().chain(&catalog.routes).chain(&catalog.admit_sources);
-        catalog.by_word.contains_key(word)
-            || keys.any(|key| words::holds(key, word))
-            || SYNONYMS.iter().any(|(known, _)| words::holds(known, word))
+        catalog.by_word.contains_key(word) || keys.any(|key| words::holds(key, word)) || synonyms::knows(word)
     }
 
     pub fn label_words(&self) -> impl Iterator<Item = &'a str> + use<'a> {
@@ -249,20 +242,22 @@ impl<'a> Executor<'a> {
             let forms = [word.to_owned(), format!("{word}s"), word.strip_suffix('s').unwrap_or(word).to_owned()];
             forms.iter().filter_map(|form| self.catalog.by_word.get(form)).flatten().copied().collect_vec()
         };
-        let having_all = |wording: &String| {
-            wording.split(' ').map(having).reduce(|all, next| all.into_iter().filter(|at| next.contains(at)).collect())
+        let having_all = |phrase: &str| {
+            phrase.split(' ').map(having).reduce(|all, next| all.into_iter().filter(|at| next.contains(at)).collect())
         };
         let is_distanced = |at: &u32| {
             let group = self.group(*at);
             let is_intent = group.topics.has(Topic::Request) || group.topics.has(Topic::CarePlan);
             !is_intent && markers::in_key("distancing", &group.key) && !markers::in_key("distancing", key)
         };
-        let meant = |wording: &String| {
-            let mut groups: Vec<u32> = having_all(wording).unwrap_or_default();
-            groups.retain(|at| !is_distanced(at) && !denies(&self.group(*at).key, wording));
+        let meant = |wording: Wording| {
+            let phrase = wording.phrase();
+            let is_meant = |label: &str| wording.allows(label) && !denies(label, &phrase);
+            let mut groups: Vec<u32> = having_all(&phrase).unwrap_or_default();
+            groups.retain(|at| !is_distanced(at) && is_meant(&self.group(*at).key));
             groups
         };
-        wordings(key).iter().flat_map(meant).sorted().dedup().collect()
+        synonyms::wordings(key).flat_map(meant).sorted().dedup().collect()
     }
 }
 
@@ -285,19 +280,6 @@ fn affirmed(key: &str) -> Vec<&str> {
         last = [last[1], word];
     }
     kept
-}
-
-/// The key, and what it becomes with each synonym.
-pub(super) fn wordings(key: &str) -> Vec<String> {
-    let mut all = vec![key.to_owned()];
-    for (word, others) in SYNONYMS.iter().filter(|(word, _)| words::holds(key, word)).take(4) {
-        let swap =
-            |wording: &String, other: &str| format!(" {wording} ").replace(&format!(" {word} "), &format!(" {other} "));
-        let swapped =
-            all.iter().cartesian_product(others).map(|(wording, other)| swap(wording, other).trim().to_owned());
-        all = all.iter().cloned().chain(swapped).unique().collect();
-    }
-    all
 }
 
 /// Whether two drugs come from a site's own list, which tells them apart on purpose. The drugs of a mixture have no
