@@ -153,7 +153,8 @@ fn show(counts: &Counts, as_json: bool) -> Result<()> {
     definition.cohort.iter().try_for_each(|criteria| say!("  where {criteria}"))?;
     for criterion in definition.criteria.iter().filter(|criterion| criterion.understood.is_some()) {
         let codes: Vec<_> = criterion.codes.iter().map(|matched| matched.code.as_str()).collect();
-        say!("  read as: {}; codes met: {}", criterion.understood.as_deref().unwrap_or_default(), codes.join(" "))?;
+        let met = if codes.is_empty() { String::new() } else { format!("; codes met: {}", codes.join(" ")) };
+        say!("  read as: {}{met}", criterion.understood.as_deref().unwrap_or_default())?;
     }
     definition.question.iter().try_for_each(|question| say!("{question}"))?;
     for group in cells.groups.iter().filter(|group| definition.question.is_some() || group.status.is_none()) {
@@ -165,6 +166,9 @@ fn show(counts: &Counts, as_json: bool) -> Result<()> {
         say!("{:>8}  {answer}", group.patients)?;
     }
     cells.others.filter(|others| *others > 0).iter().try_for_each(|others| say!("{others:>8}  in small groups"))?;
+    if cells.patients.is_none() {
+        say!("So small a cohort gets no counts. `anamnesis cohort results JOB` prints each patient's answer.")?;
+    }
     privacy.iter().try_for_each(|cost| {
         say!(
             "Noise is added, at epsilon {}. {:.2} of the budget of {} is spent.",

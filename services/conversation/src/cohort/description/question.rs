@@ -264,6 +264,10 @@ impl Reader<'_> {
             return Some(taken);
         }
         let reading = had?;
+        if reading.select().is_some_and(|select| select.topic.is_drug()) {
+            // "On statin" reads better than "have statin".
+            return asked(taking, typed).filter(|taken| taken.plan == reading.plan).or(Some(reading));
+        }
         let names = reading.plan.queries().into_iter().filter(|query| query.select.topic == Topic::Problem);
         let events = names.flat_map(|query| &query.select.names).map(|name| self.is_event(name)).collect_vec();
         if !events.contains(&true) {
