@@ -62,11 +62,14 @@ type Portrait = {
   profiles: { category: string; lines: Line[] }[];
   insights: (Line & { kind: string })[];
 };
+type Limits = Record<'low' | 'high', number | null>;
 type Point = Record<'value' | 'diastolic' | 'low' | 'high', number | null> & {
   time: string;
   shown: string;
   is_bound: boolean;
   is_usual_range: boolean;
+  /** Added by the console. */
+  diastolic_range?: Limits;
   flag: Flag | null;
   citations: Citation[];
 };

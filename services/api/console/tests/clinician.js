@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { readFile } from 'node:fs/promises';
 
 import { Visit } from './visit.js';
 
@@ -10,6 +11,13 @@ async function openChart(demo, number, name) {
   await visit.choosePatient(number, name);
   await visit.sees(name, '.banner');
   return visit;
+}
+
+/** As the ontology has it. @param {string} measure @returns {Promise<string>} */
+async function usualRange(measure) {
+  const table = await readFile(new URL('../../../../ontology/data/measures/measures.tsv', import.meta.url), 'utf8');
+  const row = table.split('\n').find((line) => line.startsWith(`${measure}\t`)) ?? '';
+  return row.split('\t').slice(4, 6).join('–');
 }
 
 /** @param {Demo} demo */
@@ -42,6 +50,13 @@ export async function readsAChartByKeyboardAndFollowsItsCitations(demo) {
   await visit.click('Results');
   await visit.sees('range 3.5–5.1');
   await visit.inspect('results');
+  const pressure = visit.page.locator('.tile').filter({ hasText: 'Blood pressure' });
+  const usual = await Promise.all(['systolic blood pressure', 'diastolic blood pressure'].map(usualRange));
+  await visit.sees(`usual range ${usual.join(' / ')}`, '.tile');
+  assert.deepEqual(await pressure.locator('.legend span').allInnerTexts(), ['Systolic', 'Diastolic']);
+  assert.equal(await pressure.locator('.band').count(), 14);
+  assert.equal(await pressure.locator('.line-0 .outside').count(), 4);
+  assert.equal(await pressure.locator('.line-1 .outside').count(), 1, 'only the number that is out of range is marked');
   await visit.click('Creatinine');
   await visit.sees('141 umol/L', 'dialog');
   await visit.inspect('result');
@@ -61,13 +76,17 @@ export async function asksAndFlagsAnAnswer(demo) {
   await visit.sees('1.2 mg/dL', '.evidence');
   await visit.say('Can I start amoxicillin?');
   await visit.sees(/penicillin/i, '.evidence .notice');
+  await visit.sees(/^Allergy$/, '.evidence .rows');
   await visit.inspect('ask-alert');
   await visit.say('What was her last magnesium?');
   await visit.sees('The chart does not tell', '.current');
   await visit.sees(/penicillin/i, '.turn .notice');
 
   await visit.say('What happened when she fell on the stairs?');
-  await visit.sees(/\d\.\d\d/, '.evidence .score');
+  await visit.sees('Best match', '.evidence .score');
+  await visit.sees('how closely a memory fits the question', '.evidence');
+  await visit.sees('11 Jul 2025 · Note', '.evidence');
+  assert.doesNotMatch(await visit.page.innerText('main'), /DocumentReference/);
   await visit.inspect('ask');
   await visit.page
     .locator('.evidence')

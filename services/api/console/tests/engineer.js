@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 
-import { Visit } from './visit.js';
+import { TABLET, Visit } from './visit.js';
 
 /** @typedef {import('./demo.js').Demo} Demo */
 
@@ -31,14 +31,15 @@ const result = (id, patient, more) => ({
 export async function uploadsAFileAndReviewsWhatIsPending(demo) {
   const visit = await Visit.begin(demo, await demo.linkFor('interface.engineer', 'ingest'));
   await upload(visit, 'broken.json', '{"resourceType":');
-  await visit.sees(/./, '.problem');
+  await visit.sees('“broken.json”', '.problem');
   const records = [
     result('good', 'odile', {}),
     result('early', 'absent', {}),
     result('undated', 'odile', { effectiveDateTime: 'soon' }),
   ];
-  await upload(visit, 'results.ndjson', lines([...records, { resourceType: 'Claim', id: 'c' }]));
+  await upload(visit, 'marchetti $&.ndjson', lines([...records, { resourceType: 'Claim', id: 'c' }]));
   await visit.sees('Claim (1)');
+  await visit.sees('marchetti $&.ndjson line 3', 'table');
   assert.match(
     await visit.page.innerText('.figures'),
     /Stored\s+1\s+Unchanged\s+0\s+Waiting\s+1\s+Held\s+0\s+Rejected\s+1/,
@@ -47,7 +48,11 @@ export async function uploadsAFileAndReviewsWhatIsPending(demo) {
 
   await visit.click('Review pending records');
   await visit.sees('Beatrix Oyelaran');
+  await visit.sees('uploaded file line 3');
   await visit.inspect('pending');
+  await visit.page.setViewportSize(TABLET);
+  const table = visit.page.getByRole('group', { name: 'Pending records' });
+  assert.equal(await table.evaluate((box) => box.scrollWidth - box.clientWidth), 0);
   const early = visit.page.getByRole('row').filter({ has: visit.page.getByText('Observation/early', { exact: true }) });
   await early.getByRole('button', { name: 'Discard' }).click();
   await visit.click('Discard it');

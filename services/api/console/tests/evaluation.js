@@ -49,6 +49,8 @@ export async function seesABadAdapterRefused(demo) {
   await visit.page.getByText(/\d+ failing cases/).click();
   await visit.sees(/^(kept|dropped): /);
   await visit.inspect('adapters');
+  const steps = await visit.page.locator('.plot text[y="236"]').allTextContents();
+  assert.deepEqual(steps, ['1', '2', '3']);
   await visit.end();
 }
 

@@ -10,6 +10,13 @@ export async function searchesTheLogAndReviewsBrokenGlass(demo) {
   const numbers = async () => (await visit.page.locator('tbody td:first-child').allInnerTexts()).map(Number);
   await visit.sees('The chain is whole.');
   await visit.inspect('audit');
+  assert.equal(
+    await visit.page
+      .locator('tbody td:nth-child(3)')
+      .first()
+      .evaluate((cell) => getComputedStyle(cell).whiteSpace),
+    'nowrap',
+  );
   const first = await numbers();
   await visit.click('Earlier');
   await visit.control('Later').waitFor();

@@ -5,7 +5,7 @@ import { aside, badge } from '../kit/blocks.js';
 import { button, field } from '../kit/controls.js';
 import { confirm } from '../kit/dialog.js';
 import { add, el } from '../kit/dom.js';
-import { counted, dotted } from '../kit/format.js';
+import { counted, dotted, recordKind } from '../kit/format.js';
 import { alertOf } from './entries.js';
 import { orderCard } from './orders.js';
 import { showSource } from './source.js';
@@ -29,9 +29,18 @@ export function answerText(chart, text, evidence) {
     const isItem = line.startsWith('- ');
     if (isItem && whole.lastElementChild?.tagName !== 'UL') add(whole, el('ul'));
     if (isItem) whole.lastElementChild?.append(el('li', '', cited(line.slice(2))));
-    else add(whole, el('p', '', cited(line)));
+    else add(whole, el('p', '', cited(withPlainKind(line, evidence))));
   }
   return whole;
+}
+
+/** A source's line may end in its type, as in "[1] 11 July 2025 (DocumentReference)".
+ * @param {string} line @param {Evidence[]} evidence @returns {string} */
+function withPlainKind(line, evidence) {
+  const source = evidence.find(({ number }) => line.startsWith(`[${number}] `))?.citations[0]?.source;
+  if (!source) return line;
+  const ending = `(${source.split('/')[0]})`;
+  return line.endsWith(ending) ? `${line.slice(0, -ending.length)}(${recordKind(source).toLowerCase()})` : line;
 }
 
 /**

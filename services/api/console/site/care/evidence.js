@@ -4,13 +4,14 @@ import { post } from '../api.js';
 import { aside, badge, card, padded } from '../kit/blocks.js';
 import { button } from '../kit/controls.js';
 import { el, fill } from '../kit/dom.js';
-import { day, dotted, figure } from '../kit/format.js';
+import { day, dotted, figure, recordKind } from '../kit/format.js';
 import { empty, loaded, loading } from '../kit/states.js';
 import { alertOf } from './entries.js';
 import { changeOf } from './memory.js';
 import { showSource } from './source.js';
 
 const MOST_LISTED = 100;
+const ABOUT_MATCHES = 'A match is how closely a memory fits the question, not how likely the answer is to be right.';
 
 /**
  * @param {Chart} chart
@@ -24,10 +25,15 @@ export function evidencePanel(chart) {
   /** @param {Evidence[]} evidence @param {Reply} [reply] */
   function show(evidence, reply) {
     const changes = (reply?.remembered ?? []).map((change) => el('li', '', el('div', 'grow', changeOf(change))));
-    const ranked = evidence.map((one) => rankedRow(chart, one));
+    const best = Math.max(0, ...evidence.map(({ score }) => score));
+    const ranked = evidence.map((one) => rankedRow(chart, one, best));
     const known = new Set(evidence.flatMap(({ citations }) => citations.map(({ memory }) => memory)));
     const exact = [...new Set(reply?.citations.map(({ memory }) => memory))].filter((id) => !known.has(id));
-    const used = [ranked.length > 0 && el('ul', 'rows', ranked), exact.length > 0 && exactRows(chart, exact)];
+    const used = [
+      best > 0 && el('div', 'padded ruled', aside(ABOUT_MATCHES)),
+      ranked.length > 0 && el('ul', 'rows', ranked),
+      exact.length > 0 && exactRows(chart, exact),
+    ];
     fill(
       view,
       !!reply?.alerts.length && card('Alerts', '', el('div', 'padded stack tight', reply.alerts.map(alertOf))),
@@ -39,11 +45,16 @@ export function evidencePanel(chart) {
   return { view, clear, wait, show };
 }
 
-/** @param {Chart} chart @param {Evidence} evidence @returns {HTMLElement} */
-function rankedRow(chart, { number, text, time, score, bears, citations, span }) {
+/** A score has no scale of its own, so it is shown against the best one.
+ * @param {Chart} chart @param {Evidence} evidence @param {number} best @returns {HTMLElement} */
+function rankedRow(chart, { number, text, time, score, bears, citations, span }, best) {
   const words = citations.length ? button(text, () => showSource(chart, citations[0], span), 'link plain cover') : text;
-  const scored = score > 0 && el('span', 'score', `Score ${score.toFixed(2)}`);
-  const about = aside(scored, dotted(time && day(time), citations[0]?.source.split('/')[0], !bears && 'background'));
+  const match = score === best ? 'Best match' : `${Math.floor((100 * score) / best)}% of best match`;
+  const scored = score > 0 && el('span', { class: 'score', title: `Recall score ${score.toFixed(2)}` }, match);
+  const about = aside(
+    scored,
+    dotted(time && day(time), citations[0] && recordKind(citations[0].source), !bears && 'background'),
+  );
   return el('li', 'covered', el('span', 'cite', number), el('div', 'grow', words, about));
 }
 
@@ -61,7 +72,7 @@ const exactRows = (chart, ids) =>
           'div',
           'grow',
           button(text, () => showSource(chart, { memory: id }), 'link plain cover'),
-          aside(sources[0].split('/')[0]),
+          aside(recordKind(sources[0])),
         ),
         badge('plain', 'Cited'),
       ),

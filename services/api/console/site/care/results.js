@@ -12,6 +12,10 @@ import { empty, emptyCard, loaded } from '../kit/states.js';
 import { flagOf, sourceButtons } from './entries.js';
 
 const AT_ONCE = 24;
+const ADULT_YEARS = 18;
+
+/** In mmHg. The API gives a blood pressure no range, so these repeat the ontology's, and a test holds them to it. */
+const USUAL_PRESSURES = { value: { low: 90, high: 139 }, diastolic: { low: 60, high: 89 } };
 
 /** @type {Record<string, (series: Series) => boolean>} */
 const KINDS = {
@@ -25,7 +29,26 @@ const KINDS = {
 const lastOf = ({ points }) => points[points.length - 1];
 
 /** @param {Chart} chart @param {string} [test] @returns {Promise<{series: Series[]}>} */
-const fetchSeries = (chart, test) => post(`${chart.path}/results`, { test });
+async function fetchSeries(chart, test) {
+  /** @type {{series: Series[]}} */
+  const { series } = await post(`${chart.path}/results`, { test });
+  const isAdult = (chart.overview.age ?? ADULT_YEARS) >= ADULT_YEARS;
+  const pressures = series.filter(({ unit }) => isAdult && /^mm\[?Hg]?$/i.test(unit));
+  for (const one of pressures) one.points = one.points.map(withUsualPressures);
+  return { series };
+}
+
+/** @param {number | null} value @param {Limits} limits @returns {boolean} */
+const isOutside = (value, { low, high }) => value !== null && (value < (low ?? value) || value > (high ?? value));
+
+/** A flag that disagrees with the usual range was set by another, so that reading gets none.
+ * @param {Point} point @returns {Point} */
+function withUsualPressures(point) {
+  const { value: systolic, diastolic } = USUAL_PRESSURES;
+  const isUnusual = isOutside(point.value, systolic) || isOutside(point.diastolic, diastolic);
+  if (point.diastolic === null || isUnusual !== (point.flag !== null)) return point;
+  return { ...point, ...systolic, diastolic_range: diastolic, is_usual_range: true };
+}
 
 /** @param {Chart} chart @returns {HTMLElement} */
 export const resultsTab = (chart) =>
@@ -56,25 +79,37 @@ export const resultsTab = (chart) =>
     return [el('div', 'row', kinds, name, el('span', 'grow'), key), tiles, el('div', 'row', more)];
   });
 
+/** @param {Limits} limits @returns {string} */
+const spanOf = ({ low, high }) =>
+  low === null ? `≤ ${figure(high ?? 0)}` : high === null ? `≥ ${figure(low)}` : `${figure(low)}–${figure(high)}`;
+
 /** @param {Point} point @returns {string} */
-function rangeOf({ low, high, is_usual_range: isUsual }) {
+function rangeOf({ low, high, diastolic_range: diastolic, is_usual_range: isUsual }) {
   if (low === null && high === null) return '';
-  const span =
-    low === null ? `≤ ${figure(high ?? 0)}` : high === null ? `≥ ${figure(low)}` : `${figure(low)}–${figure(high)}`;
-  return `${isUsual ? 'usual range' : 'range'} ${span}`;
+  return `${isUsual ? 'usual range' : 'range'} ${spanOf({ low, high })}${diastolic ? ` / ${spanOf(diastolic)}` : ''}`;
 }
 
 /** @param {Series} series @param {number} height @returns {Child} */
 function seriesPlot(series, height) {
   /** @param {'value' | 'diastolic'} part */
   const marks = (part) =>
-    series.points.flatMap(({ [part]: y, time, low, high, flag, is_bound: isBound, shown }) => {
-      const style = `${flag ? 'outside' : ''} ${isBound ? 'bound' : ''}`;
+    series.points.flatMap((point) => {
+      const { [part]: y, time, flag, is_bound: isBound, shown } = point;
+      const { low, high } = (part === 'diastolic' && point.diastolic_range) || point;
+      // A blood pressure has one flag for both of its numbers.
+      const isMarked = point.diastolic_range ? isOutside(y, { low, high }) : flag !== null;
+      const style = `${isMarked ? 'outside' : ''} ${isBound ? 'bound' : ''}`;
       return y === null ? [] : [{ x: wallClock(time), y, low, high, style, title: dotted(day(time), shown, flag) }];
     });
-  const lines = [{ marks: marks('value') }, { marks: marks('diastolic') }];
+  const [values, diastolics] = [marks('value'), marks('diastolic')];
+  const lines = diastolics.length
+    ? [
+        { name: 'Systolic', marks: values },
+        { name: 'Diastolic', marks: diastolics },
+      ]
+    : [{ marks: values }];
   const label = `${series.label}: ${counted(series.points.length, 'result')}, the last ${lastOf(series).shown}`;
-  const unplotted = series.points.length - lines[0].marks.length;
+  const unplotted = series.points.length - values.length;
   return [
     plot({ label, lines, height, axis: 'time', isBanded: true }),
     unplotted > 0 && aside(`Not plotted: ${counted(unplotted, 'result')} in a unit that does not convert.`),
@@ -93,7 +128,7 @@ function tile(chart, series) {
     'div',
     'card tile',
     el('div', 'row', el('h2', 'grow', title), flagOf(last.flag), el('span', 'reading', last.shown)),
-    aside(dotted(day(last.time), rangeOf(last), extentOf(series))),
+    aside(dotted(day(last.time), rangeOf(last)), ' · ', el('span', 'whole', extentOf(series))),
     seriesPlot(series, 130),
   );
 }

@@ -38,7 +38,7 @@ export function adapterView({ id, curve, checks, lineage, best_step: best, secon
       `Loss of ${shortId(id)}, by step`,
       best > 0 && aside(`The weights of step ${figure(best)} were kept`),
       padded(
-        curve.length ? plot({ label, lines, height: 240, axis: 'number' }) : empty('No step has been taken'),
+        curve.length ? plot({ label, lines, height: 240, axis: 'count' }) : empty('No step has been taken'),
         terms({
           'Taught from': sources,
           Training: dotted(`${figure(Math.ceil(seconds))} s`, `seed ${seed}`, by && `by ${by}`),

@@ -8,7 +8,7 @@ import { el, fill } from '../kit/dom.js';
 import { capitalised, day, dotted, moment } from '../kit/format.js';
 import { choosePatient, nameOf, numbersOf } from '../kit/patients.js';
 import { empty, load } from '../kit/states.js';
-import { report } from './report.js';
+import { placed, report } from './report.js';
 
 const LIMIT = 200;
 
@@ -48,6 +48,9 @@ export function pendingPage() {
   );
 }
 
+/** A field's path, such as "Observation.effectiveDateTime", may wrap at its dots. @param {string} text @returns {Child} */
+const breakable = (text) => text.split(/(?<=[a-z]\.)(?=[a-z])/).map((part, at) => [at > 0 && el('wbr'), part]);
+
 /** @typedef {(record: PendingRecord, decision: object) => Promise<unknown>} Decide */
 
 /** @param {string} state @param {Decide} decide @returns {Promise<Child>} */
@@ -59,8 +62,11 @@ async function records(state, decide) {
   return [
     table('Pending records', records, [
       ['State', ({ state }) => badge(...STATES[state])],
-      ['Record', ({ source, person, feed }) => [el('span', 'mono', source), aside(dotted(person, `feed ${feed}`))]],
-      ['Reason', ({ reason }) => capitalised(reason)],
+      [
+        'Record',
+        ({ source, person, feed }) => [el('span', 'mono', placed(source)), aside(dotted(person, `feed ${feed}`))],
+      ],
+      ['Reason', ({ reason }) => breakable(capitalised(reason)), 'yielding'],
       ['Arrived', ({ arrived }) => moment(arrived), 'whole muted optional'],
       ['Decide', (record) => decisions(record, decide), 'actions'],
     ]),
@@ -70,7 +76,7 @@ async function records(state, decide) {
 
 /** @param {PendingRecord} record @param {Decide} decide @returns {HTMLElement} */
 function decisions(record, decide) {
-  const named = () => el('blockquote', '', dotted(record.source, record.person));
+  const named = () => el('blockquote', '', dotted(placed(record.source), record.person));
   /** @param {Banner} patient */
   const file = (patient) =>
     confirm(

@@ -6,8 +6,15 @@ import { capitalised, counted, figure } from '../kit/format.js';
 
 const MOST_LISTED = 200;
 
-/** @param {string} title @param {IngestReport} report @returns {HTMLElement} */
-export function report(title, { patients, stored, unchanged, waiting, held, rejected, unread, skipped }) {
+/**
+ * A file's name may hold patient data, so it is never sent, and the server calls every upload "the request".
+ * @param {string} text A place such as "the request line 3", or a message that begins with one.
+ * @param {string} [file] Its name, which only the page that sent it knows. @returns {string}
+ */
+export const placed = (text, file = 'uploaded file') => text.replace(/^the request\b/, () => file);
+
+/** @param {string} title @param {IngestReport} report @param {string} [file] @returns {HTMLElement} */
+export function report(title, { patients, stored, unchanged, waiting, held, rejected, unread, skipped }, file) {
   const problems = [
     ...rejected.map((problem) => ({ ...problem, state: badge('danger', 'Rejected') })),
     ...held.map((problem) => ({ ...problem, state: badge('warning', 'Held') })),
@@ -35,7 +42,7 @@ export function report(title, { patients, stored, unchanged, waiting, held, reje
     problems.length > 0 &&
       table('Problems', problems.slice(0, MOST_LISTED), [
         ['Outcome', ({ state }) => state],
-        ['Record', ({ source }) => source, 'mono'],
+        ['Record', ({ source }) => placed(source, file), 'mono'],
         ['Reason', ({ reason }) => capitalised(reason), 'wide'],
       ]),
     problems.length > MOST_LISTED &&

@@ -1,12 +1,12 @@
 // Sending a file, and reading what became of it.
 
-import { query, request } from '../api.js';
+import { Failure, query, request } from '../api.js';
 import { card, padded } from '../kit/blocks.js';
 import { button, field, form, select, submit } from '../kit/controls.js';
 import { el, fill } from '../kit/dom.js';
 import { choosePatient, nameOf } from '../kit/patients.js';
 import { empty, loading } from '../kit/states.js';
-import { report } from './report.js';
+import { placed, report } from './report.js';
 
 const FORMATS = 'FHIR JSON or NDJSON, HL7 v2, C-CDA, CSV, a spreadsheet, or a note.';
 
@@ -55,6 +55,7 @@ export function uploadPage() {
     card('Report', '', empty('No file has been sent', 'The report says what was stored, and why anything was not.'));
   async function upload() {
     const body = file.files?.[0];
+    const name = body?.name ?? '';
     const options = query({
       source: feed.value.trim(),
       patient: patient?.id,
@@ -63,15 +64,15 @@ export function uploadPage() {
     });
     fill(outcome, card('Report', '', loading()));
     try {
-      const headers = { 'Content-Type': mediaType(body?.name ?? '') };
+      const headers = { 'Content-Type': mediaType(name) };
       const response = await request(`/v1/ingest${options}`, { method: 'POST', body, headers });
-      fill(outcome, report(`Report on ${body?.name}`, await response.json()));
+      fill(outcome, report(`Report on ${name}`, await response.json(), name));
       // Or the next note would be filed on the same patient.
       setPatient();
       file.value = written.value = '';
     } catch (error) {
       fill(outcome, none());
-      throw error;
+      throw error instanceof Failure ? new Failure(placed(error.message, `“${name}”`), error.status) : error;
     }
   }
   setPatient();

@@ -22,6 +22,30 @@ const WRITTEN = {
 /** "goals_of_care" as "Goals of care". @param {string} name @returns {string} */
 export const words = (name) => (Object.hasOwn(WRITTEN, name) ? WRITTEN[name] : capitalised(name.replaceAll('_', ' ')));
 
+/** The clinic's words for FHIR's types, where they differ. @type {Record<string, string>} */
+const RECORD_KINDS = {
+  AllergyIntolerance: 'Allergy',
+  Communication: 'Message',
+  Condition: 'Problem',
+  DiagnosticReport: 'Report',
+  DocumentReference: 'Note',
+  FamilyMemberHistory: 'Family history',
+  MedicationAdministration: 'Medication given',
+  MedicationDispense: 'Medication dispensed',
+  MedicationRequest: 'Medication order',
+  MedicationStatement: 'Medication reported',
+  Observation: 'Result',
+  Patient: 'Patient details',
+  ServiceRequest: 'Order',
+};
+
+/** "DocumentReference/7" as "Note", and "CarePlan/2" as "Care plan". @param {string} source @returns {string} */
+export function recordKind(source) {
+  const [type] = source.split('/');
+  if (Object.hasOwn(RECORD_KINDS, type)) return RECORD_KINDS[type];
+  return capitalised(type.replace(/(?<=[a-z])[A-Z]/g, (letter) => ` ${letter.toLowerCase()}`));
+}
+
 /** @param {number} number @returns {string} */
 export const figure = (number) =>
   number.toLocaleString('en', Math.abs(number) < 1000 ? { maximumSignificantDigits: 4 } : { maximumFractionDigits: 0 });

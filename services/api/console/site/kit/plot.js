@@ -10,7 +10,7 @@ import { numberScale, timeScale } from './scale.js';
  * @property {string} label What it shows, for someone who cannot see it.
  * @property {{name?: string, marks: Mark[], isBare?: boolean}[]} lines A bare line has no dots.
  * @property {number} height
- * @property {'time' | 'number' | string[]} axis Names stand at 0, 1, 2 and so on.
+ * @property {'time' | 'number' | 'count' | string[]} axis Names stand at 0, 1, 2 and so on.
  * @property {boolean} [isBanded]
  * @property {(value: number) => string} [formatY]
  */
@@ -32,7 +32,7 @@ export function plot(spec) {
 function across(axis, values, width) {
   const [from, to, most] = [LEFT + INSET, width - RIGHT - INSET, Math.floor(width / 130)];
   if (axis === 'time') return timeScale(values, from, to, most);
-  if (axis === 'number') return numberScale(values, from, to, most + 1);
+  if (typeof axis === 'string') return numberScale(values, from, to, most + 1, { isWhole: axis === 'count' });
   const every = Math.ceil(axis.length / (most * 3 || 1));
   return {
     at: (place) => from + ((place + 0.5) / axis.length) * (to - from),
@@ -44,7 +44,7 @@ function across(axis, values, width) {
 function draw({ lines, height, axis, isBanded, formatY }, width) {
   const [all, right, bottom] = [lines.flatMap(({ marks }) => marks), width - RIGHT, height - BOTTOM];
   const heights = all.flatMap(({ y, low, high }) => [y, low ?? y, high ?? y]);
-  const y = numberScale(heights, bottom, TOP, Math.round(height / 45), formatY);
+  const y = numberScale(heights, bottom, TOP, Math.round(height / 45), { label: formatY });
   const x = across(
     axis,
     all.map((mark) => mark.x),
@@ -76,7 +76,7 @@ function draw({ lines, height, axis, isBanded, formatY }, width) {
   return svg(
     'svg',
     { width, height },
-    isBanded && lines[0].marks.map(band),
+    isBanded && lines.map(({ marks }, at) => svg('g', `line-${at}`, marks.map(band))),
     y.ticks.map(([value, label]) => [
       svg('path', { class: 'rule', d: `M${LEFT} ${Math.round(y.at(value)) + 0.5}H${right}` }),
       svg('text', { x: LEFT - 6, y: y.at(value) + 4, 'text-anchor': 'end' }, label),

@@ -13,11 +13,12 @@ const linear = (low, high, from, to) => (value) =>
 /**
  * Widened to round numbers.
  * @param {number[]} values @param {number} from @param {number} to @param {number} most Roughly, of ticks.
- * @param {(value: number) => string} [label] @returns {Scale}
+ * @param {{label?: (value: number) => string, isWhole?: boolean}} [options] A count has no ticks between whole numbers.
+ * @returns {Scale}
  */
-export function numberScale(values, from, to, most, label = figure) {
+export function numberScale(values, from, to, most, { label = figure, isWhole = false } = {}) {
   const [least, greatest] = [Math.min(...values), Math.max(...values)];
-  const rough = (greatest - least || Math.abs(greatest) / 10 || 1) / most;
+  const rough = Math.max((greatest - least || Math.abs(greatest) / 10 || 1) / most, isWhole ? 1 : 0);
   const power = 10 ** Math.floor(Math.log10(rough));
   const step = power * ([1, 2, 5].find((factor) => factor * power >= rough) ?? 10);
   const [first, last] = [Math.floor(least / step + 1e-9), Math.ceil(greatest / step - 1e-9)];

@@ -104,8 +104,8 @@ async function page(filter, trail, show, narrow) {
   const list = table('Audit events', events, [
     ['No.', ({ event }) => event, 'number muted'],
     ['Time', ({ time }) => moment(time), 'whole'],
-    ['User', ({ user, client }) => [user, ' ', el('span', 'muted optional', client)]],
-    ['Action', ({ action, concerning }) => dotted(words(action), concerning)],
+    ['User', ({ user, client }) => [user, ' ', el('span', 'muted optional', client)], 'whole'],
+    ['Action', ({ action, concerning }) => dotted(words(action), concerning), 'yielding'],
     ['Purpose', ({ purpose }) => purpose && el('span', { title: purpose }, words(purpose)), 'muted optional'],
     [
       'Patient',
