@@ -1,36 +1,43 @@
-"""Times each feature through the command line, HTTP and MLLP, on a usual chart and on one ten times its size.
+"""Times each feature through the command line, HTTP and MLLP, on a usual input and on one ten times its size.
 
 Usage: python3 evaluation/benches/interfaces.py PATH-TO-ANAMNESIS [SEED]
+
+A command starts cold each time, and is the median of four runs. For a server, the first request is followed by the median of three
+more. Charts, files and the audit log all grow tenfold. It needs Linux and GNU time.
 """
 
 import http.client
 import json
 import os
+import re
+import shlex
 import socket
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
-from functools import partial
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from statistics import median
-from typing import Any
+from string import Template
 
-QUESTIONS = {
-    "A typed question": "What was the last creatinine?",
-    "A summary": "Summarise this patient",
-    "A drug check": "Can I start clarithromycin?",
-    "A narrative question": "What happened during the last admission?",
-    "A question that is not understood": "Is the garden too much for her?",
+from features import FEATURES, WORDS, Feature
+from samples import FILES
+
+USUAL_AUDIT_EVENTS = 500
+MEDIA_TYPES = {
+    ".ndjson": "application/fhir+ndjson",
+    ".hl7": "x-application/hl7-v2+er7",
+    ".xml": "application/xml",
+    ".csv": "text/csv",
+    ".txt": "text/plain",
 }
-Times = dict[tuple[str, str], list[float]]
-
-
-def milliseconds(work: Callable[[], object]) -> float:
-    started = time.perf_counter()
-    work()
-    return 1000 * (time.perf_counter() - started)
+ID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+Run = dict[str, str]
+"""The values of one run's placeholders."""
+Column = dict[str, str]
+"""A cell for each feature's name."""
 
 
 def free_port() -> int:
@@ -41,110 +48,153 @@ def free_port() -> int:
 
 class Site:
     def __init__(self, binary: str, folder: Path) -> None:
-        self.binary = binary
+        self.binary, self.folder = binary, folder
         self.settings = os.environ | {"ANAMNESIS_DATA": f"{folder}/data", "ANAMNESIS_KEY_FILE": f"{folder}/key"}
-        self.port, self.mllp = free_port(), free_port()
-        self.token = self.run("token", "--subject", "timing", "--role", "clinician,ingest,researcher,admin").strip()
+        self.peaks: list[int] = []
+        self.token = self.command("token --subject timing --role clinician,ingest,researcher,auditor,admin").strip()
 
-    def run(self, *arguments: str) -> str:
-        return subprocess.run([self.binary, *arguments], env=self.settings, capture_output=True, text=True, check=True).stdout
+    def command(self, line: str) -> str:
+        # A child's peak starts at the size of the process that forked it, so a small program has to stand between.
+        words = ["time", "--format=%M", self.binary, *shlex.split(line)]
+        done = subprocess.run(words, env=self.settings, capture_output=True, text=True, check=False)
+        if done.returncode:
+            raise RuntimeError(f"{line}: {done.stdout}{done.stderr}")
+        self.peaks.append(int(done.stderr.split()[-1]))
+        return done.stdout
 
-    def serve(self) -> subprocess.Popen[bytes]:
-        addresses = ["--listen", f"127.0.0.1:{self.port}", "--mllp", f"127.0.0.1:{self.mllp}"]
-        quiet = subprocess.DEVNULL
-        server = subprocess.Popen([self.binary, "serve", *addresses], env=self.settings, stdout=quiet, stderr=quiet)
-        while server.poll() is None:
+    @contextmanager
+    def serving(self) -> Iterator[int]:
+        """Gives the server's process id once it is ready."""
+        port, self.mllp_port = free_port(), free_port()
+        words = [self.binary, "serve", "--listen", f"127.0.0.1:{port}", "--mllp", f"127.0.0.1:{self.mllp_port}"]
+        with subprocess.Popen(words, env=self.settings, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as server:
             try:
-                self.connection = http.client.HTTPConnection("127.0.0.1", self.port)
-                self.call("GET", "/readyz")
-                return server
-            except OSError:
-                time.sleep(0.005)
-        raise RuntimeError("the server did not start")
+                while not self.connect(port):
+                    if server.poll() is not None:
+                        raise RuntimeError("the server did not start")
+                    time.sleep(0.002)
+                yield server.pid
+            finally:
+                server.terminate()
 
-    def call(self, method: str, path: str, body: object = None, media_type: str = "application/json") -> Any:
-        payload = body if body is None or isinstance(body, bytes) else json.dumps(body).encode()
-        self.connection.request(method, path, payload, {"Authorization": f"Bearer {self.token}", "Content-Type": media_type})
-        reply = self.connection.getresponse()
-        text = reply.read()
-        if reply.status >= 300:
-            raise OSError(f"{path}: {reply.status} {text!r}")
-        return json.loads(text) if reply.getheader("Content-Type") == "application/json" else text
-
-    def send_results(self, count: int, serial: list[int]) -> None:
-        serial[0] += 1
-        results = "".join(f"OBX|{n}|NM|L{n}^Test {n}^L||{n}|mmol/L|||||F\r" for n in range(1, count + 1))
-        message = (
-            f"MSH|^~\\&|LAB|EAST|MEM|EAST|20250301090000||ORU^R01|M{serial[0]}|P|2.5\rPID|1||7^^^EAST^MR||Timing^Tam\r"
-            f"OBR|1||A{serial[0]}|P1^Panel^L|||20250301080000\r{results}"
-        )
-        with socket.create_connection(("127.0.0.1", self.mllp)) as line:
-            line.sendall(f"\x0b{message}\x1c\r".encode())
-            if b"MSA|AA" not in line.recv(4096):
-                raise RuntimeError("the message was refused")
-
-
-def by_command(site: Site, file: Path, chart: str, times: Times) -> None:
-    times["Ingest a chart", "CLI"] = [milliseconds(partial(site.run, "ingest", str(file)))]
-    commands = {name: ["ask", "-p", chart, question] for name, question in QUESTIONS.items()} | {
-        "Recall": ["recall", "-p", chart, "trouble sleeping"],
-        "Recall, reranked": ["recall", "--rerank", "-p", chart, "trouble sleeping"],
-        "Remember": ["remember", "-p", chart, "She keeps two hens."],
-        "Profile": ["profile", "-p", chart],
-        "Export a patient": ["export", "patient", chart],
-        "A cohort of one": ["cohort", "run", "-p", chart, "Last creatinine?"],
-        "Verify the store": ["verify"],
-    }
-    for name, command in commands.items():
-        times[name, "CLI"] = [median(milliseconds(partial(site.run, *command)) for _ in range(3))]
-
-
-def by_server(site: Site, second: Path, chart: str, scale: int, times: Times) -> None:
-    path = "/v1/patients/" + site.call("POST", "/v1/patients/search", {"identifier": chart})["patients"][0]["id"]
-    note = {"text": "Mr. Okonjo, 71, was seen on 3 May. No chest pain. Takes metformin 500 mg twice daily. " * 20 * scale}
-    calls = {name: partial(site.call, "POST", f"{path}/ask", {"question": asked}) for name, asked in QUESTIONS.items()} | {
-        "Recall": partial(site.call, "POST", f"{path}/recall", {"query": "trouble sleeping"}),
-        "Recall, reranked": partial(site.call, "POST", f"{path}/recall", {"query": "trouble sleeping", "rerank": True}),
-        "Chat": partial(site.call, "POST", f"{path}/chat", {"message": "She has started swimming. Last potassium?"}),
-        "Profile": partial(site.call, "GET", f"{path}/profile"),
-        "De-identify a note": partial(site.call, "POST", "/v1/deidentify", note),
-        "Code a note": partial(site.call, "POST", "/v1/code", note),
-    }
-    for name, call in calls.items():
-        times[name, "HTTP"] = [milliseconds(call), median(milliseconds(call) for _ in range(5))]
-    send = partial(site.send_results, 10 * scale, [0])
-    times["A panel of results", "MLLP"] = [milliseconds(send), median(milliseconds(send) for _ in range(5))]
-    upload = partial(site.call, "POST", "/v1/ingest", second.read_bytes(), "application/fhir+ndjson")
-    times["Ingest a chart", "HTTP"] = [milliseconds(upload)]
-    times["Erase a patient", "HTTP"] = [milliseconds(partial(site.call, "DELETE", path))]
-
-
-def measure(binary: str, seed: int, size: str, scale: int) -> Times:
-    times: Times = {}
-    with tempfile.TemporaryDirectory() as name:
-        site, files = Site(binary, Path(name)), []
-        for offset in range(2):
-            folder = Path(name, str(offset))
-            site.run("generate", str(folder), "--patients", "1", "--size", size, "--seed", str(seed + offset))
-            files.append(next(folder.iterdir()))
-        chart = json.loads(files[0].read_text().splitlines()[0])["id"]
-        by_command(site, files[0], chart, times)
-        servers: list[subprocess.Popen[bytes]] = []
-        times["Start the server", "CLI"] = [milliseconds(lambda: servers.append(site.serve()))]
+    def connect(self, port: int) -> bool:
+        self.connection = http.client.HTTPConnection("127.0.0.1", port)
         try:
-            by_server(site, files[1], chart, scale, times)
-        finally:
-            servers[0].kill()
+            self.http("GET", "/readyz")
+        except OSError:
+            return False
+        return True
+
+    def http(self, method: str, path: str, body: bytes = b"", media_type: str = "application/json") -> str:
+        self.connection.request(method, path, body or None, {"Authorization": f"Bearer {self.token}", "Content-Type": media_type})
+        reply = self.connection.getresponse()
+        text = reply.read().decode()
+        if reply.status >= 300:
+            raise OSError(f"{path}: {reply.status} {text}")
+        if reply.status == 202:
+            self.finish(json.loads(text))
+        return text
+
+    def finish(self, job: dict[str, str]) -> None:
+        while job["state"] in ("queued", "running"):
+            time.sleep(0.002)
+            job = json.loads(self.http("GET", f"/v1/jobs/{job['id']}"))
+        if job["state"] != "succeeded":
+            raise RuntimeError(f"the job did not succeed: {job}")
+
+    def mllp(self, message: bytes) -> str:
+        with socket.create_connection(("127.0.0.1", self.mllp_port)) as line:
+            line.sendall(b"\x0b" + message + b"\x1c\r")
+            reply = line.recv(4096).decode()
+        if "MSA|AA" not in reply:
+            raise RuntimeError(f"the message was refused: {reply!r}")
+        return reply
+
+    def request(self, line: str, folder: str) -> str:
+        method, path, body = (*line.split(" ", 2), "")[:3]
+        if not body.startswith("@"):
+            return self.http(method, path, body.encode())
+        file = Path(folder, body[1:])
+        if method == "MLLP":
+            return self.mllp(file.read_bytes())
+        return self.http(method, path, file.read_bytes(), MEDIA_TYPES[file.suffix])
+
+
+def prepare(site: Site, seed: int, scale: int) -> list[Run]:
+    """Writes each run's files, and fills the audit log."""
+    site.command(f"order driver outbox {site.folder}")
+    with site.serving():
+        for _ in range(USUAL_AUDIT_EVENTS * scale):
+            site.http("POST", "/v1/patients/search", b'{"identifier": "nobody"}')
+    runs = []
+    for run, words in enumerate(WORDS):
+        folder = site.folder / str(run)
+        site.command(f"generate {folder} --patients 1 --size {'usual' if scale == 1 else 'large'} --seed {seed + run}")
+        number = json.loads((folder / "charts-0000.ndjson").read_text().splitlines()[0])["identifier"][0]["value"]
+        for name, write in FILES.items():
+            (folder / name).write_text(write(run, scale))
+        note = json.dumps((folder / "note.txt").read_text())
+        runs.append(words | {"run": str(run), "folder": str(folder), "number": number, "note": note})
+    return runs
+
+
+def milliseconds(feature: Feature, template: str, runs: list[Run], send: Callable[[str, Run], str]) -> list[float]:
+    times = []
+    for run in runs:
+        line = Template(template).substitute(run, patient=runs[0].get("own"))
+        started = time.perf_counter()
+        reply = send(line, run)
+        times.append(1000 * (time.perf_counter() - started))
+        if feature.keeps:
+            found = ID.search(reply)
+            if not found:
+                raise RuntimeError(f"{line}: no id in {reply}")
+            run[feature.keeps] = found[0]
     return times
+
+
+def figures(*values: float) -> str:
+    return ", ".join(f"{value:.{int(value < 10)}f}" for value in values)
+
+
+def by_command(site: Site, runs: list[Run]) -> Column:
+    column = {}
+    for feature in FEATURES:
+        if feature.command:
+            site.peaks.clear()
+            times = milliseconds(feature, feature.command, runs, lambda line, _: site.command(line))
+            column[feature.name] = figures(median(times), max(site.peaks) / 1024)
+    return column
+
+
+def by_server(site: Site, runs: list[Run]) -> Column:
+    column, started = {}, time.perf_counter()
+    with site.serving() as process:
+        column["Start the server"] = figures(1000 * (time.perf_counter() - started))
+        for feature in FEATURES:
+            if feature.request:
+                # Indexing that an earlier row left behind would be charged to this one.
+                while not json.loads(site.http("GET", "/v1/status"))["is_idle"]:
+                    time.sleep(0.05)
+                first, *later = milliseconds(feature, feature.request, runs, lambda line, run: site.request(line, run["folder"]))
+                column[feature.name] = figures(first, median(later))
+        peak = Path(f"/proc/{process}/status").read_text().split("VmHWM:")[1].split()[0]
+        column["The server's peak memory"] = f"{int(peak) / 1024:.0f} MiB"
+    return column
+
+
+def measure(binary: str, seed: int, scale: int, interface: Callable[[Site, list[Run]], Column]) -> Column:
+    with tempfile.TemporaryDirectory() as folder:
+        site = Site(binary, Path(folder))
+        return interface(site, prepare(site, seed, scale))
 
 
 def main() -> None:
     binary, seed = sys.argv[1], int(sys.argv[2]) if len(sys.argv) > 2 else 901
-    usual, large = measure(binary, seed, "usual", 1), measure(binary, seed, "large", 10)
-    print("| Feature | Through | Usual: first, warm (ms) | Ten times: first, warm (ms) |\n|---|---|---|---|")
-    for key in sorted(usual):
-        cells = [", ".join(f"{figure:.{int(figure < 10)}f}" for figure in times[key]) for times in (usual, large)]
-        print("|", " | ".join([*key, *cells]), "|")
+    columns = [measure(binary, seed, scale, interface) for interface in (by_command, by_server) for scale in (1, 10)]
+    print("| Feature | Command: ms, peak MiB | Ten times | Server: first, warm ms | Ten times |\n|---|---|---|---|---|")
+    for name in dict.fromkeys([feature.name for feature in FEATURES] + list(columns[-1])):
+        print("|", " | ".join([name, *(column.get(name, "") for column in columns)]), "|")
 
 
 if __name__ == "__main__":
