@@ -68,8 +68,7 @@ type Point = Record<'value' | 'diastolic' | 'low' | 'high', number | null> & {
   shown: string;
   is_bound: boolean;
   is_usual_range: boolean;
-  /** Added by the console. */
-  diastolic_range?: Limits;
+  diastolic_range: Limits | null;
   flag: Flag | null;
   citations: Citation[];
 };

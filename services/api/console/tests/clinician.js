@@ -1,5 +1,4 @@
 import assert from 'node:assert/strict';
-import { readFile } from 'node:fs/promises';
 
 import { Visit } from './visit.js';
 
@@ -11,13 +10,6 @@ async function openChart(demo, number, name) {
   await visit.choosePatient(number, name);
   await visit.sees(name, '.banner');
   return visit;
-}
-
-/** As the ontology has it. @param {string} measure @returns {Promise<string>} */
-async function usualRange(measure) {
-  const table = await readFile(new URL('../../../../ontology/data/measures/measures.tsv', import.meta.url), 'utf8');
-  const row = table.split('\n').find((line) => line.startsWith(`${measure}\t`)) ?? '';
-  return row.split('\t').slice(4, 6).join('–');
 }
 
 /** @param {Demo} demo */
@@ -51,8 +43,7 @@ export async function readsAChartByKeyboardAndFollowsItsCitations(demo) {
   await visit.sees('range 3.5–5.1');
   await visit.inspect('results');
   const pressure = visit.page.locator('.tile').filter({ hasText: 'Blood pressure' });
-  const usual = await Promise.all(['systolic blood pressure', 'diastolic blood pressure'].map(usualRange));
-  await visit.sees(`usual range ${usual.join(' / ')}`, '.tile');
+  await visit.sees('usual range 90–139 / 60–89', '.tile');
   assert.deepEqual(await pressure.locator('.legend span').allInnerTexts(), ['Systolic', 'Diastolic']);
   assert.equal(await pressure.locator('.band').count(), 14);
   assert.equal(await pressure.locator('.line-0 .outside').count(), 4);

@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use anamnesis_core::{Citation, PatientId, Quantity, Result, Value};
+use anamnesis_core::{Citation, PatientId, Quantity, Range, Result, Value};
 use anamnesis_memory::Platform;
 use anamnesis_memory::query::{Executor, Row, Selection, Topic};
 use anamnesis_store::Caller;
@@ -59,10 +59,19 @@ pub struct Point {
     pub is_bound: bool,
     pub low: Option<f64>,
     pub high: Option<f64>,
+    /// For a blood pressure, whose `low` and `high` are the systolic's.
+    pub diastolic_range: Option<Limits>,
     /// Whether the range is the usual one for adults, the source having given none.
     pub is_usual_range: bool,
     pub flag: Option<Flag>,
     pub citations: Vec<Citation>,
+}
+
+#[derive(Default, Serialize, ToSchema)]
+#[schema(as = ResultLimits)]
+pub struct Limits {
+    pub low: Option<f64>,
+    pub high: Option<f64>,
 }
 
 pub fn results(platform: &Platform, caller: &Caller, patient: PatientId, wanted: &Test) -> Result<Results> {
@@ -101,17 +110,22 @@ fn point<'a>(executor: Executor<'a>, row: Row<'a>, unit: &str) -> Option<Point> 
         "" => executor.number_in(row, &Quantity { number: quantity.number, ..own.clone() }, unit),
         _ => executor.number_in(row, quantity, unit),
     };
-    let diastolic = row.pressures().map(|[_, diastolic]| &diastolic.value);
-    let range = executor.range(row).filter(|_| diastolic.is_none()).unwrap_or_default();
+    let limits =
+        |range: Range| Limits { low: range.low.as_ref().and_then(number), high: range.high.as_ref().and_then(number) };
+    let (systolic, diastolic) = row.pressures().map(<(_, _)>::from).unzip();
+    let range = systolic.map_or_else(|| executor.range(row), |part| executor.range_of_part(part));
+    let Limits { low, high } = range.map(limits).unwrap_or_default();
     Some(Point {
         time: row.time()?.to_string(),
         shown: row.shown_value()?,
         value: number(own),
-        diastolic: if let Some(Some(Value::Quantity(diastolic))) = diastolic { number(diastolic) } else { None },
+        diastolic: diastolic
+            .and_then(|part| if let Some(Value::Quantity(value)) = &part.value { number(value) } else { None }),
         is_bound: own.comparator.is_some(),
-        low: range.low.as_ref().and_then(number),
-        high: range.high.as_ref().and_then(number),
-        is_usual_range: row.normal().is_none(),
+        low,
+        high,
+        diastolic_range: diastolic.and_then(|part| executor.range_of_part(part)).map(limits),
+        is_usual_range: systolic.map_or(row.normal(), |part| part.normal.as_ref()).is_none(),
         flag: Flag::of(executor, row),
         citations: row.citations().collect(),
     })

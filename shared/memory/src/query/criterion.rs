@@ -1,6 +1,6 @@
 //! Whether a result is high, positive or past a bound. `None` where the record cannot tell.
 
-use anamnesis_core::{Comparator, Concept, DetailKind, Quantity, Range, Value};
+use anamnesis_core::{Comparator, Component, Concept, DetailKind, Quantity, Range, Value};
 use anamnesis_ontology::measures::Measure;
 
 use super::{Criterion, Executor, Row, Topic, markers, words};
@@ -84,7 +84,12 @@ impl<'a> Executor<'a> {
         row.normal().cloned().or_else(|| self.usual_range(row.group.measure))
     }
 
-    /// That range in the unit of the value. A usual range that does not convert says nothing of it.
+    /// The same for one number of a blood pressure.
+    pub fn range_of_part(&self, part: &Component) -> Option<Range> {
+        part.normal.clone().or_else(|| self.usual_range(self.ontology.measures.identify(&part.concept)))
+    }
+
+    /// A row's range in the unit of its value. A usual range that does not convert says nothing of it.
     pub fn range_beside(&self, row: Row<'a>) -> Option<Range> {
         let (range, measures) = (self.range(row)?, &self.ontology.measures);
         let quantity = row.quantity().filter(|_| row.pressures().is_none())?;
@@ -117,8 +122,7 @@ impl<'a> Executor<'a> {
         let Some(pressures) = row.pressures() else { return beyond(row.quantity()?, self.range(row)?) };
         let [systolic, diastolic] = pressures.map(|part| {
             let Some(Value::Quantity(quantity)) = &part.value else { return None };
-            let usual = || self.usual_range(self.ontology.measures.identify(&part.concept));
-            beyond(quantity, part.normal.clone().or_else(usual)?)
+            beyond(quantity, self.range_of_part(part)?)
         });
         either(systolic, diastolic)
     }

@@ -12,10 +12,6 @@ import { empty, emptyCard, loaded } from '../kit/states.js';
 import { flagOf, sourceButtons } from './entries.js';
 
 const AT_ONCE = 24;
-const ADULT_YEARS = 18;
-
-/** In mmHg. The API gives a blood pressure no range, so these repeat the ontology's, and a test holds them to it. */
-const USUAL_PRESSURES = { value: { low: 90, high: 139 }, diastolic: { low: 60, high: 89 } };
 
 /** @type {Record<string, (series: Series) => boolean>} */
 const KINDS = {
@@ -29,25 +25,17 @@ const KINDS = {
 const lastOf = ({ points }) => points[points.length - 1];
 
 /** @param {Chart} chart @param {string} [test] @returns {Promise<{series: Series[]}>} */
-async function fetchSeries(chart, test) {
-  /** @type {{series: Series[]}} */
-  const { series } = await post(`${chart.path}/results`, { test });
-  const isAdult = (chart.overview.age ?? ADULT_YEARS) >= ADULT_YEARS;
-  const pressures = series.filter(({ unit }) => isAdult && /^mm\[?Hg]?$/i.test(unit));
-  for (const one of pressures) one.points = one.points.map(withUsualPressures);
-  return { series };
-}
+const fetchSeries = (chart, test) => post(`${chart.path}/results`, { test });
 
 /** @param {number | null} value @param {Limits} limits @returns {boolean} */
 const isOutside = (value, { low, high }) => value !== null && (value < (low ?? value) || value > (high ?? value));
 
-/** A flag that disagrees with the usual range was set by another, so that reading gets none.
- * @param {Point} point @returns {Point} */
-function withUsualPressures(point) {
-  const { value: systolic, diastolic } = USUAL_PRESSURES;
-  const isUnusual = isOutside(point.value, systolic) || isOutside(point.diastolic, diastolic);
-  if (point.diastolic === null || isUnusual !== (point.flag !== null)) return point;
-  return { ...point, ...systolic, diastolic_range: diastolic, is_usual_range: true };
+/** A blood pressure has one flag, which goes to the number that is out of range, or else to both.
+ * @param {Point} point @param {'value' | 'diastolic'} part @returns {boolean} */
+function isMarked(point, part) {
+  const { flag, value, diastolic, diastolic_range: range } = point;
+  const outside = { value: isOutside(value, point), diastolic: range !== null && isOutside(diastolic, range) };
+  return flag !== null && (outside[part] || !(outside.value || outside.diastolic));
 }
 
 /** @param {Chart} chart @returns {HTMLElement} */
@@ -95,10 +83,8 @@ function seriesPlot(series, height) {
   const marks = (part) =>
     series.points.flatMap((point) => {
       const { [part]: y, time, flag, is_bound: isBound, shown } = point;
-      const { low, high } = (part === 'diastolic' && point.diastolic_range) || point;
-      // A blood pressure has one flag for both of its numbers.
-      const isMarked = point.diastolic_range ? isOutside(y, { low, high }) : flag !== null;
-      const style = `${isMarked ? 'outside' : ''} ${isBound ? 'bound' : ''}`;
+      const { low, high } = part === 'value' ? point : (point.diastolic_range ?? { low: null, high: null });
+      const style = `${isMarked(point, part) ? 'outside' : ''} ${isBound ? 'bound' : ''}`;
       return y === null ? [] : [{ x: wallClock(time), y, low, high, style, title: dotted(day(time), shown, flag) }];
     });
   const [values, diastolics] = [marks('value'), marks('diastolic')];
