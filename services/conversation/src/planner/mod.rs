@@ -7,6 +7,7 @@ mod bounds;
 mod clause;
 mod contrast;
 mod dates;
+mod field;
 mod follow_up;
 pub(crate) mod habits;
 mod idioms;
