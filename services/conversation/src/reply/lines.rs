@@ -17,7 +17,7 @@ fn measured(quantity: &Quantity) -> String {
     if quantity.number.abs() < 0.01 { quantity.to_string() } else { rounded(quantity, 10_000.0) }
 }
 
-fn rounded(quantity: &Quantity, scale: f64) -> String {
+pub(crate) fn rounded(quantity: &Quantity, scale: f64) -> String {
     Quantity { number: (quantity.number * scale).round() / scale, ..quantity.clone() }.to_string()
 }
 

@@ -16,6 +16,7 @@ use anamnesis_ontology::Ontology;
 
 use draft::Draft;
 pub use lines::entry::{Entry, Flag};
+pub(crate) use lines::rounded;
 pub use understood::in_words;
 
 pub fn answer(plan: &Plan, chart: &Chart, ontology: &Ontology, context: &Context) -> Result<Answer> {

@@ -50,6 +50,6 @@ fn own_excess(drug: &Drug, amount: Option<&Amount>, limit: &DoseLimit) -> Option
     (milligrams > most).then(|| format!("{} mg in one dose is above the adult limit of {most} mg", shown(milligrams)))
 }
 
-pub(super) fn shown(amount: f64) -> f64 {
-    (amount * 1000.0).round() / 1000.0
+fn shown(milligrams: f64) -> f64 {
+    (milligrams * 1000.0).round() / 1000.0
 }

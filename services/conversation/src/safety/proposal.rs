@@ -10,8 +10,8 @@ use anamnesis_ontology::{Ontology, prose};
 use itertools::Itertools;
 
 use super::directions::drugs_in;
-use super::doses::shown;
 use super::wording::{Role, Token, tokens};
+use crate::reply::rounded;
 
 /// Longer text is a note, not a question.
 const LONGEST_QUESTION: usize = 1000;
@@ -51,9 +51,7 @@ impl Proposed {
     }
 
     fn write_directions(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.dose
-            .iter()
-            .try_for_each(|dose| write!(f, " {}", Quantity { number: shown(dose.number), ..dose.clone() }))?;
+        self.dose.iter().try_for_each(|dose| write!(f, " {}", rounded(dose, 1000.0)))?;
         self.route.iter().try_for_each(|route| write!(f, " {}", route.name()))?;
         match self.times_per_day {
             Some(1.0) => f.write_str(" daily"),

@@ -258,16 +258,16 @@ impl Reader<'_> {
         });
         let is_taken = |taken: &Reading| !taken.has_value() && taken.select().is_some_and(|all| all.topic.is_drug());
         let taking = if lead.is_after_former { FORMERLY } else { TAKING[usize::from(is_past || lead.is_after_past)] };
-        if (lead.is_after_drug || may_be_drug)
-            && let Some(taken) = asked(taking, typed).filter(is_taken)
+        let is_cued = lead.is_after_drug || may_be_drug;
+        // For the same plan, "on statin" reads better than "have statin".
+        let of_drug = had.as_ref().filter(|had| had.select().is_some_and(|select| select.topic.is_drug()));
+        let fits = |taken: &Reading| is_cued && is_taken(taken) || of_drug.is_some_and(|had| had.plan == taken.plan);
+        if (is_cued || of_drug.is_some())
+            && let Some(taken) = asked(taking, typed).filter(fits)
         {
             return Some(taken);
         }
         let reading = had?;
-        if reading.select().is_some_and(|select| select.topic.is_drug()) {
-            // "On statin" reads better than "have statin".
-            return asked(taking, typed).filter(|taken| taken.plan == reading.plan).or(Some(reading));
-        }
         let names = reading.plan.queries().into_iter().filter(|query| query.select.topic == Topic::Problem);
         let events = names.flat_map(|query| &query.select.names).map(|name| self.is_event(name)).collect_vec();
         if !events.contains(&true) {
